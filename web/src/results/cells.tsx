@@ -1,0 +1,81 @@
+import type { JSX } from "preact";
+import type { Case, Metric } from "../api/types";
+import { Outcome } from "../components/Outcome";
+import { DASH, formatCount, formatInterval, formatSettings, formatValue } from "../format";
+import { estimateOf, isBaseline, outcomeOf, type Row } from "./rows";
+
+const VERDICT_MEANINGS: Record<string, string> = {
+  PASS: "Passed, as expected",
+  XFAIL: "Did not pass, as expected",
+  FAIL: "Did not pass, and this status was not expected",
+  IMPROVED: "Passed, but the expected results say it does not",
+  MISSING_EXPECTED: "The expected results do not list this case",
+  PASS_BUT_FLAKY: "Passed, but is known to be flaky",
+  FAIL_BUT_FLAKY: "Did not pass, but is known to be flaky",
+};
+
+export function Dash(): JSX.Element {
+  return <span class="muted">{DASH}</span>;
+}
+
+export function ModelMarks({ of }: { of: Case }): JSX.Element {
+  const overrides = formatSettings(of.config);
+  return (
+    <span class="marks">
+      {of.weights === "random" && <span class="tag tag-caution">random weights</span>}
+      {overrides && (
+        <span class="tag tag-caution overrides" title={overrides}>
+          config: {overrides}
+        </span>
+      )}
+    </span>
+  );
+}
+
+export function StatusCell({ row }: { row: Row }): JSX.Element {
+  const { status = "missing", verdict, warnings = [] } = row.result ?? {};
+  return (
+    <>
+      <Outcome kind={outcomeOf(row)}>{status}</Outcome>{" "}
+      {verdict && (
+        <span class="tag" title={VERDICT_MEANINGS[verdict]}>
+          {verdict}
+        </span>
+      )}{" "}
+      {warnings.length > 0 && (
+        <span class="tag tag-caution" title={warnings.join("\n")}>
+          {formatCount(warnings.length, "warning")}
+        </span>
+      )}
+    </>
+  );
+}
+
+interface MetricProps {
+  row: Row;
+  metric: Metric;
+}
+
+export function SpeedupCell({ row, metric }: MetricProps): JSX.Element {
+  if (isBaseline(row)) return <span class="muted">baseline</span>;
+  const speedup = estimateOf(row, metric.name);
+  if (!speedup) return <Dash />;
+  return (
+    <>
+      <strong>{formatValue(speedup.value, metric.unit)}</strong>{" "}
+      {row.case.baseline && <span class="muted">vs {row.case.baseline}</span>}
+      <small>{formatInterval(speedup, metric.unit) ?? "no interval"}</small>
+    </>
+  );
+}
+
+export function MetricCell({ row, metric }: MetricProps): JSX.Element {
+  const estimate = estimateOf(row, metric.name);
+  if (!estimate) return <Dash />;
+  const interval = formatInterval(estimate, metric.unit);
+  return (
+    <span title={interval ? `95% interval ${interval}` : undefined}>
+      {formatValue(estimate.value, metric.unit)}
+    </span>
+  );
+}

@@ -1,0 +1,76 @@
+import type { Accuracy, Metric, Result, Sampling } from "../api/types";
+import type { Fact } from "../components/Facts";
+import {
+  formatError,
+  formatInterval,
+  formatSettings,
+  formatShare,
+  formatValue,
+  unitLabel,
+} from "../format";
+import type { Row } from "./rows";
+
+const METHODS: Record<Sampling["method"], string> = {
+  paired: "paired with the baseline",
+  whole_launches: "whole launches, alternating with the baseline",
+  alone: "timed alone",
+};
+
+const STOP_REASONS: Record<Sampling["stopped_by"], string> = {
+  precision: "the interval was tight enough",
+  time: "the time budget ended",
+};
+
+export function accuracyFacts(accuracy: Accuracy): Fact[] {
+  const errors = (own: number | null, reference: number | null): string =>
+    `${formatError(own)} (reference ${formatError(reference)})`;
+  return [
+    ["Reference", accuracy.reference + (accuracy.self_check ? " (a self-check)" : "")],
+    ["Max RMSE", errors(accuracy.max_error, accuracy.reference_max_error)],
+    ["Median RMSE", errors(accuracy.median_error, accuracy.reference_median_error)],
+    ["Allowed", `${accuracy.factor}× the reference's RMSE, both from float64`],
+    [
+      "Positions",
+      `${accuracy.positions}, worst at row ${accuracy.worst_row}, step ${accuracy.worst_step}`,
+    ],
+    ["Top-1 agreement", formatShare(accuracy.top1_agreement)],
+    ["Non-finite values", accuracy.non_finite],
+    ["PyTorch's check", accuracy.whole_tensor_pass ? "would pass" : "would fail"],
+  ];
+}
+
+export function samplingFacts({ sampling, samples, baseline_samples }: Result): Fact[] {
+  if (!sampling) return [];
+  const ofBaseline = baseline_samples.length
+    ? `, and ${baseline_samples.length} of the baseline`
+    : "";
+  return [
+    ["Method", METHODS[sampling.method]],
+    ["Samples", `${samples.length}${ofBaseline}`],
+    ["Launches", sampling.launches],
+    ["Stopped", STOP_REASONS[sampling.stopped_by]],
+  ];
+}
+
+/** The table has room for the speedup's interval only. */
+export function intervalFacts(result: Result, metrics: Metric[]): Fact[] {
+  return metrics.flatMap(({ name, label, unit }): Fact[] => {
+    const estimate = result.metrics[name];
+    const interval = estimate && formatInterval(estimate, unit);
+    if (!interval) return [];
+    return [[label, `${formatValue(estimate.value, unit)} ${unitLabel(unit)} ${interval}`]];
+  });
+}
+
+export function caseFacts({ case: of, result }: Row): Fact[] {
+  return [
+    ["Weights", of.weights],
+    ["Revision", result?.revision],
+    ["Config overrides", formatSettings(of.config)],
+    ["Backend options", formatSettings(of.options)],
+    ["Baseline", of.baseline],
+    ["Seed", result?.seed],
+    ["Compile cache", result?.compile_cache],
+    ["Outputs", result?.outputs],
+  ];
+}

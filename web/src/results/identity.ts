@@ -1,0 +1,48 @@
+import type { Case } from "../api/types";
+import type { Fact } from "../components/Facts";
+
+export interface IdentityField {
+  key: string;
+  label: string;
+  /** Null where the field does not apply or is unknown, which does not count as varying. */
+  value: (of: Case) => string | number | null;
+  numeric?: boolean;
+  alwaysShown?: boolean;
+  /** A value that is not worth stating when every case has it. */
+  unremarkable?: string;
+}
+
+/** The model is not here: its cell also marks random weights and config overrides. */
+const FIELDS: IdentityField[] = [
+  { key: "backend", label: "Backend", value: (of) => of.backend, alwaysShown: true },
+  { key: "variant", label: "Variant", value: (of) => of.variant, unremarkable: "default" },
+  { key: "mode", label: "Mode", value: (of) => of.mode, alwaysShown: true },
+  { key: "device", label: "Device", value: (of) => of.device },
+  { key: "device_name", label: "Device name", value: (of) => of.device_name || null },
+  { key: "threads", label: "Threads", value: (of) => of.threads || null, numeric: true },
+  { key: "dtype", label: "Dtype", value: (of) => of.dtype || null },
+  { key: "batch_size", label: "Batch", value: (of) => of.batch_size, numeric: true },
+  { key: "prompt_tokens", label: "Prompt tokens", value: (of) => of.prompt_tokens, numeric: true },
+  {
+    key: "new_tokens",
+    label: "New tokens",
+    value: (of) => (of.mode === "forward" ? null : of.new_tokens),
+    numeric: true,
+  },
+];
+
+export interface Identity {
+  columns: IdentityField[];
+  shared: Fact[];
+}
+
+/** Splits the fields into those that need a column and those that can be stated once. */
+export function splitIdentity(cases: Case[]): Identity {
+  const identity: Identity = { columns: [], shared: [] };
+  for (const field of FIELDS) {
+    const values = [...new Set(cases.map(field.value))].filter((value) => value !== null);
+    if (field.alwaysShown || values.length > 1) identity.columns.push(field);
+    else if (values[0] !== field.unremarkable) identity.shared.push([field.label, values[0]]);
+  }
+  return identity;
+}

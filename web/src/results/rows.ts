@@ -1,0 +1,37 @@
+import type { Case, Estimate, Result, Run } from "../api/types";
+import type { OutcomeKind } from "../components/Outcome";
+
+export interface Row {
+  /** Position in the run, which identifies the row however the table is sorted. */
+  index: number;
+  case: Case;
+  /** Null for a case that was planned but has no result. */
+  result: Result | null;
+}
+
+export function rowsOf(run: Run): Row[] {
+  return [
+    ...run.results.map((result) => ({ case: result, result })),
+    ...run.missing.map((planned) => ({ case: planned, result: null })),
+  ].map((row, index) => ({ ...row, index }));
+}
+
+export function estimateOf(row: Row, metric: string): Estimate | null {
+  return row.result?.metrics[metric] ?? null;
+}
+
+export function outcomeOf({ result }: Row): OutcomeKind {
+  if (!result) return "missing";
+  if (result.status === "pass") return "passed";
+  if (result.status === "pass_due_to_skip") return "skipped";
+  const known = result.verdict === "XFAIL" || result.verdict === "FAIL_BUT_FLAKY";
+  return known ? "known_failing" : "newly_failing";
+}
+
+export function isBaseline(row: Row): boolean {
+  const { backend, baseline, variant } = row.case;
+  // `ab` measures a backend against itself, and that ratio is a real result.
+  const speedup = estimateOf(row, "speedup");
+  const measured = speedup !== null && (speedup.value !== 1 || speedup.low != null);
+  return backend === baseline && variant === "default" && !measured;
+}
