@@ -1,0 +1,56 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import type { Run } from "../../src/api/types";
+
+const PROGRAM = process.env.TORCHGAUGE_BIN
+  ? resolve(process.env.TORCHGAUGE_BIN)
+  : fileURLToPath(new URL("../../../build/bin/torchgauge", import.meta.url));
+
+const RUN_TIMEOUT_MS = 120_000;
+
+export interface Server {
+  url: string;
+  stop: () => Promise<void>;
+}
+
+/** Runs `suite` into the store in `folder`. */
+export function runSuite(folder: string, suite: string, id: string): Run {
+  writeFileSync(join(folder, "suite.yaml"), suite);
+  const db = join(folder, "results.db");
+  const { error, status, stdout, stderr } = spawnSync(
+    PROGRAM,
+    ["run", "suite.yaml", "--db", db, "--run-id", id, "--format", "json"],
+    {
+      cwd: folder,
+      env: { ...process.env, TORCHGAUGE_CACHE: join(folder, "cache") },
+      encoding: "utf8",
+      timeout: RUN_TIMEOUT_MS,
+    },
+  );
+  if (error) throw new Error(`cannot run ${PROGRAM}: ${error.message}`);
+  // 1 only says that a case failed, which some suites intend.
+  if (status !== 0 && status !== 1) throw new Error(`torchgauge run exited ${status}:\n${stderr}`);
+  return JSON.parse(stdout);
+}
+
+/** Serves the store in `folder` on a free port. */
+export async function serve(folder: string): Promise<Server> {
+  const child = spawn(PROGRAM, ["serve", "--db", join(folder, "results.db"), "--port", "0"], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  await once(child, "spawn");
+  const exited = once(child, "exit");
+  const stop = async (): Promise<void> => {
+    child.kill();
+    await exited;
+  };
+  for await (const line of createInterface({ input: child.stdout })) {
+    const url = line.match(/http:\/\/127\.0\.0\.1:\d+\//)?.[0];
+    if (url) return { url, stop };
+  }
+  throw new Error("torchgauge serve ended without printing its URL");
+}
