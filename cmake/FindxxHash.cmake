@@ -1,0 +1,3 @@
+# Not every distribution ships xxHash's CMake file. Defines xxHash::xxHash.
+include(ImportLibrary)
+import_library(xxHash HEADER xxhash.h LIBRARY xxhash)

@@ -1,0 +1,1 @@
+component(base USES xxHash::xxHash HEADERS plain_headers)

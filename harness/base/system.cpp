@@ -1,0 +1,36 @@
+#include "harness/base/system.hpp"
+
+#include <fmt/chrono.h>
+
+#include <cstdlib>
+#include <ctime>
+#include <fstream>
+
+#include "harness/base/text.hpp"
+
+namespace torchgauge {
+
+std::string utc_now() { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))); }
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::optional<std::string> proc_field(const std::filesystem::path& file, std::string_view name) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    const std::string_view view = line;
+    const std::size_t end = view.find(view.find(':') == std::string_view::npos ? ' ' : ':');
+    if (trim(view.substr(0, end)) == name) return std::string(trim(view.substr(end + 1)));
+  }
+  return std::nullopt;
+}
+
+std::optional<double> proc_bytes(const std::filesystem::path& file, std::string_view name) {
+  const auto kibibytes = parse_number(split(proc_field(file, name).value_or(""), ' ').front());
+  return kibibytes ? std::optional(*kibibytes * 1024) : std::nullopt;
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace torchgauge {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// The whole of `text` as a finite number, whatever the locale.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_number(std::string_view text);
+
+/// The choice that `word` is most likely a slip for.
+std::optional<std::string_view> nearest(std::string_view word,
+                                        const std::vector<std::string_view>& choices);
+
+/// The end of an error about `word`: `did you mean "x"?`, or else the list of choices.
+std::string suggest(std::string_view word, const std::vector<std::string_view>& choices);
+
+/// One word for a POSIX shell.
+std::string shell_quote(std::string_view word);
+
+/// One line, with no control character for a terminal to act on.
+std::string printable(std::string_view text);
+
+/// Such as "1.50 GiB".
+std::string format_bytes(double bytes);
+
+}  // namespace torchgauge

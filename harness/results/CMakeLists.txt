@@ -1,0 +1,1 @@
+component(results LINKS base stats HEADERS plain_headers)

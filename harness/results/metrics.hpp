@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "harness/stats/interval.hpp"
+
+namespace torchgauge {
+
+enum class Better : std::uint8_t { kLower, kHigher };
+constexpr std::array<std::string_view, 2> names_of(Better) { return {"lower", "higher"}; }
+
+struct Metric {
+  std::string_view name;
+  std::string_view label;
+  std::string_view unit;
+  Better better;
+};
+
+inline constexpr Metric kSpeedup{"speedup", "Speedup", "x", Better::kHigher};
+inline constexpr Metric kLatency{"latency_ms", "Latency", "ms", Better::kLower};
+inline constexpr Metric kTtft{"ttft_ms", "TTFT", "ms", Better::kLower};
+inline constexpr Metric kTpot{"tpot_ms", "TPOT", "ms", Better::kLower};
+inline constexpr Metric kTokenRate{"tokens_per_s", "Output", "tok/s", Better::kHigher};
+inline constexpr Metric kPromptRate{"prompt_tokens_per_s", "Prompt", "tok/s", Better::kHigher};
+inline constexpr Metric kLoadTime{"load_s", "Load", "s", Better::kLower};
+inline constexpr Metric kCompileTime{"compile_s", "Compile", "s", Better::kLower};
+inline constexpr Metric kPeakHost{"peak_host_bytes", "Host peak", "bytes", Better::kLower};
+inline constexpr Metric kPeakDevice{"peak_device_bytes", "Device peak", "bytes", Better::kLower};
+
+/// Every metric, in the order that tables show them.
+inline constexpr std::array kMetrics{kSpeedup, kLatency, kTtft, kTpot, kTokenRate,
+                                     kPromptRate, kLoadTime, kCompileTime, kPeakHost, kPeakDevice};
+
+/// The metrics of one result. What was not measured is absent.
+class Metrics {
+ public:
+  using ByName = std::map<std::string, Estimate, std::less<>>;
+
+  void set(std::string_view name, const Estimate& estimate) { by_name_[std::string(name)] = estimate; }
+  void set(const Metric& metric, const Estimate& estimate) { set(metric.name, estimate); }
+  void set(const Metric& metric, std::optional<double> value) {
+    if (value) set(metric, Estimate{.value = *value});
+  }
+
+  [[nodiscard]] std::optional<Estimate> get(const Metric& metric) const {
+    const auto found = by_name_.find(metric.name);
+    return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+  }
+  [[nodiscard]] const ByName& all() const { return by_name_; }
+
+ private:
+  ByName by_name_;
+};
+
+}  // namespace torchgauge

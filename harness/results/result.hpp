@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/results/metrics.hpp"
+#include "harness/results/series.hpp"
+#include "harness/results/status.hpp"
+
+namespace torchgauge {
+
+/// The mean of `iterations` runs of the workload. Samples of one launch and round form a pair.
+struct Sample {
+  int launch = 0;
+  int round = 0;
+  int iterations = 1;
+  double latency_ms = 0;
+  std::optional<double> ttft_ms;
+};
+
+enum class SamplingMethod : std::uint8_t { kPaired, kWholeLaunches, kAlone };
+constexpr std::array<std::string_view, 3> names_of(SamplingMethod) {
+  return {"paired", "whole_launches", "alone"};
+}
+
+enum class StoppedBy : std::uint8_t { kPrecision, kTime };
+constexpr std::array<std::string_view, 2> names_of(StoppedBy) { return {"precision", "time"}; }
+
+struct Sampling {
+  SamplingMethod method = SamplingMethod::kPaired;
+  int launches = 0;
+  StoppedBy stopped_by = StoppedBy::kTime;
+};
+
+enum class CompileCache : std::uint8_t { kHit, kMiss, kCold };
+constexpr std::array<std::string_view, 3> names_of(CompileCache) { return {"hit", "miss", "cold"}; }
+
+/// Errors are each position's RMSE from the float64 logits, over the positions that are finite.
+struct Accuracy {
+  std::string reference;
+  bool self_check = false;
+  std::int64_t positions = 0;
+  double factor = 0;
+  std::optional<double> max_error;
+  std::optional<double> median_error;
+  double reference_max_error = 0;
+  double reference_median_error = 0;
+  std::int64_t worst_row = 0;
+  std::int64_t worst_step = 0;
+  double top1_agreement = 0;
+  std::int64_t non_finite = 0;     ///< Positions with a NaN or an infinity.
+  bool whole_tensor_pass = false;  ///< What PyTorch's harness would say.
+};
+
+struct Result {
+  Series series;
+  Status status = Status::kPass;
+  std::optional<std::string> message;  ///< The cause of any status but `pass`.
+  std::optional<Verdict> verdict;
+  Metrics metrics;
+  std::optional<Accuracy> accuracy;
+  std::optional<Sampling> sampling;
+  std::vector<Sample> samples;
+  std::vector<Sample> baseline_samples;
+  std::optional<CompileCache> compile_cache;
+  std::vector<std::string> warnings;
+  std::optional<std::string> revision;
+  std::int64_t seed = 0;
+  std::string command;  ///< Repeats this case.
+  std::optional<std::string> outputs;
+  std::optional<std::string> log;
+};
+
+}  // namespace torchgauge

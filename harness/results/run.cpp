@@ -1,0 +1,33 @@
+#include "harness/results/run.hpp"
+
+#include <algorithm>
+
+namespace torchgauge {
+
+void Tally::add(Status status, std::optional<Verdict> verdict) {
+  if (status == Status::kPass) {
+    ++passed;
+  } else if (status == Status::kSkipped) {
+    ++skipped;
+  } else if (verdict && !fails_gate(*verdict)) {
+    ++known_failing;
+  } else {
+    ++newly_failing;
+  }
+}
+
+Tally tally(const Run& run) {
+  Tally counts{.missing = static_cast<int>(run.missing.size())};
+  for (const Result& result : run.results) counts.add(result.status, result.verdict);
+  return counts;
+}
+
+bool passes_gate(const Run& run) {
+  const Tally counts = tally(run);
+  return counts.newly_failing == 0 && counts.missing == 0 &&
+         std::ranges::none_of(run.results, [](const Result& result) {
+           return result.verdict && fails_gate(*result.verdict);
+         });
+}
+
+}  // namespace torchgauge

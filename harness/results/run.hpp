@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/results/result.hpp"
+
+namespace torchgauge {
+
+struct Machine {
+  std::string name;
+  std::string cpu;
+  std::int64_t cores = 0;
+  std::int64_t memory_bytes = 0;
+  std::string os;
+};
+
+/// A runner that was killed leaves its run as `running`.
+enum class RunState : std::uint8_t { kRunning, kFinished, kInterrupted };
+constexpr std::array<std::string_view, 3> names_of(RunState) {
+  return {"running", "finished", "interrupted"};
+}
+
+struct RunInfo {
+  std::string id;
+  std::string started_at;
+  std::optional<std::string> finished_at;
+  RunState state = RunState::kRunning;
+  std::string commit;
+  std::string branch;
+  std::string command;
+  Machine machine;
+  std::map<std::string, std::string> versions;
+};
+
+struct Run {
+  RunInfo info;
+  std::vector<Result> results;
+  std::vector<Series> missing;  ///< Planned cases that have not ended.
+};
+
+/// A run's cases, counted so that a skip is never a pass.
+struct Tally {
+  int passed = 0;
+  int known_failing = 0;
+  int newly_failing = 0;
+  int skipped = 0;
+  int missing = 0;
+
+  void add(Status status, std::optional<Verdict> verdict);
+};
+
+Tally tally(const Run& run);
+
+/// Whether the run should end in exit code 0.
+bool passes_gate(const Run& run);
+
+}  // namespace torchgauge

@@ -1,0 +1,17 @@
+#include "harness/results/series.hpp"
+
+namespace torchgauge {
+
+std::string shape_label(const Series& series) {
+  const std::string prompt = fmt::format("{}x{}", series.batch_size, series.prompt_tokens);
+  return series.mode == Mode::kGenerate ? fmt::format("{}+{}", prompt, series.new_tokens) : prompt;
+}
+
+std::string label(const Series& series) {
+  const bool is_static = series.options.contains("shapes") && series.options.at("shapes") == "static";
+  return fmt::format("{} {} {} {} {} {}{}{}", printable(series.model), series.backend,
+                     name_of(series.mode), name_of(series.device), name_of(series.dtype),
+                     shape_label(series), series.weights == WeightsKind::kRandom ? " random" : "", is_static ? " static" : "");
+}
+
+}  // namespace torchgauge

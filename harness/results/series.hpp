@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "harness/base/names.hpp"
+
+namespace torchgauge {
+
+enum class Mode : std::uint8_t { kForward, kGenerate };
+constexpr std::array<std::string_view, 2> names_of(Mode) { return {"forward", "generate"}; }
+
+enum class Device : std::uint8_t { kCpu, kCuda, kRocm };
+constexpr std::array<std::string_view, 3> names_of(Device) { return {"cpu", "cuda", "rocm"}; }
+
+enum class Dtype : std::uint8_t { kFloat32, kBfloat16, kFloat16 };
+constexpr std::array<std::string_view, 3> names_of(Dtype) { return {"float32", "bfloat16", "float16"}; }
+
+enum class WeightsKind : std::uint8_t { kPretrained, kRandom };
+constexpr std::array<std::string_view, 2> names_of(WeightsKind) { return {"pretrained", "random"}; }
+
+/// What was measured. On one machine, results with equal Series can be compared over time.
+struct Series {
+  std::string model;
+  WeightsKind weights = WeightsKind::kPretrained;
+  std::string config;  ///< The suite's `config`, as JSON with sorted keys. Empty without one.
+  std::string backend;
+  std::string variant = "default";
+  std::map<std::string, std::string> options;
+  std::string baseline;
+  Mode mode = Mode::kForward;
+  Device device = Device::kCpu;
+  std::string device_name;
+  std::int64_t threads = 0;
+  Dtype dtype = Dtype::kFloat32;
+  std::int64_t batch_size = 0;
+  std::int64_t prompt_tokens = 0;
+  std::int64_t new_tokens = 0;  ///< 0 in forward mode.
+
+  bool operator==(const Series&) const = default;
+};
+
+/// Such as "1x128+64": batch, prompt tokens and new tokens.
+std::string shape_label(const Series& series);
+
+/// One line that tells a case from the others of a suite.
+std::string label(const Series& series);
+
+}  // namespace torchgauge

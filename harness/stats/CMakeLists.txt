@@ -1,0 +1,1 @@
+component(stats USES Boost::headers)
