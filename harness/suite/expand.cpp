@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "harness/suite/suite.hpp"
+
+namespace torchgauge {
+namespace {
+
+Settings built_in_defaults() {
+  Settings settings;
+  for (const Key& key : keys()) {
+    if (!key.fallback.empty()) settings[key.name] = read_flag(key, std::string(key.fallback));
+  }
+  return settings;
+}
+
+void overlay(Settings& settings, const Settings& over) {
+  for (const auto& [name, values] : over) settings[name] = values;
+}
+
+/// `--model` picks from the suite's models, and one that the suite lacks runs with the defaults.
+std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags) {
+  if (!flags.contains("model")) {
+    if (!suite.models.empty()) return suite.models;
+    if (flags.contains("config")) return {{.place = "--config"}};
+    throw InputError("no model to run; give --model, or a suite with a \"models\" list");
+  }
+  std::vector<SuiteEntry> chosen;
+  for (const Value& wanted : flags.at("model")) {
+    const std::size_t before = chosen.size();
+    for (SuiteEntry entry : suite.models) {
+      const auto keep_wanted = [&](std::string_view key) {
+        if (!entry.settings.contains(key)) return false;
+        const auto found = std::ranges::find(entry.settings[key], wanted.text, &Value::text);
+        if (found == entry.settings[key].end()) return false;
+        entry.settings[key] = {*found};
+        return true;
+      };
+      if (keep_wanted("name") || keep_wanted("model")) chosen.push_back(entry);
+    }
+    if (chosen.size() == before) chosen.push_back({.place = wanted.place, .settings = {{"model", {wanted}}}});
+  }
+  return chosen;
+}
+
+void resolve_auto(Settings& settings, const std::function<Device()>& best_device) {
+  if (!settings.contains("device")) return;
+  for (Value& value : settings["device"]) {
+    if (lower_case(value.text) == kAuto) value.text = name_of(best_device());
+  }
+}
+
+double count_cases(const Settings& settings) {
+  double count = 1;
+  for (const auto& [name, values] : settings) count *= static_cast<double>(values.size());
+  return count;
+}
+
+std::vector<Case> multiply(const Settings& settings) {
+  std::vector<Case> cases(1);
+  for (const Key& key : keys()) {
+    if (!settings.contains(key.name)) continue;
+    std::vector<Case> grown;
+    for (const Case& base : cases) {
+      for (const Value& value : settings.at(key.name)) apply(key, value, grown.emplace_back(base));
+    }
+    cases = std::move(grown);
+  }
+  for (Case& spec : cases) {
+    if (spec.series.mode == Mode::kForward) spec.series.new_tokens = 0;
+    spec = with_backend(spec, spec.series.backend);
+  }
+  return cases;
+}
+
+std::optional<std::string> skip_reason(const std::vector<Skip>& skips, const Case& spec) {
+  const auto holds = [&](const auto& condition) {
+    const std::string actual = key_named(condition.first).get(spec);
+    return std::ranges::any_of(condition.second, [&](const Value& value) { return lower_case(value.text) == actual; });
+  };
+  for (const Skip& skip : skips) {
+    if (std::ranges::all_of(skip.conditions, holds)) return skip.reason;
+  }
+  return std::nullopt;
+}
+
+void check_model(const Case& spec, const std::string& place) {
+  if (spec.source.revision && (spec.source.is_folder() || spec.source.location.empty())) {
+    throw InputError("{}: \"revision\" is for a model on the Hub, and {} is not one", place, spec.series.model);
+  }
+  if (!spec.source.location.empty()) return;
+  if (spec.series.model.empty() || spec.series.config.empty()) {
+    throw InputError("{}: needs a \"model\", or else a \"name\" and a whole \"config\"", place);
+  }
+  if (spec.series.weights != WeightsKind::kRandom) {
+    throw InputError("{}: a config alone has no checkpoint; set \"weights: random\"", place);
+  }
+}
+
+/// The cases so far, of which no two share a series.
+class Plan {
+ public:
+  void add(const Case& spec, const SuiteEntry& entry) {
+    std::vector<Planned>& alike = by_label_[label(spec.series)];
+    const auto twin = std::ranges::find_if(alike, [&](const Planned& other) { return cases_[other.index].series == spec.series; });
+    if (twin == alike.end()) {
+      alike.push_back({.index = cases_.size(), .entry = &entry});
+      cases_.push_back(spec);
+    } else if (twin->entry != &entry || cases_[twin->index].source != spec.source) {
+      // Within an entry, a repeat comes from a key that does not apply, as new_tokens to forward.
+      throw InputError("{}: the case \"{}\" is already planned by {}; give one of them another \"name\"",
+                       entry.place, label(spec.series), twin->entry->place);
+    }
+  }
+
+  std::vector<Case> take() { return std::move(cases_); }
+
+ private:
+  struct Planned {
+    std::size_t index;
+    const SuiteEntry* entry;
+  };
+  std::vector<Case> cases_;
+  std::map<std::string, std::vector<Planned>> by_label_;
+};
+
+}  // namespace
+
+std::vector<Case> expand(const Suite& suite, const Settings& flags, const std::function<Device()>& best_device) {
+  const std::vector<SuiteEntry> entries = choose_models(suite, flags);
+  Settings defaults = built_in_defaults();
+  overlay(defaults, suite.defaults.settings);
+  Settings overrides = flags;
+  overrides.erase("model");
+
+  Plan plan;
+  double count = 0;
+  for (const SuiteEntry& entry : entries) {
+    Settings settings = defaults;
+    overlay(settings, entry.settings);
+    overlay(settings, overrides);
+    count += count_cases(settings);
+    if (count > kMaxCases) {
+      throw InputError("{}: the lists multiply into {:.0f} cases, past the limit of {}", entry.place, count, kMaxCases);
+    }
+    resolve_auto(settings, best_device);
+
+    std::vector<Skip> skips = entry.skips;
+    skips.insert(skips.end(), suite.defaults.skips.begin(), suite.defaults.skips.end());
+    for (Skip& skip : skips) resolve_auto(skip.conditions, best_device);
+    for (Case& spec : multiply(settings)) {
+      check_model(spec, entry.place);
+      spec.skip_reason = skip_reason(skips, spec);
+      spec.baseline_skip_reason = skip_reason(skips, with_backend(spec, spec.series.baseline));
+      plan.add(spec, entry);
+    }
+  }
+  return plan.take();
+}
+
+}  // namespace torchgauge

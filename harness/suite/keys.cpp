@@ -1,0 +1,168 @@
+#include "harness/suite/keys.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "harness/base/files.hpp"
+#include "harness/base/json.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr std::int64_t kMaxTokens = 1 << 24;
+constexpr double kMaxSeconds = 1e7;
+
+std::int64_t whole_number(const Value& value, std::int64_t low, std::int64_t high) {
+  const auto number = parse_integer(value.text);
+  // A list reads "1,024" as 1 and 024.
+  if (number && value.text.size() > 1 && value.text.starts_with('0')) {
+    throw InputError("\"{}\" starts with a zero; write numbers without separators, as in 1024", value.text);
+  }
+  if (!number || *number < low || *number > high) {
+    throw InputError("\"{}\" is not a whole number from {} to {}", value.text, low, high);
+  }
+  return *number;
+}
+
+/// A number that may end in its unit, as "2%" and "30s" do.
+double quantity(const Value& value, char unit, double low, double high) {
+  std::string_view text = value.text;
+  if (text.ends_with(unit)) text.remove_suffix(1);
+  const auto number = parse_number(trim(text));
+  if (!number || *number < low || *number > high) {
+    throw InputError("\"{}\" is not a number from {}{} to {}{}", value.text, low, unit, high, unit);
+  }
+  return *number;
+}
+
+void set_model(Case& spec, const Value& value) {
+  std::string name = value.text;
+  while (name.size() > 1 && name.ends_with('/')) name.pop_back();
+  const fs::path folder = name.starts_with("~/")
+                              ? fs::path(environment_variable("HOME").value_or("/")) / name.substr(2)
+                              : value.folder / name;
+  std::error_code absent;
+  const bool is_folder = name.find_first_of("/.~") == 0 || fs::is_directory(folder, absent);
+  spec.source.location = is_folder ? fs::absolute(folder).lexically_normal().string() : name;
+  spec.series.model = name;
+}
+
+void set_config(Case& spec, const Value& value) {
+  const Json config = parse_json(value.text, "the value");
+  if (!config.is_object()) throw InputError("expected keys of config.json with their values");
+  spec.series.config = config.empty() ? "" : dump_json(config);
+}
+
+void set_device(Case& spec, const Value& value) {
+  const auto devices = names_of(Device{});
+  std::vector<std::string_view> words(devices.begin(), devices.end());
+  words.push_back(kAuto);
+  const std::size_t index = find_name("device", value.text, words);
+  if (index < devices.size()) spec.series.device = static_cast<Device>(index);
+}
+
+std::string text(Named auto value) { return std::string(name_of(value)); }
+std::string text(std::int64_t value) { return std::to_string(value); }
+std::string text(double value) { return fmt::format("{}", value); }
+
+// clang-format off
+constexpr std::array<Key, 20> kKeys{{
+    {"model", true, "", "A Hub id or a folder",
+     set_model,
+     [](const Case& c) { return c.source.location; }},
+    {"name", false, "", "What results call the model; by default, the model as written",
+     [](Case& c, const Value& v) { c.series.model = v.text; },
+     [](const Case& c) { return c.series.model == c.source.location ? "" : c.series.model; }},
+    {"revision", false, "", "A branch, tag or commit on the Hub",
+     [](Case& c, const Value& v) { c.source.revision = v.text; },
+     [](const Case& c) { return c.source.revision.value_or(""); }},
+    {"config", false, "", "Keys that override config.json, or with no model the whole of it",
+     set_config,
+     [](const Case& c) { return c.series.config; }},
+    {"weights", true, "pretrained", "pretrained or random",
+     [](Case& c, const Value& v) { c.series.weights = parse_name<WeightsKind>("value", v.text); },
+     [](const Case& c) { return text(c.series.weights); }},
+    {"device", true, "auto", "cpu, cuda, rocm, or auto for the GPU if there is one",
+     set_device,
+     [](const Case& c) { return text(c.series.device); }},
+    {"dtype", true, "float32", "float32, bfloat16 or float16",
+     [](Case& c, const Value& v) { c.series.dtype = parse_name<Dtype>("value", v.text); },
+     [](const Case& c) { return text(c.series.dtype); }},
+    {"batch_size", true, "1", "Prompts run together",
+     [](Case& c, const Value& v) { c.series.batch_size = whole_number(v, 1, kMaxTokens); },
+     [](const Case& c) { return text(c.series.batch_size); }},
+    {"prompt_tokens", true, "128", "Tokens in each prompt",
+     [](Case& c, const Value& v) { c.series.prompt_tokens = whole_number(v, 1, kMaxTokens); },
+     [](const Case& c) { return text(c.series.prompt_tokens); }},
+    {"mode", true, "forward,generate", "forward or generate",
+     [](Case& c, const Value& v) { c.series.mode = parse_name<Mode>("value", v.text); },
+     [](const Case& c) { return text(c.series.mode); }},
+    {"new_tokens", true, "64", "Tokens to generate",
+     [](Case& c, const Value& v) { c.series.new_tokens = whole_number(v, 1, kMaxTokens); },
+     [](const Case& c) { return c.series.new_tokens > 0 ? text(c.series.new_tokens) : ""; }},
+    {"shapes", true, "dynamic", "dynamic for one compiled graph at all lengths, static for one each",
+     [](Case& c, const Value& v) { c.shapes = parse_name<Shapes>("value", v.text); },
+     [](const Case& c) { return text(c.shapes); }},
+    {"backend", true, "eager,aot_inductor", "eager or aot_inductor",
+     [](Case& c, const Value& v) { c.series.backend = find_backend(v.text).name; },
+     [](const Case& c) { return c.series.backend; }},
+    {"baseline", false, "eager", "The backend that speedups are measured against",
+     [](Case& c, const Value& v) { c.series.baseline = find_backend(v.text).name; },
+     [](const Case& c) { return c.series.baseline; }},
+    {"threads", false, "auto", "CPU threads; auto is PyTorch's own choice",
+     [](Case& c, const Value& v) { c.series.threads = lower_case(v.text) == kAuto ? 0 : whole_number(v, 1, 4096); },
+     [](const Case& c) { return c.series.threads > 0 ? text(c.series.threads) : ""; }},
+    {"seed", false, "1337", "Seeds the prompts and random weights",
+     [](Case& c, const Value& v) { c.seed = whole_number(v, 0, std::numeric_limits<std::uint32_t>::max()); },
+     [](const Case& c) { return text(c.seed); }},
+    {"precision", false, "2%", "Stop sampling once the 95% interval is within this many percent",
+     [](Case& c, const Value& v) { c.budget.precision_percent = quantity(v, '%', 0, 100); },
+     [](const Case& c) { return text(c.budget.precision_percent); }},
+    {"max_time", false, "15", "Stop sampling a workload after this many seconds",
+     [](Case& c, const Value& v) { c.budget.max_time = Seconds(quantity(v, 's', 0, kMaxSeconds)); },
+     [](const Case& c) { return text(c.budget.max_time.count()); }},
+    {"min_launches", false, "4", "Launch each backend at least this often, whatever the time",
+     [](Case& c, const Value& v) { c.budget.min_launches = whole_number(v, 2, 1000); },
+     [](const Case& c) { return text(c.budget.min_launches); }},
+    {"timeout", false, "2000", "Seconds that a case may take, compiling included",
+     [](Case& c, const Value& v) { c.timeout = Seconds(quantity(v, 's', 0.1, kMaxSeconds)); },
+     [](const Case& c) { return text(c.timeout.count()); }},
+}};
+// clang-format on
+
+}  // namespace
+
+std::span<const Key> keys() { return kKeys; }
+
+const Key& key_named(std::string_view name) {
+  return kKeys.at(static_cast<std::size_t>(std::ranges::find(kKeys, name, &Key::name) - kKeys.begin()));
+}
+
+std::string flag_of(const Key& key) {
+  std::string flag = fmt::format("--{}", key.name);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+void apply(const Key& key, const Value& value, Case& spec) {
+  if (value.text.empty()) throw InputError("{}: {} has no value", value.place, key.name);
+  try {
+    key.set(spec, value);
+  } catch (const InputError& error) {
+    const bool meant_as_list = key.multiplies && value.text.find(',') != std::string::npos;
+    throw InputError("{}: {}: {}{}", value.place, key.name, error.what(),
+                     meant_as_list ? "; a list goes in brackets, as in [a, b]" : "");
+  }
+}
+
+std::string repeat_command(const Case& spec) {
+  std::string command = "torchgauge run";
+  for (const Key& key : kKeys) {
+    const std::string value = key.get(spec);
+    if (value.empty()) continue;
+    command += fmt::format(" {}{}{}", flag_of(key), value.starts_with('-') ? '=' : ' ', shell_quote(value));
+  }
+  return command;
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/suite/keys.hpp"
+
+namespace torchgauge {
+
+inline constexpr std::size_t kMaxCases = 10'000;
+
+/// Values by key name. Each value has been checked.
+using Settings = std::map<std::string_view, std::vector<Value>>;
+
+/// Applies to a case that has one of the listed values for every listed key.
+struct Skip {
+  Settings conditions;
+  std::string reason;
+};
+
+/// `defaults`, or one item of `models`.
+struct SuiteEntry {
+  std::string place;
+  Settings settings;
+  std::vector<Skip> skips;
+};
+
+struct Suite {
+  SuiteEntry defaults;
+  std::vector<SuiteEntry> models;
+};
+
+/// Reads and checks a YAML suite. Any fault is an InputError with file, line and a suggestion.
+Suite read_suite(const std::filesystem::path& path);
+
+/// The values of a flag: a comma list where the key multiplies.
+std::vector<Value> read_flag(const Key& key, const std::string& text);
+
+/// The cases, with those of one workload next to each other. Flags override the model's keys, which
+/// override the defaults. `best_device` is called only to resolve `device: auto`.
+std::vector<Case> expand(const Suite& suite, const Settings& flags, const std::function<Device()>& best_device);
+
+}  // namespace torchgauge
