@@ -1,0 +1,1 @@
+component(accuracy LINKS formats HEADERS plain_headers)

@@ -1,0 +1,129 @@
+#include "harness/accuracy/expectations.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/files.hpp"
+
+namespace torchgauge {
+namespace {
+
+Verdict verdict_of(const Expectation& expected, Status actual) {
+  if (actual == expected.status) return actual == Status::kPass ? Verdict::kPass : Verdict::kExpectedFailure;
+  // Flakiness excuses numbers that come and go, and never a crash.
+  if (expected.flaky && actual == Status::kPass) return Verdict::kPassButFlaky;
+  if (expected.flaky && actual == Status::kFailAccuracy) return Verdict::kFailButFlaky;
+  return actual == Status::kPass ? Verdict::kImproved : Verdict::kFail;
+}
+
+}  // namespace
+
+ExpectedFile& Expectations::file(const fs::path& path) { return files_.try_emplace(path, path).first->second; }
+
+ExpectedFile& Expectations::common_file(const Series& series) {
+  const bool single = fs::exists(path_) ? !fs::is_directory(path_) : lower_case(path_.extension().string()) == ".csv";
+  return file(single ? path_ : path_ / (series.backend + ".csv"));
+}
+
+ExpectedFile& Expectations::platform_file(const Series& series) {
+  ExpectedFile& common = common_file(series);
+  return common.path() == path_ ? common : file(path_ / name_of(series.device) / common.path().filename());
+}
+
+ExpectedFile& Expectations::deciding_file(const Series& series) {
+  ExpectedFile& platform = platform_file(series);
+  return platform.find(series) != nullptr ? platform : common_file(series);
+}
+
+Check Expectations::check(const Series& series, Status actual) {
+  ExpectedFile& source = deciding_file(series);
+  const Expectation* expected = source.find(series);
+  if (expected == nullptr) return {.place = source.path().string()};
+  return {.verdict = verdict_of(*expected, actual),
+          .expected = expected->status,
+          .place = fmt::format("{}:{}", source.path().string(), expected->row.line)};
+}
+
+ExpectedFile& Expectations::record(const Result& result, std::span<const Result> all, const std::string& reason) {
+  const Series& series = result.series;
+  // A run shows one platform, so it never rewrites what the others are expected to do.
+  const bool is_new = deciding_file(series).find(series) == nullptr;
+  ExpectedFile& target = is_new ? common_file(series) : platform_file(series);
+  const auto suits_all_it_covers = [&](const Expectation& row) {
+    return std::ranges::none_of(all, [&](const Result& other) {
+      const bool same_file = &target == &common_file(other.series) || &target == &platform_file(other.series);
+      return same_file && row.covers(other.series) && other.status != result.status;
+    });
+  };
+
+  Expectation* existing = target.find(series);
+  if (existing != nullptr && suits_all_it_covers(*existing)) {
+    existing->status = result.status;
+    existing->reason = reason;
+    return target;
+  }
+  Expectation row{.name = series.model, .status = result.status, .reason = reason};
+  // Only a pass is taken to hold for modes and dtypes that did not run.
+  if (!is_new || result.status != Status::kPass || !suits_all_it_covers(row)) {
+    row.mode = series.mode;
+    row.dtype = series.dtype;
+    row.weights = series.weights;
+    row.variant = series.variant;
+    if (existing != nullptr && existing->qualifiers() == row.qualifiers()) {
+      existing->status = result.status;
+      existing->reason = reason;
+      return target;
+    }
+  }
+  target.rows().push_back(row);
+  return target;
+}
+
+void Expectations::drop_if_no_difference(const Series& series) {
+  ExpectedFile& platform = platform_file(series);
+  ExpectedFile& common = common_file(series);
+  const Expectation* own = platform.find(series);
+  if (&platform == &common || own == nullptr || own->flaky) return;
+  // Only where every other row for the model says the same can no case be changed by the removal.
+  const auto differs = [&](const Expectation& row) {
+    return row.name == series.model && (row.status != own->status || row.flaky);
+  };
+  const Expectation* shared = common.find(series);
+  if (shared == nullptr || shared->qualifiers() > 0 || std::ranges::any_of(common.rows(), differs) ||
+      std::ranges::any_of(platform.rows(), differs)) {
+    return;
+  }
+  std::erase_if(platform.rows(), [&](const Expectation& row) { return row.name == series.model; });
+}
+
+std::vector<fs::path> Expectations::update(std::span<const Result> results, const std::optional<std::string>& reason) {
+  const auto is_off = [&](const Result& result) { return fails_gate(check(result.series, result.status).verdict); };
+  std::set<ExpectedFile*> changed;
+  std::vector<Series> updated;
+  for (const Result& result : results) {
+    if (!is_off(result)) continue;
+    const bool new_skip = result.status == Status::kSkipped && !check(result.series, result.status).expected;
+    if (result.status != Status::kPass && !new_skip && !reason) {
+      throw InputError("\"{}\" would be expected to end in {}; accept that with --reason TEXT. Nothing was written",
+                       label(result.series), name_of(result.status));
+    }
+    const std::string why = result.status == Status::kPass ? "" : reason.value_or(result.message.value_or(""));
+    changed.insert(&record(result, results, why));
+    updated.push_back(result.series);
+  }
+  for (const Series& series : updated) drop_if_no_difference(series);
+
+  if (const auto stubborn = std::ranges::find_if(results, is_off); stubborn != results.end()) {
+    throw InputError("\"{}\" and a case that the CSV's columns cannot tell from it ended differently; "
+                     "give one another \"name\" in the suite. Nothing was written", label(stubborn->series));
+  }
+  std::vector<fs::path> written;
+  for (auto& [path, expected] : files_) {
+    if (!changed.contains(&expected)) continue;
+    expected.save();
+    written.push_back(path);
+  }
+  return written;
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,139 @@
+#include "harness/accuracy/expected_file.hpp"
+
+#include <algorithm>
+
+#include "harness/base/files.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr std::size_t kMaxExpectedBytes = 4 << 20;
+
+std::size_t column_index(const CsvRow& header, std::string_view column) {
+  return static_cast<std::size_t>(std::ranges::find(header.cells, column) - header.cells.begin());
+}
+
+/// Other columns are kept, but a misspelt qualifier would silently widen its rows.
+void check_columns(const CsvRow& header) {
+  const std::vector<std::string_view> known{"name", "accuracy", "graph_breaks", "mode", "dtype",
+                                            "variant", "weights", "flaky", "reason"};
+  for (const std::string& column : header.cells) {
+    if (column == "device" || column == "backend") {
+      throw InputError("a \"{}\" column is not read; the path says it, as in cuda/eager.csv", column);
+    }
+    const auto meant = nearest(column, known);
+    if (meant && column != "note" && column_index(header, *meant) == header.cells.size()) {
+      throw InputError("unknown column \"{}\"; did you mean \"{}\"?", column, *meant);
+    }
+  }
+  if (column_index(header, "accuracy") == header.cells.size()) throw InputError("no \"accuracy\" column");
+}
+
+template <Named Enum>
+std::optional<Enum> qualifier(std::string_view column, const std::string& cell) {
+  return cell.empty() ? std::nullopt : std::optional(parse_name<Enum>(column, cell));
+}
+
+template <Named Enum>
+std::string qualifier_text(const std::optional<Enum>& value) {
+  return value ? std::string(name_of(*value)) : "";
+}
+
+Expectation read_row(const CsvRow& header, const CsvRow& row) {
+  const auto cell = [&](std::string_view column) {
+    const std::size_t index = column_index(header, column);
+    return index < row.cells.size() ? row.cells[index] : "";
+  };
+  if (cell("name").empty()) throw InputError("the name is empty");
+  const std::string flaky = cell("flaky");
+  return {.name = cell("name"),
+          .status = parse_name<Status>("status", cell("accuracy")),
+          .mode = qualifier<Mode>("mode", cell("mode")),
+          .dtype = qualifier<Dtype>("dtype", cell("dtype")),
+          .weights = qualifier<WeightsKind>("weights", cell("weights")),
+          .variant = cell("variant").empty() ? std::nullopt : std::optional(cell("variant")),
+          .flaky = !flaky.empty() && find_name("flaky value", flaky, {"true", "yes", "1", "false", "no", "0"}) < 3,
+          .reason = cell("reason"),
+          .row = row};
+}
+
+/// Adds to the header any column that the row needs.
+CsvRow write_row(CsvRow& header, const Expectation& expected) {
+  CsvRow row = expected.row;
+  const auto set = [&](std::string_view column, std::string_view text) {
+    const std::size_t index = column_index(header, column);
+    if (index == header.cells.size()) {
+      if (text.empty()) return;
+      header.cells.emplace_back(column);
+    }
+    row.cells.resize(header.cells.size());
+    row.cells[index] = text;
+  };
+  if (row.cells.empty()) set("graph_breaks", "0");  // Neither backend can have one.
+  set("name", expected.name);
+  set("accuracy", name_of(expected.status));
+  set("mode", qualifier_text(expected.mode));
+  set("dtype", qualifier_text(expected.dtype));
+  set("variant", expected.variant.value_or(""));
+  set("weights", qualifier_text(expected.weights));
+  set("flaky", expected.flaky ? "true" : "");
+  set("reason", expected.reason);
+  return row;
+}
+
+}  // namespace
+
+bool Expectation::covers(const Series& series) const {
+  return name == series.model && mode.value_or(series.mode) == series.mode &&
+         dtype.value_or(series.dtype) == series.dtype && weights.value_or(series.weights) == series.weights &&
+         lower_case(variant.value_or(series.variant)) == lower_case(series.variant);
+}
+
+int Expectation::qualifiers() const {
+  return (mode ? 1 : 0) + (dtype ? 1 : 0) + (weights ? 1 : 0) + (variant ? 1 : 0);
+}
+
+ExpectedFile::ExpectedFile(fs::path path) : path_(std::move(path)) {
+  if (!fs::exists(path_)) {
+    table_.header.cells = {"name", "accuracy", "graph_breaks"};
+    return;
+  }
+  table_ = parse_csv(read_text(path_, kMaxExpectedBytes), path_.string(), "name");
+  int line = table_.header.line;
+  try {
+    check_columns(table_.header);
+    for (const CsvRow& row : std::exchange(table_.rows, {})) {
+      line = row.line;
+      rows_.push_back(read_row(table_.header, row));
+    }
+  } catch (const InputError& error) {
+    throw InputError("{}:{}: {}", path_.string(), line, error.what());
+  }
+}
+
+Expectation* ExpectedFile::find(const Series& series) {
+  Expectation* best = nullptr;
+  for (Expectation& row : rows_) {
+    if (row.covers(series) && (best == nullptr || row.qualifiers() > best->qualifiers())) best = &row;
+  }
+  if (best == nullptr) return nullptr;
+  for (const Expectation& row : rows_) {
+    const bool tied = row.covers(series) && row.qualifiers() == best->qualifiers();
+    if (tied && (row.status != best->status || row.flaky != best->flaky)) {
+      throw InputError("{}:{}: disagrees with line {} about \"{}\"; remove one, or add a narrower row",
+                       path_.string(), row.row.line, best->row.line, label(series));
+    }
+  }
+  return best;
+}
+
+void ExpectedFile::save() const {
+  std::vector<Expectation> sorted = rows_;
+  std::ranges::stable_sort(sorted, {}, &Expectation::name);
+  CsvTable table = table_;
+  for (const Expectation& expected : sorted) table.rows.push_back(write_row(table.header, expected));
+  for (CsvRow& row : table.rows) row.cells.resize(table.header.cells.size());
+  write_atomically(path_, format_csv(table));
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "harness/results/result.hpp"
+
+namespace torchgauge {
+
+/// Three sets of logits for the same tokens, each [rows, steps, vocabulary].
+struct LogitSets {
+  std::span<const float> backend;
+  std::span<const float> reference;  ///< Computed in the case's dtype.
+  std::span<const double> golden;    ///< Computed in float64.
+  std::size_t steps = 0;
+  std::size_t vocabulary = 0;
+  Dtype dtype = Dtype::kFloat32;
+};
+
+struct Judgement {
+  Status status = Status::kPass;
+  std::optional<std::string> message;
+  std::optional<Accuracy> accuracy;
+};
+
+/// How many times the reference's error a backend may have. The largest of a few errors is noisy,
+/// so it widens from 2 for short runs.
+double error_factor(std::size_t positions);
+
+/// Passes a backend that is about as close to float64 as the reference is, at its worst position
+/// and at its typical one. docs/accuracy.md gives the rule and the reasons.
+Judgement judge_logits(const LogitSets& logits);
+
+}  // namespace torchgauge

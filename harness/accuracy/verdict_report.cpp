@@ -1,0 +1,33 @@
+#include "harness/accuracy/verdict_report.hpp"
+
+#include <algorithm>
+
+namespace torchgauge {
+
+std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only) {
+  std::string text;
+  for (const Result& result : run.results) {
+    const Check check = expectations.check(result.series, result.status);
+    if (failures_only && !fails_gate(check.verdict)) continue;
+    text += fmt::format("{:<16}  {}", name_of(check.verdict), label(result.series));
+    if (check.verdict != Verdict::kPass) text += fmt::format(": accuracy={}", name_of(result.status));
+    if (check.expected && check.expected != result.status) text += fmt::format(", expected={}", name_of(*check.expected));
+    if (fails_gate(check.verdict)) text += fmt::format("; {} {}", check.expected ? "edit" : "add a row to", check.place);
+    text += "\n";
+  }
+  if (failures_only) return text;
+  for (const Series& series : run.missing) {
+    text += fmt::format("{:<16}  {}: the run did not get to its end\n", "MISSING", label(series));
+  }
+  return text;
+}
+
+std::string update_advice(const Run& run, const std::string& expected, const std::string& db) {
+  const auto is_off = [](const Result& result) { return result.verdict && fails_gate(*result.verdict); };
+  if (std::ranges::none_of(run.results, is_off)) return "";
+  const bool worsens = std::ranges::any_of(run.results, [&](const Result& result) { return is_off(result) && result.status != Status::kPass; });
+  return fmt::format("To expect these results from now on:\n  torchgauge check --run {} --db {} --expected {} --update{}\n",
+                     shell_quote(printable(run.info.id)), shell_quote(db), shell_quote(expected), worsens ? " --reason TEXT" : "");
+}
+
+}  // namespace torchgauge

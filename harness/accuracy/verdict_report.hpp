@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "harness/accuracy/expectations.hpp"
+#include "harness/results/run.hpp"
+
+namespace torchgauge {
+
+/// A line for each case with its verdict, and the file to edit where the verdict fails the gate.
+std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only);
+
+/// How to make the run the expectation, as a line to print. Empty if it already is.
+std::string update_advice(const Run& run, const std::string& expected, const std::string& db);
+
+}  // namespace torchgauge

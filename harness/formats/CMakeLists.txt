@@ -1,0 +1,1 @@
+component(formats LINKS results USES LibCSV::LibCSV HEADERS plain_headers)

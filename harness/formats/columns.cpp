@@ -1,0 +1,149 @@
+#include "harness/formats/columns.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace torchgauge {
+namespace {
+
+struct Trait {
+  const char* title;
+  bool always_a_column;
+  std::string (*text)(const Series&);
+};
+
+std::string word(auto value) { return std::string(name_of(value)); }
+
+/// Empty text means that the trait does not apply to the case.
+constexpr std::array<Trait, 12> kTraits{{
+    {"model", false, [](const Series& s) { return printable(s.model); }},
+    {"backend", true, [](const Series& s) { return printable(s.backend); }},
+    {"mode", true, [](const Series& s) { return word(s.mode); }},
+    {"device", false, [](const Series& s) { return word(s.device); }},
+    {"dtype", false, [](const Series& s) { return word(s.dtype); }},
+    {"batch", false, [](const Series& s) { return std::to_string(s.batch_size); }},
+    {"prompt", false, [](const Series& s) { return std::to_string(s.prompt_tokens); }},
+    {"new", false, [](const Series& s) { return s.new_tokens > 0 ? std::to_string(s.new_tokens) : ""; }},
+    {"weights", false, [](const Series& s) { return word(s.weights) + (s.config.empty() ? "" : " (suite's config)"); }},
+    {"threads", false, [](const Series& s) { return s.threads > 0 ? std::to_string(s.threads) : ""; }},
+    {"shapes", false, [](const Series& s) { return s.options.contains("shapes") ? s.options.at("shapes") : ""; }},
+    {"baseline", false, [](const Series& s) { return printable(s.baseline); }},
+}};
+
+/// Three significant digits or more, and never an exponent.
+std::string format_value(double value) {
+  const int decimals = value > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 4) : 0;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string metric_cell(const Metric& metric, const Result& result) {
+  const auto estimate = result.metrics.get(metric);
+  const bool is_speedup = metric.name == kSpeedup.name;
+  if (!estimate) {
+    if (is_speedup && result.sampling && result.series.backend == result.series.baseline) return "baseline";
+    if (metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit) return "cached";
+    return "-";
+  }
+  if (metric.unit == "bytes") return format_bytes(estimate->value);
+  if (!is_speedup) return format_value(estimate->value);
+  const auto& interval = estimate->interval;
+  return fmt::format("{:.2f}x", estimate->value) +
+         (interval ? fmt::format(" [{:.2f}, {:.2f}]", interval->low, interval->high) : "");
+}
+
+bool can_have(const Series& series, const Metric& metric) {
+  const bool generates = series.mode == Mode::kGenerate;
+  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name) return generates;
+  if (metric.name == kPromptRate.name) return !generates;
+  if (metric.name == kPeakDevice.name) return series.device != Device::kCpu;
+  if (metric.name == kSpeedup.name) return series.backend != series.baseline;
+  return true;
+}
+
+Column metric_column(const Metric& metric) {
+  const bool is_speedup = metric.name == kSpeedup.name;
+  std::string title(metric.label);
+  if (metric.unit != "bytes") title += is_speedup ? " [95%]" : fmt::format(" {}", metric.unit);
+  const std::size_t width = std::max<std::size_t>(title.size(), is_speedup ? 18 : 6);
+  return {.title = title, .numeric = true, .width = width,
+          .cell = [metric](const Result& result) { return metric_cell(metric, result); }};
+}
+
+}  // namespace
+
+std::size_t display_width(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
+}
+
+TableLayout lay_out_cases(std::span<const Series> cases) {
+  TableLayout layout;
+  std::vector<std::string> constants;
+  for (const Trait& trait : kTraits) {
+    std::set<std::string> values;
+    for (const Series& series : cases) values.insert(trait.text(series));
+    values.erase("");
+    if (values.size() > 1 || trait.always_a_column) {
+      values.insert(trait.title);
+      layout.columns.push_back({.title = trait.title,
+                                .width = display_width(std::ranges::max(values, {}, display_width)),
+                                .cell = [trait](const Result& result) { return trait.text(result.series); }});
+    } else if (!values.empty()) {
+      constants.push_back(fmt::format("{} {}", trait.title, *values.begin()));
+    }
+  }
+  layout.constants = fmt::format("{}", fmt::join(constants, ", "));
+  return layout;
+}
+
+TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
+  TableLayout layout = lay_out_cases(cases);
+  for (const Metric& metric : kMetrics) {
+    if (std::ranges::any_of(cases, [&](const Series& series) { return can_have(series, metric); })) {
+      layout.columns.push_back(metric_column(metric));
+    }
+  }
+  // The status is last, where a word of any length leaves the other columns in line.
+  layout.columns.push_back({.title = with_verdicts ? "status (verdict)" : "status", .cell = [](const Result& result) {
+                              return word(result.status) + (result.verdict ? " (" + word(*result.verdict) + ")" : "");
+                            }});
+  return layout;
+}
+
+TableLayout lay_out_run(const Run& run) {
+  std::vector<Series> cases = run.missing;
+  for (const Result& result : run.results) cases.push_back(result.series);
+  return lay_out_results(cases, std::ranges::any_of(run.results, [](const Result& result) { return result.verdict.has_value(); }));
+}
+
+std::string describe_run(const RunInfo& info) {
+  const auto torch = info.versions.find("torch");
+  return printable(fmt::format("run {}, started {}, torch {}, on {} ({})", info.id, info.started_at,
+                               torch == info.versions.end() ? "unknown" : torch->second,
+                               info.machine.name, info.machine.cpu));
+}
+
+std::vector<std::string> run_notes(const Run& run) {
+  std::vector<std::string> notes;
+  for (const Result& result : run.results) {
+    const std::string name = label(result.series);
+    if (result.message) {
+      notes.push_back(fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
+    }
+    for (const std::string& warning : result.warnings) {
+      notes.push_back(fmt::format("{}: warning: {}", name, printable(warning)));
+    }
+  }
+  for (const Series& series : run.missing) notes.push_back(label(series) + ": missing: the run did not get to its end");
+  return notes;
+}
+
+std::string describe_tally(const Tally& counts) {
+  return fmt::format("{} passed, {} known failing, {} newly failing, {} skipped, {} missing", counts.passed,
+                     counts.known_failing, counts.newly_failing, counts.skipped, counts.missing);
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace torchgauge {
+
+struct CsvRow {
+  int line = 0;
+  std::vector<std::string> cells;
+};
+
+struct CsvTable {
+  char separator = ',';
+  std::vector<CsvRow> titles;  ///< Rows above the header.
+  CsvRow header;               ///< In lower case.
+  std::vector<CsvRow> rows;    ///< None is empty, and each is as wide as the header.
+};
+
+/// Reads a table as people and spreadsheets save it. The header is the first row that has a cell
+/// `key_column` beside another, and the comma, semicolon or tab that makes it so is the separator.
+CsvTable parse_csv(std::string_view text, std::string_view file, std::string_view key_column);
+
+/// A cell that a spreadsheet would run as a formula gets a leading apostrophe, which parse_csv drops.
+std::string format_csv(const CsvTable& table);
+
+}  // namespace torchgauge

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "harness/results/series.hpp"
+
+namespace torchgauge {
+
+struct PlannedCase {
+  Series series;
+  std::optional<std::string> skip_reason;
+};
+
+/// What --dry-run prints: a label to a line, or for "json" a document with `cases`.
+std::string format_plan(std::span<const PlannedCase> cases, std::string_view format);
+
+}  // namespace torchgauge

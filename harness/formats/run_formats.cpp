@@ -1,0 +1,28 @@
+#include "harness/formats/run_formats.hpp"
+
+#include <algorithm>
+
+#include "harness/formats/markdown.hpp"
+#include "harness/formats/run_json.hpp"
+#include "harness/formats/terminal.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr std::array kFormats{
+    RunFormat{.name = "table", .write = format_terminal},
+    RunFormat{.name = "json", .write = [](const Run& run) { return dump_json(run) + "\n"; }},
+    RunFormat{.name = "markdown", .write = format_markdown},
+};
+
+}  // namespace
+
+std::vector<std::string_view> run_format_names() {
+  std::vector<std::string_view> names(kFormats.size());
+  std::ranges::transform(kFormats, names.begin(), &RunFormat::name);
+  return names;
+}
+
+const RunFormat& find_run_format(std::string_view name) { return kFormats.at(find_name("--format", name, run_format_names())); }
+
+}  // namespace torchgauge

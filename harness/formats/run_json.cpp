@@ -1,0 +1,149 @@
+#include "harness/formats/run_json.hpp"
+
+namespace torchgauge {
+
+constexpr int kDocumentSchema = 1;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, method, launches, stopped_by)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, name, cpu, cores, memory_bytes, os)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accuracy, reference, self_check, positions, factor, max_error,
+                                   median_error, reference_max_error, reference_median_error, worst_row,
+                                   worst_step, top1_agreement, non_finite, whole_tensor_pass)
+
+namespace {
+
+// Each list of fields serves both reading and writing, so that the two cannot drift apart.
+
+void series_fields(auto& series, auto field) {
+  field("model", series.model);
+  field("weights", series.weights);
+  field("backend", series.backend);
+  field("variant", series.variant);
+  field("options", series.options);
+  field("baseline", series.baseline);
+  field("mode", series.mode);
+  field("device", series.device);
+  field("device_name", series.device_name);
+  field("threads", series.threads);
+  field("dtype", series.dtype);
+  field("batch_size", series.batch_size);
+  field("prompt_tokens", series.prompt_tokens);
+  field("new_tokens", series.new_tokens);
+}
+
+void sample_fields(auto& sample, auto field) {
+  field("launch", sample.launch);
+  field("round", sample.round);
+  field("iterations", sample.iterations);
+  field("latency_ms", sample.latency_ms);
+  field("ttft_ms", sample.ttft_ms);
+}
+
+void result_fields(auto& result, auto field) {
+  field("status", result.status);
+  field("message", result.message);
+  field("verdict", result.verdict);
+  field("accuracy", result.accuracy);
+  field("sampling", result.sampling);
+  field("samples", result.samples);
+  field("baseline_samples", result.baseline_samples);
+  field("compile_cache", result.compile_cache);
+  field("warnings", result.warnings);
+  field("revision", result.revision);
+  field("seed", result.seed);
+  field("command", result.command);
+  field("outputs", result.outputs);
+  field("log", result.log);
+}
+
+void info_fields(auto& info, auto field) {
+  field("id", info.id);
+  field("started_at", info.started_at);
+  field("finished_at", info.finished_at);
+  field("state", info.state);
+  field("commit", info.commit);
+  field("branch", info.branch);
+  field("command", info.command);
+  field("machine", info.machine);
+  field("versions", info.versions);
+}
+
+auto writer(Json& out) {
+  return [&out](const char* name, const auto& value) { out[name] = value; };
+}
+
+/// A field that is absent keeps its default, which lets documents gain fields.
+auto reader(const Json& in) {
+  return [&in](const char* name, auto& value) {
+    if (in.contains(name)) in.at(name).get_to(value);
+  };
+}
+
+}  // namespace
+
+void to_json(Json& out, const Series& series) {
+  series_fields(series, writer(out));
+  out["config"] = series.config.empty() ? Json() : Json::parse(series.config);
+}
+
+void from_json(const Json& in, Series& series) {
+  series_fields(series, reader(in));
+  const Json config = in.value("config", Json());
+  series.config = config.is_null() ? "" : dump_json(config);
+}
+
+void to_json(Json& out, const Sample& sample) { sample_fields(sample, writer(out)); }
+void from_json(const Json& in, Sample& sample) { sample_fields(sample, reader(in)); }
+
+void to_json(Json& out, const Result& result) {
+  out = result.series;
+  result_fields(result, writer(out));
+  if (!result.verdict) out.erase("verdict");
+  for (const Metric& metric : kMetrics) out["metrics"][metric.name] = nullptr;
+  for (const auto& [name, estimate] : result.metrics.all()) out["metrics"][name] = estimate;
+}
+
+void from_json(const Json& in, Result& result) {
+  in.get_to(result.series);
+  result_fields(result, reader(in));
+  const Json metrics = in.value("metrics", Json::object());
+  for (const auto& [name, metric] : metrics.items()) {
+    if (metric.is_null()) continue;
+    Estimate estimate{.value = metric.at("value")};
+    if (metric.contains("low")) estimate.interval = {.low = metric.at("low"), .high = metric.at("high")};
+    result.metrics.set(name, estimate);
+  }
+}
+
+void to_json(Json& out, const RunInfo& info) {
+  out["schema"] = kDocumentSchema;
+  info_fields(info, writer(out));
+}
+
+void from_json(const Json& in, RunInfo& info) { info_fields(info, reader(in)); }
+
+void to_json(Json& out, const Estimate& estimate) {
+  out = {{"value", estimate.value}};
+  if (estimate.interval) out.update({{"low", estimate.interval->low}, {"high", estimate.interval->high}});
+}
+
+void to_json(Json& out, const Metric& metric) {
+  out = {{"name", metric.name}, {"label", metric.label}, {"unit", metric.unit}, {"better", metric.better}};
+}
+
+void to_json(Json& out, const Tally& tally) {
+  out = {{"passed", tally.passed},
+         {"known_failing", tally.known_failing},
+         {"newly_failing", tally.newly_failing},
+         {"skipped", tally.skipped},
+         {"missing", tally.missing}};
+}
+
+void to_json(Json& out, const Run& run) {
+  out = run.info;
+  out["summary"] = tally(run);
+  out["results"] = run.results;
+  out["missing"] = run.missing;
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,44 @@
+#include "harness/formats/terminal.hpp"
+
+#include <algorithm>
+
+namespace torchgauge {
+namespace {
+
+std::string line(const TableLayout& layout, const std::function<std::string(const Column&)>& text_of) {
+  std::string text;
+  for (const Column& column : layout.columns) {
+    const std::string cell = text_of(column);
+    const std::string padding(column.width - std::min(column.width, display_width(cell)), ' ');
+    text += (column.numeric ? padding + cell : cell + padding) + "  ";
+  }
+  return text.erase(text.find_last_not_of(' ') + 1) + "\n";
+}
+
+}  // namespace
+
+std::string terminal_head(const TableLayout& layout) {
+  return layout.constants + "\n\n" + line(layout, [](const Column& column) { return column.title; });
+}
+
+std::string terminal_row(const TableLayout& layout, const Result& result) {
+  return line(layout, [&](const Column& column) { return column.cell(result); });
+}
+
+std::string terminal_foot(const Run& run) {
+  std::string text;
+  for (const std::string& note : run_notes(run)) text += note + "\n";
+  return (text.empty() ? "" : "\n" + text) + "\n" + describe_tally(tally(run)) + "\n";
+}
+
+std::string format_terminal(const Run& run) {
+  TableLayout layout = lay_out_run(run);
+  for (Column& column : layout.columns) {
+    for (const Result& result : run.results) column.width = std::max(column.width, display_width(column.cell(result)));
+  }
+  std::string text = describe_run(run.info) + "\n" + terminal_head(layout);
+  for (const Result& result : run.results) text += terminal_row(layout, result);
+  return text + terminal_foot(run);
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,1 @@
+component(store LINKS formats USES SQLite::SQLite3 HEADERS plain_headers)

@@ -1,0 +1,91 @@
+#include "harness/store/schema.hpp"
+
+#include <array>
+
+#include "harness/base/error.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x54474147;  // "TGAG"
+
+// Entry n takes a store from version n to n + 1. A released entry never changes.
+// What is searched has a column; the rest is JSON, spelt as in the run document.
+constexpr std::array kMigrations{R"sql(
+CREATE TABLE runs (
+  key        INTEGER PRIMARY KEY,
+  id         TEXT NOT NULL UNIQUE,
+  started_at TEXT NOT NULL,
+  commit_id  TEXT NOT NULL,
+  branch     TEXT NOT NULL,
+  machine    TEXT NOT NULL,
+  info       TEXT NOT NULL
+) STRICT;
+CREATE INDEX runs_by_time ON runs (started_at, key);
+
+CREATE TABLE series (
+  key      INTEGER PRIMARY KEY,
+  machine  TEXT NOT NULL,
+  model    TEXT NOT NULL,
+  identity TEXT NOT NULL,
+  UNIQUE (model, machine, identity)
+) STRICT;
+
+-- A row is made when its case is planned, and has no status until the case ends.
+CREATE TABLE results (
+  key     INTEGER PRIMARY KEY,
+  run     INTEGER NOT NULL REFERENCES runs,
+  series  INTEGER NOT NULL REFERENCES series,
+  status  TEXT,
+  verdict TEXT,
+  UNIQUE (run, series)
+) STRICT;
+
+CREATE TABLE metrics (
+  result INTEGER NOT NULL REFERENCES results,
+  name   TEXT NOT NULL,
+  value  REAL NOT NULL,
+  low    REAL,
+  high   REAL,
+  PRIMARY KEY (result, name)
+) STRICT, WITHOUT ROWID;
+
+-- Apart from `results`, which keeps scans of that table short. `raw` is the samples and the log.
+CREATE TABLE details (
+  result  INTEGER PRIMARY KEY REFERENCES results,
+  summary TEXT NOT NULL,
+  raw     TEXT
+) STRICT;
+)sql"};
+
+std::size_t checked_version(Database& database, const std::filesystem::path& path) {
+  Statement facts = database.query(
+      "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema) "
+      "FROM pragma_user_version, pragma_application_id");
+  facts.next();
+  const auto version = static_cast<std::size_t>(facts.integer(0));
+  if (facts.integer(1) != kApplicationId && facts.integer(2) > 0) {
+    throw InputError("{}: a database of some other program; name another store with --db", path.string());
+  }
+  if (version > kMigrations.size()) {
+    throw InputError("{}: has schema version {}, and this torchgauge knows up to {}; upgrade torchgauge",
+                     path.string(), version, kMigrations.size());
+  }
+  return version;
+}
+
+}  // namespace
+
+void migrate(Database& database, const std::filesystem::path& path) {
+  if (checked_version(database, path) == kMigrations.size()) return;
+  database.script("PRAGMA journal_mode = WAL");
+  Transaction transaction(database, Transaction::Kind::kWrite);
+  // Read again: another process may have migrated while this one waited for the lock.
+  for (std::size_t version = checked_version(database, path); version < kMigrations.size(); ++version) {
+    database.script(kMigrations.at(version));
+  }
+  database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kMigrations.size()));
+  transaction.commit();
+}
+
+}  // namespace torchgauge
