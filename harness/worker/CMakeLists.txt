@@ -1,0 +1,15 @@
+component(worker LINKS models USES benchmark::benchmark HEADERS torch_headers)
+
+add_executable(torchgauge-worker main.cpp)
+target_link_libraries(torchgauge-worker PRIVATE worker)
+target_precompile_headers(torchgauge-worker REUSE_FROM torch_headers)
+
+# The runner learns from worker.json which torch the worker was built for. A worker could not say so
+# itself, since under another torch it may not even load. The file is put in place by the link.
+set(share "${PROJECT_BINARY_DIR}/share/torchgauge")
+file(MAKE_DIRECTORY "${share}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python" "${share}/python" SYMBOLIC)
+configure_file(worker.json.in worker.json @ONLY ESCAPE_QUOTES)
+set_target_properties(torchgauge-worker PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/worker.json")
+add_custom_command(TARGET torchgauge-worker POST_BUILD VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_CURRENT_BINARY_DIR}/worker.json" "${share}")

@@ -1,0 +1,60 @@
+#include <ATen/ops/arange.h>
+#include <torch/csrc/inductor/aoti_package/model_package_loader.h>
+
+#include <deque>
+
+#include "harness/worker/backend.hpp"
+#include "models/checkpoint.hpp"
+#include "models/tensors.hpp"
+
+namespace torchgauge::worker {
+namespace {
+
+using torch::inductor::AOTIModelPackageLoader;
+
+class AotInductor : public Backend {
+ public:
+  AotInductor(const protocol::Load& request, at::Device device) {
+    models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
+    // Prefill and decode take the same weights, and share one copy of them.
+    for (const auto& [name, shape] : request.packages.at(0).weights) {
+      weights_.push_back(checkpoint.get({.name = name, .shape = shape}));
+      // Compiled code does not check its inputs, and would read these bytes as another dtype.
+      if (weights_.back().scalar_type() != models::scalar_type(request.model.dtype)) {
+        throw Error("the weight \"{}\" is not {}", name, name_of(request.model.dtype));
+      }
+    }
+    for (const protocol::Package& package : request.packages) {
+      graphs_.emplace_back(package.path, "model", /*run_single_threaded=*/true, /*num_runners=*/1, device.index());
+    }
+  }
+
+  at::Tensor forward(const at::Tensor& input_ids) override { return call(graphs_.front(), {input_ids}); }
+
+  at::Tensor step(const at::Tensor& input_ids, std::int64_t start, std::span<const models::LayerCache> cache) override {
+    std::vector<at::Tensor> inputs{input_ids, at::arange(start, start + input_ids.size(1), input_ids.options())};
+    for (const auto& [keys, values] : cache) inputs.insert(inputs.end(), {keys, values});
+    return call(start == 0 ? graphs_.front() : graphs_.back(), std::move(inputs));
+  }
+
+  [[nodiscard]] std::int64_t compiled_calls() const override { return calls_; }
+
+ private:
+  at::Tensor call(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
+    inputs.insert(inputs.end(), weights_.begin(), weights_.end());
+    ++calls_;
+    return graph.boxed_run(std::move(inputs)).at(0);
+  }
+
+  std::vector<at::Tensor> weights_;
+  std::deque<AOTIModelPackageLoader> graphs_;
+  std::int64_t calls_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_aot_inductor(const protocol::Load& request, at::Device device) {
+  return std::make_unique<AotInductor>(request, device);
+}
+
+}  // namespace torchgauge::worker

@@ -1,0 +1,14 @@
+#include <map>
+
+#include "harness/worker/backend.hpp"
+
+namespace torchgauge::worker {
+
+std::unique_ptr<Backend> make_backend(const protocol::Load& request, at::Device device) {
+  const std::map<std::string, BackendFactory> factories{{"eager", make_eager}, {"aot_inductor", make_aot_inductor}};
+  const auto found = factories.find(request.backend);
+  if (found == factories.end()) throw Error("this worker has no backend \"{}\"", request.backend);
+  return found->second(request, device);
+}
+
+}  // namespace torchgauge::worker

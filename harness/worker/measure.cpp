@@ -1,0 +1,91 @@
+#include "harness/worker/measure.hpp"
+
+#include <benchmark/benchmark.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/base/digest.hpp"
+#include "models/tensors.hpp"
+
+namespace torchgauge::worker {
+namespace {
+
+void note_tokens(protocol::Evidence& evidence, const at::Tensor& tokens) {
+  const at::Tensor packed = tokens.contiguous();
+  const std::string seen = digest({static_cast<const std::byte*>(packed.const_data_ptr()), packed.nbytes()});
+  if (std::ranges::count(evidence.token_digests, seen) == 0) evidence.token_digests.push_back(seen);
+}
+
+class SampleReporter : public benchmark::BenchmarkReporter {
+ public:
+  explicit SampleReporter(protocol::TakeSample::Reply& reply) : reply_(&reply) {}
+
+  bool ReportContext(const Context& /*context*/) override { return true; }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    const Run& run = runs.at(0);
+    reply_->latency_ms = run.GetAdjustedRealTime();
+    if (run.counters.contains("ttft_ms")) reply_->ttft_ms = run.counters.at("ttft_ms").value / static_cast<double>(run.iterations);
+  }
+
+ private:
+  protocol::TakeSample::Reply* reply_;
+};
+
+}  // namespace
+
+protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::TakeSample& request) {
+  protocol::TakeSample::Reply reply;
+  const std::int64_t calls_before = workload.backend().compiled_calls();
+  const auto body = [&](benchmark::State& state) {
+    for ([[maybe_unused]] const auto iteration : state) {
+      const Workload::Outcome outcome = workload.run();
+      state.SetIterationTime(outcome.latency_ms / 1000);
+      if (outcome.ttft_ms) state.counters["ttft_ms"].value += *outcome.ttft_ms;
+      note_tokens(reply.evidence, outcome.tokens);
+    }
+  };
+  benchmark::ClearRegisteredBenchmarks();
+  benchmark::RegisterBenchmark("sample", body)
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond)
+      ->Iterations(request.iterations)
+      ->Repetitions(1);
+  SampleReporter reporter(reply);
+  benchmark::RunSpecifiedBenchmarks(&reporter, "sample");
+  reply.evidence.compiled_calls = workload.backend().compiled_calls() - calls_before;
+  return reply;
+}
+
+protocol::Evidence capture(Workload& workload, const protocol::Capture& request) {
+  const std::vector<std::int64_t> shape = workload.logits_shape();
+  const bool generates = workload.mode() == Mode::kGenerate;
+  std::map<std::string, TensorLayout> layouts{{"input_ids", models::layout_of(at::kLong, workload.input_ids().sizes())},
+                                              {"logits", models::layout_of(at::kFloat, shape)}};
+  if (generates) layouts["tokens"] = models::layout_of(at::kLong, {shape[0], shape[1]});
+  const Safetensors file = Safetensors::create(request.output, layouts);
+
+  const at::Tensor all_logits = models::mapped_tensor(file, "logits");
+  const std::int64_t calls_before = workload.backend().compiled_calls();
+  const Workload::Outcome outcome = workload.run([&](std::int64_t first_step, const at::Tensor& logits) {
+    const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
+    // A copy would broadcast logits of the wrong shape.
+    if (logits.sizes() != slot.sizes()) throw Error("the backend gave logits of shape {}, not {}", logits.sizes().vec(), slot.sizes().vec());
+    slot.copy_(logits);
+  });
+  models::mapped_tensor(file, "input_ids").copy_(workload.input_ids());
+  if (generates) models::mapped_tensor(file, "tokens").copy_(outcome.tokens);
+
+  protocol::Evidence evidence{.compiled_calls = workload.backend().compiled_calls() - calls_before};
+  note_tokens(evidence, outcome.tokens);
+  return evidence;
+}
+
+protocol::MeasureMemory::Reply measure_memory(Workload& workload, const protocol::MeasureMemory& request) {
+  const PeakMemory peak(workload.input_ids().device());
+  for (int i = 0; i < request.iterations; ++i) workload.run();
+  return peak.read();
+}
+
+}  // namespace torchgauge::worker

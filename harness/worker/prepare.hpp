@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/protocol/messages.hpp"
+
+namespace torchgauge::worker {
+
+protocol::Inspect::Reply inspect(const protocol::Inspect& request);
+
+void write_weights(const protocol::WriteWeights& request);
+
+}  // namespace torchgauge::worker

@@ -1,0 +1,95 @@
+#include "harness/worker/serve.hpp"
+
+#include <ATen/Parallel.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <iostream>
+
+#include "harness/base/system.hpp"
+#include "harness/worker/measure.hpp"
+#include "harness/worker/prepare.hpp"
+#include "harness/worker/reference.hpp"
+
+namespace torchgauge::worker {
+namespace {
+
+using protocol::ErrorKind;
+
+class Session {
+ public:
+  explicit Session(BackendFactory make_backend) : make_backend_(std::move(make_backend)) {}
+
+  Json answer(const Json& request) {
+    const std::string operation = request.at("op");
+    if (operation == protocol::Hello::kOperation) return hello(request);
+    if (operation == protocol::Inspect::kOperation) return inspect(request);
+    if (operation == protocol::Load::kOperation) return load(request);
+    if (operation == protocol::TakeSample::kOperation) return take_sample(loaded(), request);
+    if (operation == protocol::Capture::kOperation) return capture(loaded(), request);
+    if (operation == protocol::MeasureMemory::kOperation) return measure_memory(loaded(), request);
+    if (operation == protocol::WriteWeights::kOperation) {
+      write_weights(request);
+    } else if (operation == protocol::Score::kOperation) {
+      score(request);
+    } else {
+      throw Error("unknown operation \"{}\"", operation);
+    }
+    return Json::object();
+  }
+
+ private:
+  static protocol::Hello::Reply hello(const protocol::Hello& request) {
+    return {.default_threads = at::get_num_threads(), .gpu_name = request.find_gpu ? find_gpu_name() : std::nullopt};
+  }
+
+  protocol::Load::Reply load(const protocol::Load& request) {
+    const at::Device device = prepare_device(request.device, request.threads);
+    const Stopwatch stopwatch;
+    workload_.emplace(request, device, make_backend_(request, device));
+    synchronize(device);
+    return {.load_s = stopwatch.elapsed().count()};
+  }
+
+  Workload& loaded() {
+    if (!workload_) throw Error("nothing is loaded");
+    return *workload_;
+  }
+
+  BackendFactory make_backend_;
+  std::optional<Workload> workload_;
+};
+
+protocol::ErrorReply describe(const std::exception& error) {
+  const auto* from_torch = dynamic_cast<const c10::Error*>(&error);
+  const std::string message = from_torch != nullptr ? from_torch->what_without_backtrace() : error.what();
+  // The CPU allocator throws a plain error, known only by its words.
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr || dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+      message.find("can't allocate memory") != std::string::npos) {
+    return {.kind = ErrorKind::kOutOfMemory, .message = message};
+  }
+  return {.kind = dynamic_cast<const InputError*>(&error) != nullptr ? ErrorKind::kModel : ErrorKind::kFailure, .message = message};
+}
+
+}  // namespace
+
+void serve(const BackendFactory& make_backend) {
+  // Whatever a library prints goes to the log, where it cannot be taken for a reply.
+  const int replies = dup(STDOUT_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+
+  const c10::InferenceMode inference;
+  Session session(make_backend);
+  for (std::string line; std::getline(std::cin, line);) {
+    Json reply;
+    try {
+      reply = {{"result", session.answer(Json::parse(line))}};
+    } catch (const std::exception& error) {
+      std::cerr << error.what() << '\n';
+      reply = {{"error", describe(error)}};
+    }
+    dprintf(replies, "%s\n", dump_json(reply).c_str());
+  }
+}
+
+}  // namespace torchgauge::worker

@@ -1,0 +1,1 @@
+component(models LINKS formats protocol LibTorch::LibTorch HEADERS torch_headers)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "models/config.hpp"
+
+namespace torchgauge::models {
+
+/// The rotations of a stretch of positions, each [tokens, head_dim].
+struct Rotation {
+  at::Tensor cos;
+  at::Tensor signed_sin;  ///< Negated in its first half.
+
+  /// x is [batch, heads, tokens, head_dim].
+  [[nodiscard]] at::Tensor apply(const at::Tensor& x) const;
+};
+
+/// Rotary position embedding.
+class Rope {
+ public:
+  /// Reads `rope_theta` and `rope_scaling` (transformers 4) or `rope_parameters` (transformers 5).
+  Rope(Config& config, std::int64_t head_dim, at::Device device);
+
+  [[nodiscard]] Rotation rotation(std::int64_t start, std::int64_t tokens, at::ScalarType type) const;
+
+ private:
+  at::Tensor inv_freq_;
+};
+
+}  // namespace torchgauge::models

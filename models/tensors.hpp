@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+
+#include "harness/formats/safetensors.hpp"
+#include "harness/results/series.hpp"
+
+namespace torchgauge::models {
+
+at::ScalarType scalar_type(Dtype dtype);
+
+TensorLayout layout_of(at::ScalarType type, at::IntArrayRef shape);
+
+/// A tensor over the file's own bytes, which keeps the mapping alive. Only one that the file
+/// misaligns is copied. Writing to it is for files from Safetensors::create alone.
+at::Tensor mapped_tensor(const Safetensors& file, const std::string& name);
+
+}  // namespace torchgauge::models

@@ -1,0 +1,1 @@
+"""The parts of torchgauge that PyTorch and Hugging Face offer in Python alone."""

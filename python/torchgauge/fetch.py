@@ -1,0 +1,82 @@
+"""Gets a model's files through huggingface_hub, so that its cache, token and offline settings hold."""
+
+import json
+import time
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from huggingface_hub import errors, hf_hub_download
+from huggingface_hub.utils.tqdm import tqdm
+
+from torchgauge.protocol import Message, ModelError, progress
+
+SINGLE = "model.safetensors"
+INDEX = "model.safetensors.index.json"
+PROGRESS_PERIOD_S = 1.0
+
+
+class DownloadProgress(tqdm):
+    """Reports to the runner, in place of drawing a bar."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
+        self.file = kwargs.get("desc", "")
+        self.reported_at = 0.0
+
+    def update(self, n: float | None = 1) -> None:
+        self.n += n or 0
+        if self.total and time.monotonic() - self.reported_at > PROGRESS_PERIOD_S:
+            self.reported_at = time.monotonic()
+            progress(f"downloading {self.file}: {self.n / self.total:.0%} of {self.total / 2**20:.0f} MiB")
+
+
+def download(model: str, file: str, revision: str | None) -> Path:
+    return Path(hf_hub_download(model, file, revision=revision, tqdm_class=DownloadProgress))
+
+
+def download_weights(model: str, commit: str, folder: Path) -> None:
+    """Takes only the files that the checkpoint is made of: repositories often hold a second copy."""
+    if not (folder / INDEX).exists():
+        try:
+            download(model, SINGLE, commit)
+            return
+        except errors.RemoteEntryNotFoundError:
+            pass
+    try:
+        index = json.loads(download(model, INDEX, commit).read_bytes())
+    except errors.RemoteEntryNotFoundError as error:
+        raise ModelError(f"{model} has no {SINGLE} and no {INDEX}; only safetensors are read") from error
+    for shard in sorted(set(index["weight_map"].values())):
+        # The worker refuses a shard outside the folder, and names it.
+        if PurePosixPath(shard).name == shard:
+            download(model, shard, commit)
+
+
+def explain(error: Exception, model: str, revision: str | None) -> str:
+    if isinstance(error, errors.GatedRepoError):
+        return f"{model} is gated: accept its terms at https://huggingface.co/{model}, then run `hf auth login` or set HF_TOKEN"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return f'{model} has no revision "{revision}"'
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return f"{model} was not found on the Hub, and is no folder here; if it is private, run `hf auth login` or set HF_TOKEN"
+    if isinstance(error, errors.HFValidationError):
+        return f"{model} is neither a folder here nor a Hub id such as owner/name"
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        return f"{model} was not found, or lacks a file: {error.response.url}"
+    cause = error.__cause__ or error
+    if isinstance(cause, errors.HfHubHTTPError):
+        return f"{model} is not in the cache, and the Hub answered HTTP {cause.response.status_code}: it may be unknown, gated or private"
+    first_line = str(cause).strip().partition("\n")[0]
+    return f"{model} is not in the cache, and the Hub cannot be reached: {first_line}"
+
+
+def handle(request: Message) -> Message:
+    model, revision = request["model"], request["revision"]
+    try:
+        folder = download(model, "config.json", revision).parent
+        # The snapshot folder is named after the commit, which holds the other files to the same one.
+        if request["weights"]:
+            download_weights(model, folder.name, folder)
+    except (errors.HfHubHTTPError, errors.EntryNotFoundError, errors.HFValidationError) as error:
+        raise ModelError(explain(error, model, revision)) from error
+    return {"folder": str(folder), "revision": folder.name}

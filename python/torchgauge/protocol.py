@@ -1,0 +1,48 @@
+"""The tool's side of the JSON-lines protocol in docs/architecture.md."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+Message = dict[str, Any]
+
+_REPLIES = os.dup(sys.stdout.fileno())
+
+
+class ModelError(Exception):
+    """The model cannot be had or built, for a reason that the message gives in full."""
+
+
+def _send(message: Message) -> None:
+    with open(_REPLIES, "w", encoding="utf-8", closefd=False) as replies:
+        print(json.dumps(message), file=replies)
+
+
+def progress(text: str) -> None:
+    _send({"progress": text})
+
+
+def _describe(error: Exception) -> Message:
+    if isinstance(error, ModelError):
+        return {"kind": "model", "message": str(error)}
+    out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+    first_line = str(error).strip().partition("\n")[0]
+    return {
+        "kind": "out_of_memory" if out_of_memory else "failure",
+        "message": f"{type(error).__name__}: {first_line}",
+    }
+
+
+def serve(handle: Callable[[Message], Message]) -> None:
+    """Answers each line of standard input, until it ends."""
+    # Whatever a library prints goes to the log, where it cannot be taken for a reply.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    for line in sys.stdin.buffer:
+        try:
+            _send({"result": handle(json.loads(line))})
+        except Exception as error:
+            traceback.print_exc()
+            _send({"error": _describe(error)})
