@@ -1,0 +1,82 @@
+#include <iostream>
+#include <span>
+
+#include "harness/cli/common.hpp"
+#include "harness/runner/interrupt.hpp"
+
+namespace torchgauge::cli {
+namespace {
+
+struct CommandEntry {
+  const char* name;
+  Action (*declare)(CLI::App&);
+};
+
+constexpr std::array kCommands{
+    CommandEntry{"run", declare_run},
+    CommandEntry{"check", declare_check},
+    CommandEntry{"report", declare_report},
+#ifdef TORCHGAUGE_DASHBOARD
+    CommandEntry{"serve", declare_serve},
+#endif
+};
+
+/// CLI11 would list the words that it did not expect, with no suggestion.
+void refuse_leftovers(const CLI::App& app) {
+  const std::vector<std::string> leftovers = app.remaining();
+  if (leftovers.empty()) return;
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  const std::string word = split(leftovers.front(), '=').front();
+  const auto meant = nearest(word, {known.begin(), known.end()});
+  throw InputError("unexpected \"{}\"; {}", word, meant ? fmt::format("did you mean \"{}\"?", *meant) : "see --help");
+}
+
+int dispatch(std::span<char*> arguments) {
+  CLI::App app("Times Hugging Face LLMs on PyTorch, eager against compiled, and checks their accuracy.", "torchgauge");
+  app.set_version_flag("--version", "torchgauge " TORCHGAUGE_VERSION);
+  app.allow_extras()->require_subcommand(0, 1);
+  std::map<const CLI::App*, Action> actions;
+  for (const CommandEntry& command : kCommands) {
+    CLI::App* subcommand = app.add_subcommand(command.name);
+    actions[subcommand] = command.declare(*subcommand);
+  }
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kExitFine : kExitBadInput;
+  }
+  refuse_leftovers(app);
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kExitBadInput;
+  }
+  const CLI::App* chosen = app.get_subcommands().front();
+  refuse_leftovers(*chosen);
+
+  std::string command_line = "torchgauge";
+  for (const char* argument : arguments.subspan(1)) command_line += " " + shell_quote(argument);
+  return actions.at(chosen)(command_line);
+}
+
+int report(const std::exception& error, int exit_code) {
+  std::cerr << "torchgauge: " << printable(error.what()) << "\n";
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace torchgauge::cli
+
+int main(int argc, char** argv) {
+  using namespace torchgauge;
+  try {
+    return cli::dispatch({argv, static_cast<std::size_t>(argc)});
+  } catch (const Interrupted& interruption) {
+    return cli::report(interruption, interruption.exit_code());
+  } catch (const InputError& error) {
+    return cli::report(error, cli::kExitBadInput);
+  } catch (const std::exception& error) {
+    return cli::report(error, cli::kExitBadEnvironment);
+  }
+}

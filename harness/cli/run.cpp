@@ -1,0 +1,164 @@
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <random>
+
+#include "harness/accuracy/verdict_report.hpp"
+#include "harness/cli/case_flags.hpp"
+#include "harness/cli/common.hpp"
+#include "harness/formats/plan.hpp"
+#include "harness/formats/run_formats.hpp"
+#include "harness/formats/terminal.hpp"
+#include "harness/runner/machine.hpp"
+#include "harness/runner/runner.hpp"
+#include "harness/store/store.hpp"
+
+namespace torchgauge::cli {
+namespace {
+
+struct Flags {
+  CaseFlags cases;
+  std::string db;
+  std::string format = "table";
+  std::string expected;
+  std::string save_outputs;
+  bool cold = false;
+  bool dry_run = false;
+  std::string run_id;
+  std::string machine;
+  std::string commit;
+  std::string branch = "main";
+};
+
+RunInfo describe(const Flags& flags, const Installation& installation, const std::string& command_line) {
+  RunInfo info{.id = flags.run_id, .started_at = utc_now(), .commit = flags.commit, .branch = flags.branch,
+               .command = command_line, .machine = describe_machine(), .versions = installation.versions()};
+  info.versions["torchgauge"] = TORCHGAUGE_VERSION;
+  if (info.commit.empty()) info.commit = info.versions.at("torch_git");
+  if (!flags.machine.empty()) info.machine.name = flags.machine;
+  if (info.id.empty()) {
+    info.id = fmt::format("{}-{:06x}", info.started_at, std::random_device()() % (1U << 24U));
+    info.id.erase(std::remove(info.id.begin(), info.id.end(), ':'), info.id.end());
+  }
+  return info;
+}
+
+class RunCommand {
+ public:
+  explicit RunCommand(const Flags& flags) : flags_(flags), format_(find_run_format(flags.format)) {}
+
+  int execute(const std::string& command_line) {
+    if (flags_.run_id == "latest") throw InputError("--run-id: \"latest\" always means the newest run; choose another");
+    std::vector<Case> cases = flags_.cases.cases([&] { return runner().best_device(); });
+    read_expectations(cases);
+    if (flags_.dry_run) return list(cases);
+
+    Store store = Store::create(flags_.db);
+    if (!flags_.save_outputs.empty()) fs::create_directories(flags_.save_outputs);
+    runner().place(cases);
+    run_.info = describe(flags_, runner().installation(), command_line);
+    for (const Case& spec : cases) run_.missing.push_back(spec.series);
+    store.begin_run(run_.info, run_.missing);
+
+    // In a log, rows would be scattered among the progress lines, so there the table comes last.
+    if (format_.name == "table" && progress_.on_terminal() && isatty(STDOUT_FILENO) != 0) {
+      live_table_ = lay_out_results(run_.missing, expectations_.has_value());
+      print(describe_run(run_.info) + "\n" + terminal_head(*live_table_));
+    }
+    try {
+      runner().run(cases, run_.info.id, [&](Result result) { record(std::move(result), store); });
+    } catch (const Interrupted&) {
+      finish(RunState::kInterrupted, store);
+      throw;
+    }
+    finish(RunState::kFinished, store);
+    return passes_gate(run_) ? kExitFine : kExitGateFailed;
+  }
+
+ private:
+  /// Made on first use, so that a fault in the suite is reported before any process starts.
+  Runner& runner() {
+    if (runner_) return *runner_;
+    catch_interrupts();
+    RunnerOptions options{.cold = flags_.cold};
+    if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
+    return runner_.emplace(options, progress_);
+  }
+
+  void read_expectations(const std::vector<Case>& cases) {
+    if (flags_.expected.empty()) return;
+    if (!fs::exists(flags_.expected)) {
+      throw InputError("{}: no such file or folder; `torchgauge check --update` makes it from a run", flags_.expected);
+    }
+    // Shows a fault in the files now, and not after hours of work.
+    Expectations& expectations = expectations_.emplace(flags_.expected);
+    for (const Case& spec : cases) expectations.check(spec.series, Status::kPass);
+  }
+
+  [[nodiscard]] int list(const std::vector<Case>& cases) const {
+    std::vector<PlannedCase> plan;
+    plan.reserve(cases.size());
+    for (const Case& spec : cases) plan.push_back({.series = spec.series, .skip_reason = spec.skip_reason});
+    print(format_plan(plan, format_.name));
+    return kExitFine;
+  }
+
+  void record(Result result, Store& store) {
+    if (expectations_) result.verdict = expectations_->check(result.series, result.status).verdict;
+    store.add_result(run_.info, result);
+    progress_.clear();
+    if (live_table_) {
+      print(terminal_row(*live_table_, result));
+    } else {
+      std::cerr << fmt::format("{}: {}\n", label(result.series), name_of(result.status));
+    }
+    std::erase(run_.missing, result.series);
+    run_.results.push_back(std::move(result));
+  }
+
+  void finish(RunState state, Store& store) {
+    run_.info.state = state;
+    run_.info.finished_at = utc_now();
+    store.end_run(run_.info);
+    progress_.clear();
+    print(live_table_ ? terminal_foot(run_) : format_.write(run_));
+    if (!expectations_) return;
+    const std::string failures = verdict_lines(run_, *expectations_, /*failures_only=*/true);
+    if (format_.name == "table") {
+      print(failures);
+    } else {
+      std::cerr << failures;
+    }
+    std::cerr << update_advice(run_, flags_.expected, flags_.db);
+  }
+
+  const Flags& flags_;
+  const RunFormat& format_;
+  Progress progress_;
+  std::optional<Runner> runner_;
+  std::optional<Expectations> expectations_;
+  std::optional<TableLayout> live_table_;
+  Run run_;
+};
+
+}  // namespace
+
+Action declare_run(CLI::App& app) {
+  const auto flags = std::make_shared<Flags>();
+  app.description("Time and check a suite or a model, and store the results");
+  flags->cases.declare(app);
+  app.add_flag("--dry-run", flags->dry_run, "List the cases, and run none");
+  app.add_option("--expected", flags->expected, "Gate on a folder of expected CSVs, or on one CSV")->type_name("PATH");
+  app.add_flag("--cold", flags->cold, "Compile afresh, past torchgauge's cache and Inductor's");
+  app.add_option("--save-outputs", flags->save_outputs, "Keep each case's tokens and logits here")->type_name("DIR");
+  add_db_option(app, flags->db);
+  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))->capture_default_str();
+  app.add_option("--run-id", flags->run_id, "The run's id; by default its start time and a random tag");
+  app.add_option("--machine", flags->machine, "The machine's label; by default made from its hardware");
+  app.add_option("--commit", flags->commit, "The commit under test; by default torch's");
+  app.add_option("--branch", flags->branch, "The branch under test")->capture_default_str();
+  return [flags](const std::string& command_line) { return RunCommand(*flags).execute(command_line); };
+}
+
+}  // namespace torchgauge::cli

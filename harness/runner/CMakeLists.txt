@@ -1,0 +1,1 @@
+component(runner LINKS accuracy protocol suite HEADERS plain_headers)

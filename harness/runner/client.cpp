@@ -1,0 +1,80 @@
+#include "harness/runner/client.hpp"
+
+#include <csignal>
+#include <cstring>
+
+namespace torchgauge {
+namespace {
+
+constexpr Seconds kTick{0.25};
+
+/// The kernel tells nobody whom it killed for memory, but it counts them.
+std::optional<std::string> oom_kills() { return proc_field("/proc/vmstat", "oom_kill"); }
+
+Status status_of(protocol::ErrorKind kind) {
+  if (kind == protocol::ErrorKind::kModel) return Status::kModelFailToLoad;
+  return kind == protocol::ErrorKind::kOutOfMemory ? Status::kOutOfMemory : Status::kFailToRun;
+}
+
+}  // namespace
+
+Client::Client(const Command& command, Progress& progress)
+    : oom_kills_before_(oom_kills()), process_(command), progress_(progress) {}
+
+Client::~Client() {
+  // An idle worker is let go, so that it removes the package it unpacked. A busy one is killed.
+  if (pending_.empty()) process_.close(Seconds(5));
+}
+
+void Client::send(std::string_view operation, Json request) {
+  pending_ = operation;
+  request["op"] = pending_;
+  process_.write_line(dump_json(request));
+}
+
+Json Client::receive(TimeLimit& limit) {
+  const Seconds used_before = limit.used;
+  for (const Stopwatch waited;;) {
+    throw_if_interrupted();
+    // Asked before reading, so that a child's last words are not missed.
+    const std::optional<Process::Exit> exit = process_.exit();
+    const std::optional<std::string> line = process_.read_line(kTick);
+    limit.used = used_before + waited.elapsed();
+    if (!line && exit) throw death(*exit);
+    if (limit.used > limit.allowed) {
+      throw CaseFailure(Status::kTimeout,
+                        fmt::format("the case passed its limit of {:g} s during \"{}\"; --timeout raises it", limit.allowed.count(), pending_),
+                        process_.log_tail());
+    }
+    if (!line) {
+      progress_.tick();
+      continue;
+    }
+    Json reply = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
+    if (reply.contains("progress")) {
+      progress_.detail(reply["progress"]);
+      continue;
+    }
+    if (!reply.contains("result") && !reply.contains("error")) {
+      throw CaseFailure(Status::kFailToRun, fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, *line), process_.log_tail());
+    }
+    pending_.clear();
+    if (reply.contains("result")) return std::move(reply["result"]);
+    const protocol::ErrorReply error = reply["error"];
+    throw CaseFailure(status_of(error.kind), error.message, process_.log_tail());
+  }
+}
+
+CaseFailure Client::death(const Process::Exit& exit) const {
+  const std::string log = process_.log_tail();
+  if (exit.signal == SIGKILL && oom_kills() != oom_kills_before_) {
+    return {Status::kOutOfMemory, fmt::format("the kernel killed the worker for lack of memory during \"{}\"", pending_), log};
+  }
+  const std::string how = exit.signal != 0 ? fmt::format("was killed by signal {} ({})", exit.signal, strsignal(exit.signal))
+                                           : fmt::format("exited with code {}", exit.code);
+  const std::string last_words = split(trim(log), '\n').back();
+  return {Status::kFailToRun,
+          fmt::format("the worker {} during \"{}\"{}{}", how, pending_, last_words.empty() ? "" : ": ", last_words), log};
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+
+#include "harness/protocol/messages.hpp"
+#include "harness/runner/failure.hpp"
+#include "harness/runner/process.hpp"
+#include "harness/runner/progress.hpp"
+
+namespace torchgauge {
+
+/// The time that a case may keep the runner waiting, over all its processes.
+struct TimeLimit {
+  Seconds allowed{};
+  Seconds used{};
+};
+
+/// The runner's side of the conversation with a worker or a Python tool. An error, a death and a
+/// silence past the time limit are all thrown as a CaseFailure.
+class Client {
+ public:
+  Client(const Command& command, Progress& progress);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  template <typename Request>
+  Request::Reply call(const Request& request, TimeLimit& limit) {
+    post(request);
+    return await<Request>(limit);
+  }
+
+  /// `post` and `await` let the runner do other work between them.
+  template <typename Request>
+  void post(const Request& request) {
+    send(Request::kOperation, request);
+  }
+
+  template <typename Request>
+  Request::Reply await(TimeLimit& limit) {
+    return receive(limit).template get<typename Request::Reply>();
+  }
+
+  [[nodiscard]] const Process& process() const { return process_; }
+
+ private:
+  void send(std::string_view operation, Json request);
+  Json receive(TimeLimit& limit);
+  [[nodiscard]] CaseFailure death(const Process::Exit& exit) const;
+
+  std::optional<std::string> oom_kills_before_;
+  Process process_;
+  Progress& progress_;
+  std::string pending_;  ///< The operation that awaits its reply.
+};
+
+}  // namespace torchgauge

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "harness/runner/side.hpp"
+
+namespace torchgauge {
+
+/// One worker process of a side. It is suspended between requests, because its idle OpenMP threads
+/// would otherwise spin on the cores that another side is being timed on. Each call is a step of
+/// the side: a failure is noted there, ends the process, and makes later calls do nothing.
+class Launch {
+ public:
+  Launch(Side& side, std::unique_ptr<Client> worker) : side_(&side), worker_(std::move(worker)) {}
+
+  void await_start();
+  /// Loads the model and warms it up.
+  void load();
+  void sample(int launch, int round, int iterations);
+  void capture();
+  void measure_memory();
+
+  [[nodiscard]] Side& side() const { return *side_; }
+  /// The latency of the last warm-up run.
+  [[nodiscard]] double warm_ms() const { return warm_ms_; }
+
+ private:
+  template <typename Step>
+  void step(const Step& work);
+  protocol::TakeSample::Reply run(int iterations);
+  void check(const protocol::Evidence& evidence, int runs);
+
+  Side* side_;
+  std::unique_ptr<Client> worker_;
+  double warm_ms_ = 0;
+};
+
+}  // namespace torchgauge

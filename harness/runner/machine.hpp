@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "harness/results/run.hpp"
+
+namespace torchgauge {
+
+/// This machine. Its name is made from hardware facts, because CI host names change every night.
+Machine describe_machine();
+
+/// The processor's instruction sets, which decide what code a compiler may generate.
+std::string cpu_features();
+
+}  // namespace torchgauge

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/base/files.hpp"
+#include "harness/base/system.hpp"
+
+namespace torchgauge {
+
+struct Command {
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> environment;  ///< On top of this process's own.
+};
+
+/// A child that is spoken to in lines. It and its own children end with this object, and it dies
+/// with the thread that started it, however that dies.
+class Process {
+ public:
+  struct Exit {
+    int signal = 0;
+    int code = 0;
+  };
+
+  explicit Process(const Command& command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// Queues a line. What does not go out at once goes while `read_line` waits.
+  void write_line(const std::string& line);
+  /// The next line, unless none comes within `patience`.
+  std::optional<std::string> read_line(Seconds patience);
+
+  /// Returns once every thread has stopped.
+  void suspend() const;
+  void resume() const;
+  /// Ends the child's input, and waits a little for it to tidy up and leave.
+  void close(Seconds patience);
+
+  [[nodiscard]] std::optional<Exit> exit() const;
+  /// The end of what it wrote to standard error.
+  [[nodiscard]] std::string log_tail() const;
+
+ private:
+  void send_pending();
+
+  pid_t pid_ = -1;
+  FileDescriptor socket_;
+  FileDescriptor log_;
+  std::string outgoing_;
+  std::string incoming_;
+};
+
+}  // namespace torchgauge

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "harness/base/system.hpp"
+
+namespace torchgauge {
+
+/// Says on standard error what is going on. A terminal gets one line that is redrawn. A log gets a
+/// line for each stage, and its details now and then.
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clear(); }
+
+  [[nodiscard]] bool on_terminal() const { return on_terminal_; }
+
+  /// What every line starts with, such as "[2/4] forward".
+  void subject(std::string text) { subject_ = std::move(text); }
+  void stage(std::string text);
+  void detail(std::string text);
+  /// Keeps the elapsed time moving.
+  void tick();
+  /// Takes the line off the terminal, to let something else be printed.
+  void clear();
+
+ private:
+  void show();
+
+  bool on_terminal_;
+  bool drawn_ = false;
+  bool detail_is_new_ = false;
+  std::string subject_;
+  std::string stage_;
+  std::string detail_;
+  Stopwatch in_stage_;
+  Stopwatch since_shown_;
+};
+
+}  // namespace torchgauge

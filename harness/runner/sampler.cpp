@@ -1,0 +1,141 @@
+#include "harness/runner/sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/runner/launch.hpp"
+#include "harness/runner/timing.hpp"
+
+namespace torchgauge {
+namespace {
+
+/// Waking a suspended worker costs its first run a little, so a sample is at least this long.
+constexpr double kMinSampleMs = 20;
+constexpr double kMaxIterations = 1000;
+/// What a side aims to spend on samples in one launch, which is about what the launch costs.
+constexpr double kLaunchMs = 500;
+constexpr double kMaxRounds = 16;
+
+class Sampler {
+ public:
+  Sampler(std::span<Side> sides, Workers& workers, Progress& progress, bool side_by_side)
+      : sides_(sides), workers_(workers), progress_(progress), side_by_side_(side_by_side) {}
+
+  /// Gives up, with no result, if the sides do not fit in memory together.
+  std::optional<Sampling> run() {
+    Sampling sampling{.method = side_by_side_ ? SamplingMethod::kPaired : SamplingMethod::kWholeLaunches};
+    for (std::vector<Side*> order = alive(); std::ranges::any_of(order, &Side::has_row); order = alive()) {
+      if (order.size() == 1) sampling.method = SamplingMethod::kAlone;
+      // The process that starts first is a little slower all its life, so each takes that turn.
+      const auto turn = static_cast<std::ptrdiff_t>(sampling.launches) % std::ssize(order);
+      if (turn == 0 && sampling.launches >= budget().min_launches) {
+        if (widest_interval_percent() <= budget().precision_percent) sampling.stopped_by = StoppedBy::kPrecision;
+        if (sampling.stopped_by == StoppedBy::kPrecision || out_of_time()) break;
+      }
+      std::ranges::rotate(order, order.begin() + turn);
+      if (side_by_side_) {
+        launch(order, sampling.launches);
+        if (order.size() > 1 && std::ranges::any_of(order, ran_out_of_memory)) return std::nullopt;
+      } else {
+        for (Side* side : order) launch({side}, sampling.launches);
+      }
+      ++sampling.launches;
+    }
+    return sampling;
+  }
+
+  static bool ran_out_of_memory(const Side* side) { return side->failure && side->failure->status == Status::kOutOfMemory; }
+
+  [[nodiscard]] std::vector<Side*> alive() const {
+    std::vector<Side*> list;
+    for (Side& side : sides_) {
+      if (!side.failure) list.push_back(&side);
+    }
+    return list;
+  }
+
+ private:
+  [[nodiscard]] const SamplingBudget& budget() const { return sides_.front().spec.budget; }
+
+  [[nodiscard]] bool out_of_time() const {
+    // Samples that are not required must not bring a healthy case to its time-out.
+    return elapsed_.elapsed() >= budget().max_time ||
+           std::ranges::any_of(alive(), [](const Side* side) { return side->limit.used > side->limit.allowed / 3; });
+  }
+
+  /// Of the speedups, or with no pair of sides, of the latencies.
+  [[nodiscard]] double widest_interval_percent() const {
+    const std::vector<Side*> sides = alive();
+    const auto baseline = std::ranges::find_if(sides, &Side::is_baseline);
+    const bool compared = baseline != sides.end() && sides.size() > 1;
+    double widest = 0;
+    for (const Side* side : sides) {
+      const Estimate estimate = compared ? speedup_of(side->samples, (*baseline)->samples) : latency_of(side->samples);
+      widest = std::max(widest, 100 * relative_half_width(estimate));
+    }
+    return widest;
+  }
+
+  /// Decided once, so that all sides and launches have the same number of samples of the same size.
+  void size_samples(const std::vector<Launch>& launches) {
+    std::vector<double> warm_ms;
+    for (const Launch& launch : launches) {
+      if (!launch.side().failure) warm_ms.push_back(launch.warm_ms());
+    }
+    if (rounds_ > 0 || warm_ms.empty()) return;
+    const double iterations = std::min(std::ceil(kMinSampleMs / std::ranges::min(warm_ms)), kMaxIterations);
+    const double rounds = std::clamp(kLaunchMs / (iterations * std::ranges::max(warm_ms)), 2.0, kMaxRounds);
+    iterations_ = static_cast<int>(iterations);
+    rounds_ = static_cast<int>(rounds / 2) * 2;  // As many in one order as in the other.
+  }
+
+  void launch(const std::vector<Side*>& order, int number) {
+    workers_.start(order.size());
+    std::vector<Launch> launches;
+    launches.reserve(order.size());
+    for (Side* side : order) launches.emplace_back(*side, workers_.take());
+    workers_.dismiss_spares();
+    for (Launch& launch : launches) launch.await_start();
+    for (Launch& launch : launches) launch.load();
+    size_samples(launches);
+
+    for (int round = 0; round < rounds_; ++round) {
+      for (Launch& launch : launches) {
+        launch.sample(number, round, iterations_);
+        if (launch.side().failure) continue;
+        progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1, round + 1, rounds_,
+                                     launch.side().spec.series.backend, launch.side().samples.back().latency_ms));
+      }
+      std::ranges::reverse(launches);
+    }
+    if (number > 0) return;
+    for (Launch& launch : launches) launch.capture();
+  }
+
+  std::span<Side> sides_;
+  Workers& workers_;
+  Progress& progress_;
+  bool side_by_side_;
+  Stopwatch elapsed_;
+  int iterations_ = 0;
+  int rounds_ = 0;
+};
+
+}  // namespace
+
+Sampling sample_sides(std::span<Side> sides, Workers& workers, Progress& progress) {
+  progress.stage("sampling");
+  Sampler together(sides, workers, progress, /*side_by_side=*/true);
+  const std::vector<Side*> entrants = together.alive();
+  if (const auto sampling = together.run()) return *sampling;
+
+  progress.stage("out of memory side by side; sampling one launch at a time");
+  for (Side* side : entrants) {
+    if (Sampler::ran_out_of_memory(side)) side->failure.reset();
+    side->samples.clear();
+    side->load_s.clear();
+  }
+  return Sampler(sides, workers, progress, /*side_by_side=*/false).run().value_or(Sampling{});
+}
+
+}  // namespace torchgauge

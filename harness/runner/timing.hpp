@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "harness/results/result.hpp"
+
+// From samples to metrics.
+
+namespace torchgauge {
+
+Estimate latency_of(std::span<const Sample> samples);
+
+/// The baseline's time over the backend's, from the samples that share a launch and a round.
+Estimate speedup_of(std::span<const Sample> samples, std::span<const Sample> baseline);
+
+/// Sets latency, TTFT, TPOT and the rates, as far as they apply to the series.
+void set_timing_metrics(const Series& series, std::span<const Sample> samples, Metrics& metrics);
+
+}  // namespace torchgauge

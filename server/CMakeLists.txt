@@ -1,0 +1,15 @@
+find_package(httplib REQUIRED)
+find_program(NPM npm REQUIRED)
+
+set(web "${PROJECT_SOURCE_DIR}/web")
+set(built "${CMAKE_CURRENT_BINARY_DIR}/web")
+file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS "${web}/src/*")
+add_custom_command(OUTPUT pages.cpp VERBATIM
+  COMMENT "Building the dashboard's pages"
+  COMMAND "${NPM}" run --silent build -- --outDir "${built}" --emptyOutDir --logLevel warn
+  COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${built}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/pages.cpp" -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+  WORKING_DIRECTORY "${web}"
+  DEPENDS ${web_sources} "${web}/index.html" "${web}/package-lock.json" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
+
+component(server USES store httplib::httplib)
+target_sources(server PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/pages.cpp")
