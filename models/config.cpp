@@ -61,15 +61,19 @@ void Config::require(const std::string& key, const Json& implemented) {
   }
 }
 
-void Config::ignore(std::initializer_list<const char*> keys) { read_.insert(keys.begin(), keys.end()); }
+void Config::ignore(std::initializer_list<const char*> keys) {
+  read_.insert(keys.begin(), keys.end());
+}
 
 void Config::refuse_unread() const {
   for (const auto& [key, value] : values_.items()) {
     if (value.is_null() || read_.contains(key)) continue;
     const auto meant = nearest(key, {read_.begin(), read_.end()});
-    fail(key, meant ? fmt::format("is not implemented; did you mean \"{}\"?", *meant)
-                    : fmt::format("is not implemented; if it has no effect on the model, drop it with "
-                                  "`config: {{{}: null}}` in the suite", key));
+    fail(key,
+         meant ? fmt::format("is not implemented; did you mean \"{}\"?", *meant)
+               : fmt::format("is not implemented; if it has no effect on the model, drop it with "
+                             "`config: {{{}: null}}` in the suite",
+                             key));
   }
 }
 

@@ -20,7 +20,8 @@ at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::T
   const std::int64_t tokens = queries.size(2);
   const std::int64_t seen = keys.size(2);
   std::optional<at::Tensor> mask;
-  if (tokens > 1 && tokens < seen) mask = at::ones({tokens, seen}, queries.options().dtype(at::kBool)).tril(seen - tokens);
+  if (tokens > 1 && tokens < seen)
+    mask = at::ones({tokens, seen}, queries.options().dtype(at::kBool)).tril(seen - tokens);
   return at::scaled_dot_product_attention(queries, keys, values, mask, /*dropout_p=*/0,
                                           /*is_causal=*/tokens > 1 && !mask, /*scale=*/std::nullopt,
                                           /*enable_gqa=*/queries.size(1) != keys.size(1));
@@ -28,12 +29,15 @@ at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::T
 
 }  // namespace
 
-Linear Linear::load(const Weights& weights, std::int64_t inputs, std::int64_t outputs, bool with_bias) {
-  return {.weight = weights.matrix(outputs, inputs), .bias = with_bias ? weights.bias(outputs) : at::Tensor()};
+Linear Linear::load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
+                    bool with_bias) {
+  return {.weight = weights.matrix(outputs, inputs),
+          .bias = with_bias ? weights.bias(outputs) : at::Tensor()};
 }
 
 Linear Linear::outputs(std::int64_t first, std::int64_t count) const {
-  return {.weight = weight.slice(0, first, first + count), .bias = bias.defined() ? bias.slice(0, first, first + count) : bias};
+  return {.weight = weight.slice(0, first, first + count),
+          .bias = bias.defined() ? bias.slice(0, first, first + count) : bias};
 }
 
 at::Tensor Linear::operator()(const at::Tensor& x) const {
@@ -42,7 +46,8 @@ at::Tensor Linear::operator()(const at::Tensor& x) const {
   std::vector<at::Tensor> pieces;
   for (std::int64_t first = 0; first < weight.size(0); first += rows) {
     const Linear piece = outputs(first, rows);
-    pieces.push_back(at::linear(x, piece.weight.to(x.dtype()), bias.defined() ? piece.bias.to(x.dtype()) : bias));
+    pieces.push_back(at::linear(x, piece.weight.to(x.dtype()),
+                                bias.defined() ? piece.bias.to(x.dtype()) : bias));
   }
   return at::cat(pieces, -1);
 }
@@ -64,11 +69,13 @@ at::Tensor causal_attention(const at::Tensor& queries, at::Tensor keys, at::Tens
   if (queries.scalar_type() != at::kDouble) return attend(queries, keys, values);
 
   // GPUs have no fused float64 attention, and the whole score matrix would not fit.
-  const std::int64_t step = std::max<std::int64_t>(1, kPieceElements / (queries.size(0) * queries.size(1) * keys.size(2)));
+  const std::int64_t step = std::max<std::int64_t>(
+      1, kPieceElements / (queries.size(0) * queries.size(1) * keys.size(2)));
   std::vector<at::Tensor> pieces;
   for (std::int64_t first = 0; first < tokens; first += step) {
     const std::int64_t seen = keys.size(2) - tokens + first + step;
-    pieces.push_back(attend(queries.slice(2, first, first + step), keys.slice(2, 0, seen), values.slice(2, 0, seen)));
+    pieces.push_back(attend(queries.slice(2, first, first + step), keys.slice(2, 0, seen),
+                            values.slice(2, 0, seen)));
   }
   return at::cat(pieces, 2);
 }

@@ -13,7 +13,8 @@ struct Linear {
   at::Tensor weight;
   at::Tensor bias;  ///< May be undefined.
 
-  static Linear load(const Weights& weights, std::int64_t inputs, std::int64_t outputs, bool with_bias);
+  static Linear load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
+                     bool with_bias);
 
   at::Tensor operator()(const at::Tensor& x) const;
   /// The layer that computes only `count` outputs, from `first` on.
@@ -33,8 +34,9 @@ struct LayerCache {
   at::Tensor values;
 };
 
-/// Causal attention over [batch, heads, tokens, head_dim], with fewer key and value heads than query
-/// heads if need be. With a cache, the tokens are written to it at `start`, and see all before them.
+/// Causal attention over [batch, heads, tokens, head_dim], with fewer key and value heads than
+/// query heads if need be. With a cache, the tokens are written to it at `start`, and see all
+/// before them.
 at::Tensor causal_attention(const at::Tensor& queries, at::Tensor keys, at::Tensor values,
                             const LayerCache* cache, std::int64_t start);
 

@@ -36,8 +36,10 @@ struct LlamaConfig {
         attention_bias(config.flag("attention_bias", false)),
         mlp_bias(config.flag("mlp_bias", false)),
         tie_word_embeddings(config.flag("tie_word_embeddings", false)) {
-    if (hidden_size % num_attention_heads != 0) config.fail("num_attention_heads", "must divide \"hidden_size\"");
-    if (num_attention_heads % num_key_value_heads != 0) config.fail("num_key_value_heads", "must divide \"num_attention_heads\"");
+    if (hidden_size % num_attention_heads != 0)
+      config.fail("num_attention_heads", "must divide \"hidden_size\"");
+    if (num_attention_heads % num_key_value_heads != 0)
+      config.fail("num_key_value_heads", "must divide \"num_attention_heads\"");
     config.require("hidden_act", "silu");
     config.require("rope_interleaved", false);
     // `pretraining_tp` only sliced the same products during training.
@@ -51,16 +53,22 @@ struct Attention {
 
   Attention(const LlamaConfig& c, const Weights& w)
       : head_dim(c.head_dim),
-        q_proj(Linear::load(w / "q_proj", c.hidden_size, c.num_attention_heads * head_dim, c.attention_bias)),
-        k_proj(Linear::load(w / "k_proj", c.hidden_size, c.num_key_value_heads * head_dim, c.attention_bias)),
-        v_proj(Linear::load(w / "v_proj", c.hidden_size, c.num_key_value_heads * head_dim, c.attention_bias)),
-        o_proj(Linear::load(w / "o_proj", c.num_attention_heads * head_dim, c.hidden_size, c.attention_bias)) {}
+        q_proj(Linear::load(w / "q_proj", c.hidden_size, c.num_attention_heads * head_dim,
+                            c.attention_bias)),
+        k_proj(Linear::load(w / "k_proj", c.hidden_size, c.num_key_value_heads * head_dim,
+                            c.attention_bias)),
+        v_proj(Linear::load(w / "v_proj", c.hidden_size, c.num_key_value_heads * head_dim,
+                            c.attention_bias)),
+        o_proj(Linear::load(w / "o_proj", c.num_attention_heads * head_dim, c.hidden_size,
+                            c.attention_bias)) {}
 
-  at::Tensor operator()(const at::Tensor& x, const Rotation& rotation, const LayerCache* cache, std::int64_t start) const {
+  at::Tensor operator()(const at::Tensor& x, const Rotation& rotation, const LayerCache* cache,
+                        std::int64_t start) const {
     const auto heads = [&](const Linear& projection) {  // [batch, heads, tokens, head_dim]
       return projection(x).view({x.size(0), x.size(1), -1, head_dim}).transpose(1, 2);
     };
-    const at::Tensor mixed = causal_attention(rotation.apply(heads(q_proj)), rotation.apply(heads(k_proj)), heads(v_proj), cache, start);
+    const at::Tensor mixed = causal_attention(
+        rotation.apply(heads(q_proj)), rotation.apply(heads(k_proj)), heads(v_proj), cache, start);
     return o_proj(mixed.transpose(1, 2).flatten(2));
   }
 };
@@ -73,7 +81,9 @@ struct Mlp {
         up_proj(Linear::load(w / "up_proj", c.hidden_size, c.intermediate_size, c.mlp_bias)),
         down_proj(Linear::load(w / "down_proj", c.intermediate_size, c.hidden_size, c.mlp_bias)) {}
 
-  at::Tensor operator()(const at::Tensor& x) const { return down_proj(at::silu(gate_proj(x)).mul_(up_proj(x))); }
+  at::Tensor operator()(const at::Tensor& x) const {
+    return down_proj(at::silu(gate_proj(x)).mul_(up_proj(x)));
+  }
 };
 
 struct Block {
@@ -83,9 +93,11 @@ struct Block {
   Mlp mlp;
 
   Block(const LlamaConfig& c, const Weights& w)
-      : input_layernorm{.weight = (w / "input_layernorm").gain(c.hidden_size), .eps = c.rms_norm_eps},
+      : input_layernorm{.weight = (w / "input_layernorm").gain(c.hidden_size),
+                        .eps = c.rms_norm_eps},
         self_attn(c, w / "self_attn"),
-        post_attention_layernorm{.weight = (w / "post_attention_layernorm").gain(c.hidden_size), .eps = c.rms_norm_eps},
+        post_attention_layernorm{.weight = (w / "post_attention_layernorm").gain(c.hidden_size),
+                                 .eps = c.rms_norm_eps},
         mlp(c, w / "mlp") {}
 };
 
@@ -97,7 +109,8 @@ class Llama : public Model {
         rope_(config, config_.head_dim, placement.device),
         embed_tokens_((w / "model.embed_tokens").matrix(config_.vocab_size, config_.hidden_size)),
         norm_{.weight = (w / "model.norm").gain(config_.hidden_size), .eps = config_.rms_norm_eps} {
-    for (std::int64_t i = 0; i < config_.num_hidden_layers; ++i) layers_.emplace_back(config_, w / "model.layers" / i);
+    for (std::int64_t i = 0; i < config_.num_hidden_layers; ++i)
+      layers_.emplace_back(config_, w / "model.layers" / i);
     if (config_.tie_word_embeddings) {
       (w / "lm_head").tie_to(w / "model.embed_tokens");
       lm_head_.weight = embed_tokens_;
@@ -120,7 +133,8 @@ class Llama : public Model {
     const at::Tensor x = at::embedding(embed_tokens_, input_ids).to(type_);
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       const Block& block = layers_[i];
-      x.add_(block.self_attn(block.input_layernorm(x), rotation, cache.empty() ? nullptr : &cache[i], start));
+      x.add_(block.self_attn(block.input_layernorm(x), rotation,
+                             cache.empty() ? nullptr : &cache[i], start));
       x.add_(block.mlp(block.post_attention_layernorm(x)));
     }
     return norm_(x);

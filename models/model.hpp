@@ -32,12 +32,14 @@ class Model {
   [[nodiscard]] virtual at::Tensor hidden_states(const at::Tensor& input_ids, std::int64_t start,
                                                  std::span<const LayerCache> cache) const = 0;
 
-  /// From hidden states to logits. It is apart, so that callers can apply it to some positions only.
+  /// From hidden states to logits. It is apart, so that callers can apply it to some positions
+  /// only.
   [[nodiscard]] virtual const Linear& head() const = 0;
 };
 
 /// Builds the architecture that the config names. Throws an InputError for what is not implemented.
-std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSource& weights, Placement placement);
+std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSource& weights,
+                                   Placement placement);
 
 // One for each architecture.
 std::unique_ptr<Model> build_llama(Config& config, const Weights& weights, Placement placement);

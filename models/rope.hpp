@@ -21,7 +21,8 @@ class Rope {
   /// Reads `rope_theta` and `rope_scaling` (transformers 4) or `rope_parameters` (transformers 5).
   Rope(Config& config, std::int64_t head_dim, at::Device device);
 
-  [[nodiscard]] Rotation rotation(std::int64_t start, std::int64_t tokens, at::ScalarType type) const;
+  [[nodiscard]] Rotation rotation(std::int64_t start, std::int64_t tokens,
+                                  at::ScalarType type) const;
 
  private:
   at::Tensor inv_freq_;

@@ -13,7 +13,8 @@
 namespace torchgauge::models {
 
 at::Tensor Weights::matrix(std::int64_t rows, std::int64_t columns) const {
-  return source_->get({.name = prefix_ + "weight", .shape = {rows, columns}, .deviation = 1 / std::sqrt(columns)});
+  return source_->get(
+      {.name = prefix_ + "weight", .shape = {rows, columns}, .deviation = 1 / std::sqrt(columns)});
 }
 
 at::Tensor Weights::gain(std::int64_t size) const {
@@ -26,7 +27,8 @@ at::Tensor Weights::bias(std::int64_t size) const {
 
 at::Tensor WeightList::get(const WeightSpec& spec) {
   constexpr std::size_t kMaxTensors = 100'000;
-  if (specs.size() == kMaxTensors) throw InputError("the config describes more than {} tensors", kMaxTensors);
+  if (specs.size() == kMaxTensors)
+    throw InputError("the config describes more than {} tensors", kMaxTensors);
   specs.push_back(spec);
   return {};
 }
@@ -38,8 +40,10 @@ void fill_random(const at::Tensor& tensor, const WeightSpec& spec, std::uint64_t
   const auto fill_share = [&](std::size_t first) {
     const c10::InferenceMode inference;  // It is set for each thread.
     for (std::size_t index = first; index < pieces.size(); index += threads) {
-      const auto generator = at::detail::createCPUGenerator(derive_seed(seed, fmt::format("{} {}", spec.name, index)));
-      pieces[index].copy_(at::empty(pieces[index].sizes(), at::kFloat).normal_(spec.mean, spec.deviation, generator));
+      const auto generator =
+          at::detail::createCPUGenerator(derive_seed(seed, fmt::format("{} {}", spec.name, index)));
+      pieces[index].copy_(at::empty(pieces[index].sizes(), at::kFloat)
+                              .normal_(spec.mean, spec.deviation, generator));
     }
   };
   // PyTorch draws on one thread, which would take minutes for a large model.

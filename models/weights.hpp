@@ -32,16 +32,21 @@ class WeightSource {
 /// A module's part of the checkpoint's names, as in `weights / "mlp" / "up_proj"`.
 class Weights {
  public:
-  explicit Weights(WeightSource& source, std::string prefix = "") : source_(&source), prefix_(std::move(prefix)) {}
+  explicit Weights(WeightSource& source, std::string prefix = "")
+      : source_(&source), prefix_(std::move(prefix)) {}
 
-  Weights operator/(const std::string& child) const { return Weights(*source_, prefix_ + child + "."); }
+  Weights operator/(const std::string& child) const {
+    return Weights(*source_, prefix_ + child + ".");
+  }
   Weights operator/(std::int64_t index) const { return *this / std::to_string(index); }
 
   /// Drawn so that a product with it keeps the input's scale. Smaller weights hide faults.
   [[nodiscard]] at::Tensor matrix(std::int64_t rows, std::int64_t columns) const;
   [[nodiscard]] at::Tensor gain(std::int64_t size) const;
   [[nodiscard]] at::Tensor bias(std::int64_t size) const;
-  void tie_to(const Weights& original) const { source_->tie(prefix_ + "weight", original.prefix_ + "weight"); }
+  void tie_to(const Weights& original) const {
+    source_->tie(prefix_ + "weight", original.prefix_ + "weight");
+  }
 
  private:
   WeightSource* source_;
@@ -57,7 +62,9 @@ class WeightList : public WeightSource {
   };
 
   at::Tensor get(const WeightSpec& spec) override;
-  void tie(const std::string& name, const std::string& original) override { ties.push_back({name, original}); }
+  void tie(const std::string& name, const std::string& original) override {
+    ties.push_back({name, original});
+  }
 
   std::vector<WeightSpec> specs;
   std::vector<Tie> ties;

@@ -10,4 +10,6 @@ import sys
 from torchgauge import protocol
 
 if __name__ == "__main__":
-    protocol.serve(lambda request: importlib.import_module(f"torchgauge.{sys.argv[1]}").handle(request))
+    protocol.serve(
+        lambda request: importlib.import_module(f"torchgauge.{sys.argv[1]}").handle(request)
+    )

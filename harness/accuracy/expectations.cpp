@@ -9,7 +9,8 @@ namespace torchgauge {
 namespace {
 
 Verdict verdict_of(const Expectation& expected, Status actual) {
-  if (actual == expected.status) return actual == Status::kPass ? Verdict::kPass : Verdict::kExpectedFailure;
+  if (actual == expected.status)
+    return actual == Status::kPass ? Verdict::kPass : Verdict::kExpectedFailure;
   // Flakiness excuses numbers that come and go, and never a crash.
   if (expected.flaky && actual == Status::kPass) return Verdict::kPassButFlaky;
   if (expected.flaky && actual == Status::kFailAccuracy) return Verdict::kFailButFlaky;
@@ -18,16 +19,20 @@ Verdict verdict_of(const Expectation& expected, Status actual) {
 
 }  // namespace
 
-ExpectedFile& Expectations::file(const fs::path& path) { return files_.try_emplace(path, path).first->second; }
+ExpectedFile& Expectations::file(const fs::path& path) {
+  return files_.try_emplace(path, path).first->second;
+}
 
 ExpectedFile& Expectations::common_file(const Series& series) {
-  const bool single = fs::exists(path_) ? !fs::is_directory(path_) : lower_case(path_.extension().string()) == ".csv";
+  const bool single = fs::exists(path_) ? !fs::is_directory(path_)
+                                        : lower_case(path_.extension().string()) == ".csv";
   return file(single ? path_ : path_ / (series.backend + ".csv"));
 }
 
 ExpectedFile& Expectations::platform_file(const Series& series) {
   ExpectedFile& common = common_file(series);
-  return common.path() == path_ ? common : file(path_ / name_of(series.device) / common.path().filename());
+  return common.path() == path_ ? common
+                                : file(path_ / name_of(series.device) / common.path().filename());
 }
 
 ExpectedFile& Expectations::deciding_file(const Series& series) {
@@ -44,14 +49,16 @@ Check Expectations::check(const Series& series, Status actual) {
           .place = fmt::format("{}:{}", source.path().string(), expected->row.line)};
 }
 
-ExpectedFile& Expectations::record(const Result& result, std::span<const Result> all, const std::string& reason) {
+ExpectedFile& Expectations::record(const Result& result, std::span<const Result> all,
+                                   const std::string& reason) {
   const Series& series = result.series;
   // A run shows one platform, so it never rewrites what the others are expected to do.
   const bool is_new = deciding_file(series).find(series) == nullptr;
   ExpectedFile& target = is_new ? common_file(series) : platform_file(series);
   const auto suits_all_it_covers = [&](const Expectation& row) {
     return std::ranges::none_of(all, [&](const Result& other) {
-      const bool same_file = &target == &common_file(other.series) || &target == &platform_file(other.series);
+      const bool same_file =
+          &target == &common_file(other.series) || &target == &platform_file(other.series);
       return same_file && row.covers(other.series) && other.status != result.status;
     });
   };
@@ -89,33 +96,43 @@ void Expectations::drop_if_no_difference(const Series& series) {
     return row.name == series.model && (row.status != own->status || row.flaky);
   };
   const Expectation* shared = common.find(series);
-  if (shared == nullptr || shared->qualifiers() > 0 || std::ranges::any_of(common.rows(), differs) ||
+  if (shared == nullptr || shared->qualifiers() > 0 ||
+      std::ranges::any_of(common.rows(), differs) ||
       std::ranges::any_of(platform.rows(), differs)) {
     return;
   }
   std::erase_if(platform.rows(), [&](const Expectation& row) { return row.name == series.model; });
 }
 
-std::vector<fs::path> Expectations::update(std::span<const Result> results, const std::optional<std::string>& reason) {
-  const auto is_off = [&](const Result& result) { return fails_gate(check(result.series, result.status).verdict); };
+std::vector<fs::path> Expectations::update(std::span<const Result> results,
+                                           const std::optional<std::string>& reason) {
+  const auto is_off = [&](const Result& result) {
+    return fails_gate(check(result.series, result.status).verdict);
+  };
   std::set<ExpectedFile*> changed;
   std::vector<Series> updated;
   for (const Result& result : results) {
     if (!is_off(result)) continue;
-    const bool new_skip = result.status == Status::kSkipped && !check(result.series, result.status).expected;
+    const bool new_skip =
+        result.status == Status::kSkipped && !check(result.series, result.status).expected;
     if (result.status != Status::kPass && !new_skip && !reason) {
-      throw InputError("\"{}\" would be expected to end in {}; accept that with --reason TEXT. Nothing was written",
-                       label(result.series), name_of(result.status));
+      throw InputError(
+          "\"{}\" would be expected to end in {}; accept that with --reason TEXT. Nothing was "
+          "written",
+          label(result.series), name_of(result.status));
     }
-    const std::string why = result.status == Status::kPass ? "" : reason.value_or(result.message.value_or(""));
+    const std::string why =
+        result.status == Status::kPass ? "" : reason.value_or(result.message.value_or(""));
     changed.insert(&record(result, results, why));
     updated.push_back(result.series);
   }
   for (const Series& series : updated) drop_if_no_difference(series);
 
   if (const auto stubborn = std::ranges::find_if(results, is_off); stubborn != results.end()) {
-    throw InputError("\"{}\" and a case that the CSV's columns cannot tell from it ended differently; "
-                     "give one another \"name\" in the suite. Nothing was written", label(stubborn->series));
+    throw InputError(
+        "\"{}\" and a case that the CSV's columns cannot tell from it ended differently; "
+        "give one another \"name\" in the suite. Nothing was written",
+        label(stubborn->series));
   }
   std::vector<fs::path> written;
   for (auto& [path, expected] : files_) {

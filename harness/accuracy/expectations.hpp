@@ -19,8 +19,8 @@ struct Check {
   std::string place;  ///< The row that decided, as "file:line", or else the file that lacks one.
 };
 
-/// The expected statuses: a folder of `<backend>.csv` and `<device>/<backend>.csv`, where a device's
-/// row wins over the common one, or else a single CSV file for all backends and devices.
+/// The expected statuses: a folder of `<backend>.csv` and `<device>/<backend>.csv`, where a
+/// device's row wins over the common one, or else a single CSV file for all backends and devices.
 class Expectations {
  public:
   explicit Expectations(std::filesystem::path path) : path_(std::move(path)) {}
@@ -30,7 +30,8 @@ class Expectations {
 
   /// Makes the results the expectation, and returns the files that changed. A worsening with no
   /// reason is an InputError, and then nothing is written.
-  std::vector<std::filesystem::path> update(std::span<const Result> results, const std::optional<std::string>& reason);
+  std::vector<std::filesystem::path> update(std::span<const Result> results,
+                                            const std::optional<std::string>& reason);
 
  private:
   ExpectedFile& file(const std::filesystem::path& path);
@@ -38,7 +39,8 @@ class Expectations {
   ExpectedFile& platform_file(const Series& series);
   /// The file whose row decides the case, or the common one if no row does.
   ExpectedFile& deciding_file(const Series& series);
-  ExpectedFile& record(const Result& result, std::span<const Result> all, const std::string& reason);
+  ExpectedFile& record(const Result& result, std::span<const Result> all,
+                       const std::string& reason);
   void drop_if_no_difference(const Series& series);
 
   std::filesystem::path path_;

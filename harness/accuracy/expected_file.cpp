@@ -15,18 +15,20 @@ std::size_t column_index(const CsvRow& header, std::string_view column) {
 
 /// Other columns are kept, but a misspelt qualifier would silently widen its rows.
 void check_columns(const CsvRow& header) {
-  const std::vector<std::string_view> known{"name", "accuracy", "graph_breaks", "mode", "dtype",
-                                            "variant", "weights", "flaky", "reason"};
+  const std::vector<std::string_view> known{"name",    "accuracy", "graph_breaks", "mode",  "dtype",
+                                            "variant", "weights",  "flaky",        "reason"};
   for (const std::string& column : header.cells) {
     if (column == "device" || column == "backend") {
-      throw InputError("a \"{}\" column is not read; the path says it, as in cuda/eager.csv", column);
+      throw InputError("a \"{}\" column is not read; the path says it, as in cuda/eager.csv",
+                       column);
     }
     const auto meant = nearest(column, known);
     if (meant && column != "note" && column_index(header, *meant) == header.cells.size()) {
       throw InputError("unknown column \"{}\"; did you mean \"{}\"?", column, *meant);
     }
   }
-  if (column_index(header, "accuracy") == header.cells.size()) throw InputError("no \"accuracy\" column");
+  if (column_index(header, "accuracy") == header.cells.size())
+    throw InputError("no \"accuracy\" column");
 }
 
 template <Named Enum>
@@ -52,7 +54,8 @@ Expectation read_row(const CsvRow& header, const CsvRow& row) {
           .dtype = qualifier<Dtype>("dtype", cell("dtype")),
           .weights = qualifier<WeightsKind>("weights", cell("weights")),
           .variant = cell("variant").empty() ? std::nullopt : std::optional(cell("variant")),
-          .flaky = !flaky.empty() && find_name("flaky value", flaky, {"true", "yes", "1", "false", "no", "0"}) < 3,
+          .flaky = !flaky.empty() &&
+                   find_name("flaky value", flaky, {"true", "yes", "1", "false", "no", "0"}) < 3,
           .reason = cell("reason"),
           .row = row};
 }
@@ -85,7 +88,8 @@ CsvRow write_row(CsvRow& header, const Expectation& expected) {
 
 bool Expectation::covers(const Series& series) const {
   return name == series.model && mode.value_or(series.mode) == series.mode &&
-         dtype.value_or(series.dtype) == series.dtype && weights.value_or(series.weights) == series.weights &&
+         dtype.value_or(series.dtype) == series.dtype &&
+         weights.value_or(series.weights) == series.weights &&
          lower_case(variant.value_or(series.variant)) == lower_case(series.variant);
 }
 
@@ -114,14 +118,16 @@ ExpectedFile::ExpectedFile(fs::path path) : path_(std::move(path)) {
 Expectation* ExpectedFile::find(const Series& series) {
   Expectation* best = nullptr;
   for (Expectation& row : rows_) {
-    if (row.covers(series) && (best == nullptr || row.qualifiers() > best->qualifiers())) best = &row;
+    if (row.covers(series) && (best == nullptr || row.qualifiers() > best->qualifiers()))
+      best = &row;
   }
   if (best == nullptr) return nullptr;
   for (const Expectation& row : rows_) {
     const bool tied = row.covers(series) && row.qualifiers() == best->qualifiers();
     if (tied && (row.status != best->status || row.flaky != best->flaky)) {
-      throw InputError("{}:{}: disagrees with line {} about \"{}\"; remove one, or add a narrower row",
-                       path_.string(), row.row.line, best->row.line, label(series));
+      throw InputError(
+          "{}:{}: disagrees with line {} about \"{}\"; remove one, or add a narrower row",
+          path_.string(), row.row.line, best->row.line, label(series));
     }
   }
   return best;
@@ -131,7 +137,8 @@ void ExpectedFile::save() const {
   std::vector<Expectation> sorted = rows_;
   std::ranges::stable_sort(sorted, {}, &Expectation::name);
   CsvTable table = table_;
-  for (const Expectation& expected : sorted) table.rows.push_back(write_row(table.header, expected));
+  for (const Expectation& expected : sorted)
+    table.rows.push_back(write_row(table.header, expected));
   for (CsvRow& row : table.rows) row.cells.resize(table.header.cells.size());
   write_atomically(path_, format_csv(table));
 }

@@ -16,12 +16,14 @@ constexpr double kUpstreamTolerance = 1e-3;
 
 double rmse(std::span<const float> logits, std::span<const double> golden) {
   double squares = 0;
-  for (std::size_t i = 0; i < logits.size(); ++i) squares += (logits[i] - golden[i]) * (logits[i] - golden[i]);
+  for (std::size_t i = 0; i < logits.size(); ++i)
+    squares += (logits[i] - golden[i]) * (logits[i] - golden[i]);
   return std::sqrt(squares / static_cast<double>(logits.size()));
 }
 
 double root_mean_square(const std::vector<double>& errors) {
-  return std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) / static_cast<double>(errors.size()));
+  return std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) /
+                   static_cast<double>(errors.size()));
 }
 
 bool is_finite(double value) { return std::isfinite(value); }
@@ -31,7 +33,8 @@ bool whole_tensor_passes(const LogitSets& logits, double backend_rmse, double re
   const double multiplier = logits.dtype != Dtype::kFloat32 || logits.backend.size() < 1000 ? 3 : 2;
   return backend_rmse <= (multiplier * reference_rmse) + (kUpstreamTolerance / 10) ||
          std::ranges::equal(logits.backend, logits.reference, [](float backend, float reference) {
-           return std::isfinite(backend) && std::abs(backend - reference) <= kUpstreamTolerance * (1 + std::abs(backend));
+           return std::isfinite(backend) &&
+                  std::abs(backend - reference) <= kUpstreamTolerance * (1 + std::abs(backend));
          });
 }
 
@@ -62,20 +65,22 @@ Judgement judge_logits(const LogitSets& logits) {
 
   const auto first_not_finite = std::ranges::find_if_not(errors, is_finite);
   const auto worst = static_cast<std::size_t>(
-      (first_not_finite == errors.end() ? std::ranges::max_element(errors) : first_not_finite) - errors.begin());
-  Accuracy accuracy{
-      .positions = static_cast<std::int64_t>(positions),
-      .factor = error_factor(positions),
-      .worst_row = static_cast<std::int64_t>(worst / logits.steps),
-      .worst_step = static_cast<std::int64_t>(worst % logits.steps),
-      .top1_agreement = agreeing / static_cast<double>(positions),
-      .whole_tensor_pass = whole_tensor_passes(logits, root_mean_square(errors), root_mean_square(reference_errors))};
+      (first_not_finite == errors.end() ? std::ranges::max_element(errors) : first_not_finite) -
+      errors.begin());
+  Accuracy accuracy{.positions = static_cast<std::int64_t>(positions),
+                    .factor = error_factor(positions),
+                    .worst_row = static_cast<std::int64_t>(worst / logits.steps),
+                    .worst_step = static_cast<std::int64_t>(worst % logits.steps),
+                    .top1_agreement = agreeing / static_cast<double>(positions),
+                    .whole_tensor_pass = whole_tensor_passes(logits, root_mean_square(errors),
+                                                             root_mean_square(reference_errors))};
   accuracy.non_finite = static_cast<std::int64_t>(std::erase_if(errors, std::not_fn(is_finite)));
   const std::string where = fmt::format("row {}, step {}", accuracy.worst_row, accuracy.worst_step);
 
   if (!std::ranges::all_of(reference_errors, is_finite)) {
     return {.status = accuracy.non_finite > 0 ? Status::kFailAccuracy : Status::kReferenceFail,
-            .message = fmt::format("the reference's logits hold a NaN or an infinity in {}{}", name_of(logits.dtype),
+            .message = fmt::format("the reference's logits hold a NaN or an infinity in {}{}",
+                                   name_of(logits.dtype),
                                    accuracy.non_finite > 0 ? ", and so do the backend's" : "")};
   }
   accuracy.reference_max_error = std::ranges::max(reference_errors);
@@ -89,15 +94,19 @@ Judgement judge_logits(const LogitSets& logits) {
   const double median_limit = (accuracy.factor * accuracy.reference_median_error) + kErrorFloor;
   std::optional<std::string> fault;
   if (accuracy.non_finite > 0) {
-    fault = fmt::format("a NaN or an infinity at {} of {} positions, first at {}", accuracy.non_finite, positions, where);
+    fault = fmt::format("a NaN or an infinity at {} of {} positions, first at {}",
+                        accuracy.non_finite, positions, where);
   } else if (accuracy.max_error > max_limit) {
-    fault = fmt::format("the logits at {} are {:.3g} from float64 (RMSE); the limit is {:.3g}", where,
-                        accuracy.max_error.value_or(0), max_limit);
+    fault = fmt::format("the logits at {} are {:.3g} from float64 (RMSE); the limit is {:.3g}",
+                        where, accuracy.max_error.value_or(0), max_limit);
   } else if (accuracy.median_error > median_limit) {
-    fault = fmt::format("the median position's logits are {:.3g} from float64 (RMSE); the limit is {:.3g}",
-                        accuracy.median_error.value_or(0), median_limit);
+    fault = fmt::format(
+        "the median position's logits are {:.3g} from float64 (RMSE); the limit is {:.3g}",
+        accuracy.median_error.value_or(0), median_limit);
   }
-  return {.status = fault ? Status::kFailAccuracy : Status::kPass, .message = fault, .accuracy = accuracy};
+  return {.status = fault ? Status::kFailAccuracy : Status::kPass,
+          .message = fault,
+          .accuracy = accuracy};
 }
 
 }  // namespace torchgauge

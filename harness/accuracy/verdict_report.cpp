@@ -10,9 +10,12 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
     const Check check = expectations.check(result.series, result.status);
     if (failures_only && !fails_gate(check.verdict)) continue;
     text += fmt::format("{:<16}  {}", name_of(check.verdict), label(result.series));
-    if (check.verdict != Verdict::kPass) text += fmt::format(": accuracy={}", name_of(result.status));
-    if (check.expected && check.expected != result.status) text += fmt::format(", expected={}", name_of(*check.expected));
-    if (fails_gate(check.verdict)) text += fmt::format("; {} {}", check.expected ? "edit" : "add a row to", check.place);
+    if (check.verdict != Verdict::kPass)
+      text += fmt::format(": accuracy={}", name_of(result.status));
+    if (check.expected && check.expected != result.status)
+      text += fmt::format(", expected={}", name_of(*check.expected));
+    if (fails_gate(check.verdict))
+      text += fmt::format("; {} {}", check.expected ? "edit" : "add a row to", check.place);
     text += "\n";
   }
   if (failures_only) return text;
@@ -22,12 +25,20 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
   return text;
 }
 
-std::string update_advice(const Run& run, const std::string& expected, const std::string& db) {
-  const auto is_off = [](const Result& result) { return result.verdict && fails_gate(*result.verdict); };
+std::string update_advice(const Run& run, const std::string& program, const std::string& expected,
+                          const std::string& db) {
+  const auto is_off = [](const Result& result) {
+    return result.verdict && fails_gate(*result.verdict);
+  };
   if (std::ranges::none_of(run.results, is_off)) return "";
-  const bool worsens = std::ranges::any_of(run.results, [&](const Result& result) { return is_off(result) && result.status != Status::kPass; });
-  return fmt::format("To expect these results from now on:\n  torchgauge check --run {} --db {} --expected {} --update{}\n",
-                     shell_quote(printable(run.info.id)), shell_quote(db), shell_quote(expected), worsens ? " --reason TEXT" : "");
+  const bool worsens = std::ranges::any_of(run.results, [&](const Result& result) {
+    return is_off(result) && result.status != Status::kPass;
+  });
+  return fmt::format(
+      "To expect these results from now on:\n  {} check --run {} --db {} --expected {} "
+      "--update{}\n",
+      program, shell_quote(printable(run.info.id)), shell_quote(db), shell_quote(expected),
+      worsens ? " --reason TEXT" : "");
 }
 
 }  // namespace torchgauge

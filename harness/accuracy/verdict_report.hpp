@@ -11,6 +11,7 @@ namespace torchgauge {
 std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only);
 
 /// How to make the run the expectation, as a line to print. Empty if it already is.
-std::string update_advice(const Run& run, const std::string& expected, const std::string& db);
+std::string update_advice(const Run& run, const std::string& program, const std::string& expected,
+                          const std::string& db);
 
 }  // namespace torchgauge

@@ -34,7 +34,8 @@ std::span<std::byte> map(const fs::path& path, int descriptor, std::size_t size,
   if (size == 0) return {};
   void* start = mmap(nullptr, size, protection, MAP_SHARED, descriptor, 0);
   if (start == MAP_FAILED && errno == ENOMEM) throw std::bad_alloc();
-  if (start == MAP_FAILED) throw EnvironmentError("{}: cannot map: {}", path.string(), last_system_error());
+  if (start == MAP_FAILED)
+    throw EnvironmentError("{}: cannot map: {}", path.string(), last_system_error());
   return {static_cast<std::byte*>(start), size};
 }
 
@@ -51,7 +52,8 @@ std::string read_text(const fs::path& path, std::size_t max_bytes) {
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
   if (text.size() > max_bytes) {
-    throw InputError("{}: larger than the limit of {}", path.string(), format_bytes(static_cast<double>(max_bytes)));
+    throw InputError("{}: larger than the limit of {}", path.string(),
+                     format_bytes(static_cast<double>(max_bytes)));
   }
   if (!file.eof()) throw InputError("{}: cannot read: {}", path.string(), last_system_error());
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -74,7 +76,8 @@ std::string file_stamp(const fs::path& path) {
   if (stat(path.c_str(), &info) != 0) return path.string() + " absent";
   // The change time is the one that `cp -p` and `touch` cannot set back.
   return fmt::format("{} {} {} {}.{} {}.{}", path.string(), info.st_ino, info.st_size,
-                     info.st_mtim.tv_sec, info.st_mtim.tv_nsec, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
+                     info.st_mtim.tv_sec, info.st_mtim.tv_nsec, info.st_ctim.tv_sec,
+                     info.st_ctim.tv_nsec);
 }
 
 FileDescriptor::~FileDescriptor() {
@@ -93,9 +96,11 @@ MappedFile::MappedFile(const fs::path& path) {
 
 MappedFile::MappedFile(const fs::path& path, std::size_t size) {
   const FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() >= 0) errno = size == 0 ? 0 : posix_fallocate(file.get(), 0, static_cast<off_t>(size));
+  if (file.get() >= 0)
+    errno = size == 0 ? 0 : posix_fallocate(file.get(), 0, static_cast<off_t>(size));
   if (errno != 0) {
-    throw EnvironmentError("{}: cannot write {} bytes: {}", path.string(), size, last_system_error());
+    throw EnvironmentError("{}: cannot write {} bytes: {}", path.string(), size,
+                           last_system_error());
   }
   bytes_ = map(path, file.get(), size, PROT_READ | PROT_WRITE);
 }
@@ -115,7 +120,8 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   fs::create_directories(parent, error);
   std::string pattern = (parent / "tmp-XXXXXX").string();
   if (error || mkdtemp(pattern.data()) == nullptr) {
-    throw EnvironmentError("{}: cannot write here: {}", parent.string(), error ? error.message() : last_system_error());
+    throw EnvironmentError("{}: cannot write here: {}", parent.string(),
+                           error ? error.message() : last_system_error());
   }
   path_ = pattern;
 }

@@ -10,7 +10,9 @@
 
 namespace torchgauge {
 
-std::string utc_now() { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))); }
+std::string utc_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+}
 
 std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);

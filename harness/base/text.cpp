@@ -84,13 +84,15 @@ std::optional<std::string_view> nearest(std::string_view word,
 }
 
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices) {
-  if (const auto choice = nearest(word, choices)) return fmt::format("did you mean \"{}\"?", *choice);
+  if (const auto choice = nearest(word, choices))
+    return fmt::format("did you mean \"{}\"?", *choice);
   return fmt::format("choose from {}", fmt::join(choices, ", "));
 }
 
 std::string shell_quote(std::string_view word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=%@:,./").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=%@:,./").find(static_cast<char>(c)) != std::string_view::npos;
   });
   return plain ? std::string(word) : fmt::format("'{}'", fmt::join(split(word, '\''), "'\\''"));
 }

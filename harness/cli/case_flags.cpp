@@ -28,10 +28,12 @@ void CaseFlags::declare(CLI::App& app) {
     };
   };
   for (const Key& key : keys()) {
-    const std::string help = key.fallback.empty() ? std::string(key.help) : fmt::format("{} [{}]", key.help, key.fallback);
+    const std::string help = key.fallback.empty() ? std::string(key.help)
+                                                  : fmt::format("{} [{}]", key.help, key.fallback);
     app.add_option(flag_of(key), collect(given_[key.name]), help)
         ->type_name(key.multiplies ? "LIST" : "VALUE")
-        ->multi_option_policy(key.multiplies ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw)
+        ->multi_option_policy(key.multiplies ? CLI::MultiOptionPolicy::TakeAll
+                                             : CLI::MultiOptionPolicy::Throw)
         ->group("Case flags, which override the suite's keys");
   }
   app.add_option("-k", collect(filters_), "Only the cases whose label matches; may be repeated")
@@ -42,19 +44,24 @@ void CaseFlags::declare(CLI::App& app) {
 std::vector<Case> CaseFlags::cases(const std::function<Device()>& best_device) const {
   Settings flags;
   for (const auto& [name, texts] : given_) {
-    for (const std::string& text : texts) std::ranges::move(read_flag(key_named(name), text), std::back_inserter(flags[name]));
+    for (const std::string& text : texts)
+      std::ranges::move(read_flag(key_named(name), text), std::back_inserter(flags[name]));
   }
   std::vector<std::regex> filters;
   std::ranges::transform(filters_, std::back_inserter(filters), compile_filter);
 
-  std::vector<Case> cases = expand(suite_.empty() ? Suite{} : read_suite(suite_), flags, best_device);
+  std::vector<Case> cases =
+      expand(suite_.empty() ? Suite{} : read_suite(suite_), flags, best_device);
   if (filters.empty()) return cases;
   std::erase_if(cases, [&](const Case& spec) {
     return std::ranges::none_of(filters, [&](const std::regex& filter) {
-      return std::regex_search(spec.series.model, filter) || std::regex_search(label(spec.series), filter);
+      return std::regex_search(spec.series.model, filter) ||
+             std::regex_search(label(spec.series), filter);
     });
   });
-  if (cases.empty()) throw InputError("-k: no case matches \"{}\"; --dry-run without -k lists them", fmt::join(filters_, "\" or \""));
+  if (cases.empty())
+    throw InputError("-k: no case matches \"{}\"; --dry-run without -k lists them",
+                     fmt::join(filters_, "\" or \""));
   return cases;
 }
 

@@ -19,7 +19,7 @@ struct Flags {
   std::string reason;
 };
 
-int check(const Flags& flags) {
+int check(const Flags& flags, const Invocation& invocation) {
   const RunFormat& format = find_run_format(flags.format);
   if (!flags.update && !std::filesystem::exists(flags.expected)) {
     throw InputError("{}: no such file or folder; --update makes it", flags.expected);
@@ -27,19 +27,24 @@ int check(const Flags& flags) {
   Run run = load_run(flags.db, flags.run);
   if (flags.update) {
     const std::string reason(trim(flags.reason));
-    const auto written = Expectations(flags.expected).update(run.results, reason.empty() ? std::nullopt : std::optional(reason));
-    for (const std::filesystem::path& file : written) std::cerr << "updated " << file.string() << "\n";
+    const auto written =
+        Expectations(flags.expected)
+            .update(run.results, reason.empty() ? std::nullopt : std::optional(reason));
+    for (const std::filesystem::path& file : written)
+      std::cerr << "updated " << file.string() << "\n";
   }
 
   Expectations expectations(flags.expected);
-  for (Result& result : run.results) result.verdict = expectations.check(result.series, result.status).verdict;
+  for (Result& result : run.results)
+    result.verdict = expectations.check(result.series, result.status).verdict;
   if (format.name == "table") {
-    print(fmt::format("{}\n{}\n", verdict_lines(run, expectations, /*failures_only=*/false), describe_tally(tally(run))));
+    print(fmt::format("{}\n{}\n", verdict_lines(run, expectations, /*failures_only=*/false),
+                      describe_tally(tally(run))));
   } else {
     print(format.write(run));
     std::cerr << verdict_lines(run, expectations, /*failures_only=*/true);
   }
-  std::cerr << update_advice(run, flags.expected, flags.db);
+  std::cerr << update_advice(run, invocation.program, flags.expected, flags.db);
   return passes_gate(run) ? kExitFine : kExitGateFailed;
 }
 
@@ -49,12 +54,16 @@ Action declare_check(CLI::App& app) {
   const auto flags = std::make_shared<Flags>();
   app.description("Hold a stored run to the expected statuses");
   app.add_option("--run", flags->run, "A run's id; the latest by default")->type_name("RUN");
-  app.add_option("--expected", flags->expected, "A folder of expected CSVs, or one CSV")->type_name("PATH")->required();
-  CLI::Option* update = app.add_flag("--update", flags->update, "Merge the run into the expected CSVs");
+  app.add_option("--expected", flags->expected, "A folder of expected CSVs, or one CSV")
+      ->type_name("PATH")
+      ->required();
+  CLI::Option* update =
+      app.add_flag("--update", flags->update, "Merge the run into the expected CSVs");
   app.add_option("--reason", flags->reason, "Why a worse status is accepted")->needs(update);
   add_db_option(app, flags->db);
-  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))->capture_default_str();
-  return [flags](const std::string& /*command_line*/) { return check(*flags); };
+  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
+      ->capture_default_str();
+  return [flags](const Invocation& invocation) { return check(*flags, invocation); };
 }
 
 }  // namespace torchgauge::cli

@@ -14,8 +14,15 @@ inline constexpr int kExitGateFailed = 1;
 inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitBadEnvironment = 3;
 
-/// What a command does once its flags are parsed. It gets the whole command line, and returns the exit code.
-using Action = std::function<int(const std::string& command_line)>;
+/// How the program was called, quoted for a shell.
+struct Invocation {
+  std::string
+      program;  ///< Commands that are suggested start with it, since it may not be on the PATH.
+  std::string command_line;
+};
+
+/// What a command does once its flags are parsed. It returns the exit code.
+using Action = std::function<int(const Invocation&)>;
 
 // Each declares its flags on its own subcommand.
 Action declare_run(CLI::App& app);
@@ -28,7 +35,8 @@ void add_db_option(CLI::App& app, std::string& path);
 /// The run with this id. An empty id and "latest" mean the newest.
 Run load_run(const std::filesystem::path& db, const std::string& id);
 
-/// Writes to standard output at once. A write that fails, as on a full disk, is an EnvironmentError.
+/// Writes to standard output at once. A write that fails, as on a full disk, is an
+/// EnvironmentError.
 void print(std::string_view text);
 
 }  // namespace torchgauge::cli

@@ -30,11 +30,14 @@ void refuse_leftovers(const CLI::App& app) {
   for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
   const std::string word = split(leftovers.front(), '=').front();
   const auto meant = nearest(word, {known.begin(), known.end()});
-  throw InputError("unexpected \"{}\"; {}", word, meant ? fmt::format("did you mean \"{}\"?", *meant) : "see --help");
+  throw InputError("unexpected \"{}\"; {}", word,
+                   meant ? fmt::format("did you mean \"{}\"?", *meant) : "see --help");
 }
 
 int dispatch(std::span<char*> arguments) {
-  CLI::App app("Times Hugging Face LLMs on PyTorch, eager against compiled, and checks their accuracy.", "torchgauge");
+  CLI::App app(
+      "Times Hugging Face LLMs on PyTorch, eager against compiled, and checks their accuracy.",
+      "torchgauge");
   app.set_version_flag("--version", "torchgauge " TORCHGAUGE_VERSION);
   app.allow_extras()->require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;
@@ -55,9 +58,11 @@ int dispatch(std::span<char*> arguments) {
   const CLI::App* chosen = app.get_subcommands().front();
   refuse_leftovers(*chosen);
 
-  std::string command_line = "torchgauge";
-  for (const char* argument : arguments.subspan(1)) command_line += " " + shell_quote(argument);
-  return actions.at(chosen)(command_line);
+  Invocation invocation{.program = shell_quote(arguments.front())};
+  invocation.command_line = invocation.program;
+  for (const char* argument : arguments.subspan(1))
+    invocation.command_line += " " + shell_quote(argument);
+  return actions.at(chosen)(invocation);
 }
 
 int report(const std::exception& error, int exit_code) {

@@ -15,9 +15,10 @@ Action declare_report(CLI::App& app) {
   app.description("Print a stored run");
   app.add_option("run", flags->run, "A run's id; the latest by default")->type_name("RUN");
   add_db_option(app, flags->db);
-  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))->capture_default_str();
+  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
+      ->capture_default_str();
 
-  return [flags](const std::string& /*command_line*/) {
+  return [flags](const Invocation& /*invocation*/) {
     const RunFormat& format = find_run_format(flags->format);
     print(format.write(load_run(flags->db, flags->run)));
     return kExitFine;

@@ -31,9 +31,15 @@ struct Flags {
   std::string branch = "main";
 };
 
-RunInfo describe(const Flags& flags, const Installation& installation, const std::string& command_line) {
-  RunInfo info{.id = flags.run_id, .started_at = utc_now(), .commit = flags.commit, .branch = flags.branch,
-               .command = command_line, .machine = describe_machine(), .versions = installation.versions()};
+RunInfo describe(const Flags& flags, const Installation& installation,
+                 const std::string& command_line) {
+  RunInfo info{.id = flags.run_id,
+               .started_at = utc_now(),
+               .commit = flags.commit,
+               .branch = flags.branch,
+               .command = command_line,
+               .machine = describe_machine(),
+               .versions = installation.versions()};
   info.versions["torchgauge"] = TORCHGAUGE_VERSION;
   if (info.commit.empty()) info.commit = info.versions.at("torch_git");
   if (!flags.machine.empty()) info.machine.name = flags.machine;
@@ -46,10 +52,12 @@ RunInfo describe(const Flags& flags, const Installation& installation, const std
 
 class RunCommand {
  public:
-  explicit RunCommand(const Flags& flags) : flags_(flags), format_(find_run_format(flags.format)) {}
+  RunCommand(const Flags& flags, const Invocation& invocation)
+      : flags_(flags), invocation_(invocation), format_(find_run_format(flags.format)) {}
 
-  int execute(const std::string& command_line) {
-    if (flags_.run_id == "latest") throw InputError("--run-id: \"latest\" always means the newest run; choose another");
+  int execute() {
+    if (flags_.run_id == "latest")
+      throw InputError("--run-id: \"latest\" always means the newest run; choose another");
     std::vector<Case> cases = flags_.cases.cases([&] { return runner().best_device(); });
     read_expectations(cases);
     if (flags_.dry_run) return list(cases);
@@ -57,7 +65,7 @@ class RunCommand {
     Store store = Store::create(flags_.db);
     if (!flags_.save_outputs.empty()) fs::create_directories(flags_.save_outputs);
     runner().place(cases);
-    run_.info = describe(flags_, runner().installation(), command_line);
+    run_.info = describe(flags_, runner().installation(), invocation_.command_line);
     for (const Case& spec : cases) run_.missing.push_back(spec.series);
     store.begin_run(run_.info, run_.missing);
 
@@ -81,7 +89,7 @@ class RunCommand {
   Runner& runner() {
     if (runner_) return *runner_;
     catch_interrupts();
-    RunnerOptions options{.cold = flags_.cold};
+    RunnerOptions options{.program = invocation_.program, .cold = flags_.cold};
     if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
     return runner_.emplace(options, progress_);
   }
@@ -89,7 +97,9 @@ class RunCommand {
   void read_expectations(const std::vector<Case>& cases) {
     if (flags_.expected.empty()) return;
     if (!fs::exists(flags_.expected)) {
-      throw InputError("{}: no such file or folder; `torchgauge check --update` makes it from a run", flags_.expected);
+      throw InputError(
+          "{}: no such file or folder; `torchgauge check --update` makes it from a run",
+          flags_.expected);
     }
     // Shows a fault in the files now, and not after hours of work.
     Expectations& expectations = expectations_.emplace(flags_.expected);
@@ -99,7 +109,8 @@ class RunCommand {
   [[nodiscard]] int list(const std::vector<Case>& cases) const {
     std::vector<PlannedCase> plan;
     plan.reserve(cases.size());
-    for (const Case& spec : cases) plan.push_back({.series = spec.series, .skip_reason = spec.skip_reason});
+    for (const Case& spec : cases)
+      plan.push_back({.series = spec.series, .skip_reason = spec.skip_reason});
     print(format_plan(plan, format_.name));
     return kExitFine;
   }
@@ -130,10 +141,11 @@ class RunCommand {
     } else {
       std::cerr << failures;
     }
-    std::cerr << update_advice(run_, flags_.expected, flags_.db);
+    std::cerr << update_advice(run_, invocation_.program, flags_.expected, flags_.db);
   }
 
   const Flags& flags_;
+  const Invocation& invocation_;
   const RunFormat& format_;
   Progress progress_;
   std::optional<Runner> runner_;
@@ -149,16 +161,21 @@ Action declare_run(CLI::App& app) {
   app.description("Time and check a suite or a model, and store the results");
   flags->cases.declare(app);
   app.add_flag("--dry-run", flags->dry_run, "List the cases, and run none");
-  app.add_option("--expected", flags->expected, "Gate on a folder of expected CSVs, or on one CSV")->type_name("PATH");
+  app.add_option("--expected", flags->expected, "Gate on a folder of expected CSVs, or on one CSV")
+      ->type_name("PATH");
   app.add_flag("--cold", flags->cold, "Compile afresh, past torchgauge's cache and Inductor's");
-  app.add_option("--save-outputs", flags->save_outputs, "Keep each case's tokens and logits here")->type_name("DIR");
+  app.add_option("--save-outputs", flags->save_outputs, "Keep each case's tokens and logits here")
+      ->type_name("DIR");
   add_db_option(app, flags->db);
-  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))->capture_default_str();
-  app.add_option("--run-id", flags->run_id, "The run's id; by default its start time and a random tag");
-  app.add_option("--machine", flags->machine, "The machine's label; by default made from its hardware");
+  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
+      ->capture_default_str();
+  app.add_option("--run-id", flags->run_id,
+                 "The run's id; by default its start time and a random tag");
+  app.add_option("--machine", flags->machine,
+                 "The machine's label; by default made from its hardware");
   app.add_option("--commit", flags->commit, "The commit under test; by default torch's");
   app.add_option("--branch", flags->branch, "The branch under test")->capture_default_str();
-  return [flags](const std::string& command_line) { return RunCommand(*flags).execute(command_line); };
+  return [flags](const Invocation& invocation) { return RunCommand(*flags, invocation).execute(); };
 }
 
 }  // namespace torchgauge::cli

@@ -27,16 +27,23 @@ constexpr std::array<Trait, 12> kTraits{{
     {"dtype", false, [](const Series& s) { return word(s.dtype); }},
     {"batch", false, [](const Series& s) { return std::to_string(s.batch_size); }},
     {"prompt", false, [](const Series& s) { return std::to_string(s.prompt_tokens); }},
-    {"new", false, [](const Series& s) { return s.new_tokens > 0 ? std::to_string(s.new_tokens) : ""; }},
-    {"weights", false, [](const Series& s) { return word(s.weights) + (s.config.empty() ? "" : " (suite's config)"); }},
-    {"threads", false, [](const Series& s) { return s.threads > 0 ? std::to_string(s.threads) : ""; }},
-    {"shapes", false, [](const Series& s) { return s.options.contains("shapes") ? s.options.at("shapes") : ""; }},
+    {"new", false,
+     [](const Series& s) { return s.new_tokens > 0 ? std::to_string(s.new_tokens) : ""; }},
+    {"weights", false,
+     [](const Series& s) {
+       return word(s.weights) + (s.config.empty() ? "" : " (suite's config)");
+     }},
+    {"threads", false,
+     [](const Series& s) { return s.threads > 0 ? std::to_string(s.threads) : ""; }},
+    {"shapes", false,
+     [](const Series& s) { return s.options.contains("shapes") ? s.options.at("shapes") : ""; }},
     {"baseline", false, [](const Series& s) { return printable(s.baseline); }},
 }};
 
 /// Three significant digits or more, and never an exponent.
 std::string format_value(double value) {
-  const int decimals = value > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 4) : 0;
+  const int decimals =
+      value > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 4) : 0;
   return fmt::format("{:.{}f}", value, decimals);
 }
 
@@ -44,8 +51,10 @@ std::string metric_cell(const Metric& metric, const Result& result) {
   const auto estimate = result.metrics.get(metric);
   const bool is_speedup = metric.name == kSpeedup.name;
   if (!estimate) {
-    if (is_speedup && result.sampling && result.series.backend == result.series.baseline) return "baseline";
-    if (metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit) return "cached";
+    if (is_speedup && result.sampling && result.series.backend == result.series.baseline)
+      return "baseline";
+    if (metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit)
+      return "cached";
     return "-";
   }
   if (metric.unit == "bytes") return format_bytes(estimate->value);
@@ -57,7 +66,8 @@ std::string metric_cell(const Metric& metric, const Result& result) {
 
 bool can_have(const Series& series, const Metric& metric) {
   const bool generates = series.mode == Mode::kGenerate;
-  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name) return generates;
+  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name)
+    return generates;
   if (metric.name == kPromptRate.name) return !generates;
   if (metric.name == kPeakDevice.name) return series.device != Device::kCpu;
   if (metric.name == kSpeedup.name) return series.backend != series.baseline;
@@ -69,14 +79,16 @@ Column metric_column(const Metric& metric) {
   std::string title(metric.label);
   if (metric.unit != "bytes") title += is_speedup ? " [95%]" : fmt::format(" {}", metric.unit);
   const std::size_t width = std::max<std::size_t>(title.size(), is_speedup ? 18 : 6);
-  return {.title = title, .numeric = true, .width = width,
-          .cell = [metric](const Result& result) { return metric_cell(metric, result); }};
+  return {.title = title, .numeric = true, .width = width, .cell = [metric](const Result& result) {
+            return metric_cell(metric, result);
+          }};
 }
 
 }  // namespace
 
 std::size_t display_width(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
 }
 
 TableLayout lay_out_cases(std::span<const Series> cases) {
@@ -88,9 +100,10 @@ TableLayout lay_out_cases(std::span<const Series> cases) {
     values.erase("");
     if (values.size() > 1 || trait.always_a_column) {
       values.insert(trait.title);
-      layout.columns.push_back({.title = trait.title,
-                                .width = display_width(std::ranges::max(values, {}, display_width)),
-                                .cell = [trait](const Result& result) { return trait.text(result.series); }});
+      layout.columns.push_back(
+          {.title = trait.title,
+           .width = display_width(std::ranges::max(values, {}, display_width)),
+           .cell = [trait](const Result& result) { return trait.text(result.series); }});
     } else if (!values.empty()) {
       constants.push_back(fmt::format("{} {}", trait.title, *values.begin()));
     }
@@ -102,21 +115,25 @@ TableLayout lay_out_cases(std::span<const Series> cases) {
 TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
   TableLayout layout = lay_out_cases(cases);
   for (const Metric& metric : kMetrics) {
-    if (std::ranges::any_of(cases, [&](const Series& series) { return can_have(series, metric); })) {
+    if (std::ranges::any_of(cases,
+                            [&](const Series& series) { return can_have(series, metric); })) {
       layout.columns.push_back(metric_column(metric));
     }
   }
   // The status is last, where a word of any length leaves the other columns in line.
-  layout.columns.push_back({.title = with_verdicts ? "status (verdict)" : "status", .cell = [](const Result& result) {
-                              return word(result.status) + (result.verdict ? " (" + word(*result.verdict) + ")" : "");
-                            }});
+  layout.columns.push_back(
+      {.title = with_verdicts ? "status (verdict)" : "status", .cell = [](const Result& result) {
+         return word(result.status) + (result.verdict ? " (" + word(*result.verdict) + ")" : "");
+       }});
   return layout;
 }
 
 TableLayout lay_out_run(const Run& run) {
   std::vector<Series> cases = run.missing;
   for (const Result& result : run.results) cases.push_back(result.series);
-  return lay_out_results(cases, std::ranges::any_of(run.results, [](const Result& result) { return result.verdict.has_value(); }));
+  return lay_out_results(cases, std::ranges::any_of(run.results, [](const Result& result) {
+                           return result.verdict.has_value();
+                         }));
 }
 
 std::string describe_run(const RunInfo& info) {
@@ -131,19 +148,22 @@ std::vector<std::string> run_notes(const Run& run) {
   for (const Result& result : run.results) {
     const std::string name = label(result.series);
     if (result.message) {
-      notes.push_back(fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
+      notes.push_back(
+          fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
     }
     for (const std::string& warning : result.warnings) {
       notes.push_back(fmt::format("{}: warning: {}", name, printable(warning)));
     }
   }
-  for (const Series& series : run.missing) notes.push_back(label(series) + ": missing: the run did not get to its end");
+  for (const Series& series : run.missing)
+    notes.push_back(label(series) + ": missing: the run did not get to its end");
   return notes;
 }
 
 std::string describe_tally(const Tally& counts) {
-  return fmt::format("{} passed, {} known failing, {} newly failing, {} skipped, {} missing", counts.passed,
-                     counts.known_failing, counts.newly_failing, counts.skipped, counts.missing);
+  return fmt::format("{} passed, {} known failing, {} newly failing, {} skipped, {} missing",
+                     counts.passed, counts.known_failing, counts.newly_failing, counts.skipped,
+                     counts.missing);
 }
 
 }  // namespace torchgauge

@@ -77,8 +77,9 @@ void check_shape(CsvTable& table, std::string_view file) {
   }
   for (CsvRow& row : table.rows) {
     if (row.cells.size() > columns.size()) {
-      throw InputError("{}:{}: {} cells under a header of {}; quote any cell that holds the separator",
-                       file, row.line, row.cells.size(), columns.size());
+      throw InputError(
+          "{}:{}: {} cells under a header of {}; quote any cell that holds the separator", file,
+          row.line, row.cells.size(), columns.size());
     }
     row.cells.resize(columns.size());
   }
@@ -107,7 +108,8 @@ CsvTable parse_csv(std::string_view text, std::string_view file, std::string_vie
     const auto header = std::ranges::find_if(rows.complete, is_header);
     if (header == rows.complete.end()) continue;
     if (rows.bad_quote_line) {
-      throw InputError("{}:{}: a quote is not closed, or not doubled inside a quoted cell", file, *rows.bad_quote_line);
+      throw InputError("{}:{}: a quote is not closed, or not doubled inside a quoted cell", file,
+                       *rows.bad_quote_line);
     }
     CsvTable table{.separator = separator,
                    .titles = {rows.complete.begin(), header},
@@ -116,8 +118,9 @@ CsvTable parse_csv(std::string_view text, std::string_view file, std::string_vie
     check_shape(table, file);
     return table;
   }
-  throw InputError("{}: no header row with a \"{}\" column; separate cells with commas, semicolons or tabs",
-                   file, key_column);
+  throw InputError(
+      "{}: no header row with a \"{}\" column; separate cells with commas, semicolons or tabs",
+      file, key_column);
 }
 
 std::string format_csv(const CsvTable& table) {

@@ -22,7 +22,8 @@ struct CsvTable {
 /// `key_column` beside another, and the comma, semicolon or tab that makes it so is the separator.
 CsvTable parse_csv(std::string_view text, std::string_view file, std::string_view key_column);
 
-/// A cell that a spreadsheet would run as a formula gets a leading apostrophe, which parse_csv drops.
+/// A cell that a spreadsheet would run as a formula gets a leading apostrophe, which parse_csv
+/// drops.
 std::string format_csv(const CsvTable& table);
 
 }  // namespace torchgauge

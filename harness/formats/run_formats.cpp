@@ -23,6 +23,8 @@ std::vector<std::string_view> run_format_names() {
   return names;
 }
 
-const RunFormat& find_run_format(std::string_view name) { return kFormats.at(find_name("--format", name, run_format_names())); }
+const RunFormat& find_run_format(std::string_view name) {
+  return kFormats.at(find_name("--format", name, run_format_names()));
+}
 
 }  // namespace torchgauge

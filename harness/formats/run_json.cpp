@@ -7,8 +7,9 @@ constexpr int kDocumentSchema = 1;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, method, launches, stopped_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, name, cpu, cores, memory_bytes, os)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accuracy, reference, self_check, positions, factor, max_error,
-                                   median_error, reference_max_error, reference_median_error, worst_row,
-                                   worst_step, top1_agreement, non_finite, whole_tensor_pass)
+                                   median_error, reference_max_error, reference_median_error,
+                                   worst_row, worst_step, top1_agreement, non_finite,
+                                   whole_tensor_pass)
 
 namespace {
 
@@ -110,7 +111,8 @@ void from_json(const Json& in, Result& result) {
   for (const auto& [name, metric] : metrics.items()) {
     if (metric.is_null()) continue;
     Estimate estimate{.value = metric.at("value")};
-    if (metric.contains("low")) estimate.interval = {.low = metric.at("low"), .high = metric.at("high")};
+    if (metric.contains("low"))
+      estimate.interval = {.low = metric.at("low"), .high = metric.at("high")};
     result.metrics.set(name, estimate);
   }
 }
@@ -124,11 +126,15 @@ void from_json(const Json& in, RunInfo& info) { info_fields(info, reader(in)); }
 
 void to_json(Json& out, const Estimate& estimate) {
   out = {{"value", estimate.value}};
-  if (estimate.interval) out.update({{"low", estimate.interval->low}, {"high", estimate.interval->high}});
+  if (estimate.interval)
+    out.update({{"low", estimate.interval->low}, {"high", estimate.interval->high}});
 }
 
 void to_json(Json& out, const Metric& metric) {
-  out = {{"name", metric.name}, {"label", metric.label}, {"unit", metric.unit}, {"better", metric.better}};
+  out = {{"name", metric.name},
+         {"label", metric.label},
+         {"unit", metric.unit},
+         {"better", metric.better}};
 }
 
 void to_json(Json& out, const Tally& tally) {

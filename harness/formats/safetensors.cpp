@@ -20,8 +20,9 @@ constexpr std::size_t kDataAlignment = 64;
 
 std::uint64_t element_bytes(const std::string& dtype) {
   static const std::map<std::string, std::uint64_t> sizes{
-      {"F64", 8}, {"F32", 4}, {"F16", 2}, {"BF16", 2}, {"I64", 8}, {"I32", 4}, {"I16", 2}, {"I8", 1},
-      {"U64", 8}, {"U32", 4}, {"U16", 2}, {"U8", 1}, {"BOOL", 1}, {"F8_E4M3", 1}, {"F8_E5M2", 1}};
+      {"F64", 8}, {"F32", 4}, {"F16", 2},  {"BF16", 2},    {"I64", 8},
+      {"I32", 4}, {"I16", 2}, {"I8", 1},   {"U64", 8},     {"U32", 4},
+      {"U16", 2}, {"U8", 1},  {"BOOL", 1}, {"F8_E4M3", 1}, {"F8_E5M2", 1}};
   const auto found = sizes.find(dtype);
   if (found == sizes.end()) throw InputError("unknown dtype \"{}\"", dtype);
   return found->second;
@@ -39,8 +40,11 @@ std::uint64_t size_bytes(const TensorLayout& layout) {
 
 std::vector<std::int64_t> counts(const Json& entry, const char* key) {
   const auto found = entry.find(key);
-  const auto is_count = [](const Json& item) { return item.is_number_unsigned() && item.get<std::int64_t>() >= 0; };
-  if (found == entry.end() || !found->is_array() || !std::all_of(found->begin(), found->end(), is_count)) {
+  const auto is_count = [](const Json& item) {
+    return item.is_number_unsigned() && item.get<std::int64_t>() >= 0;
+  };
+  if (found == entry.end() || !found->is_array() ||
+      !std::all_of(found->begin(), found->end(), is_count)) {
     throw InputError("\"{}\" is not a list of whole numbers", key);
   }
   return found->get<std::vector<std::int64_t>>();
@@ -52,12 +56,15 @@ StoredTensor read_entry(const Json& entry, std::span<std::byte> data) {
   const std::vector<std::int64_t> offsets = counts(entry, "data_offsets");
   const std::uint64_t size = size_bytes(layout);
   if (offsets.size() != 2 || std::cmp_not_equal(offsets[1] - offsets[0], size)) {
-    throw InputError("offsets {} do not span the {} bytes of {} {}", offsets, size, layout.dtype, layout.shape);
+    throw InputError("offsets {} do not span the {} bytes of {} {}", offsets, size, layout.dtype,
+                     layout.shape);
   }
   if (std::cmp_greater(offsets[1], data.size())) {
-    throw InputError("ends at byte {} of {}: the file is truncated; download it again", offsets[1], data.size());
+    throw InputError("ends at byte {} of {}: the file is truncated; download it again", offsets[1],
+                     data.size());
   }
-  return {.layout = std::move(layout), .bytes = data.subspan(static_cast<std::size_t>(offsets[0]), size)};
+  return {.layout = std::move(layout),
+          .bytes = data.subspan(static_cast<std::size_t>(offsets[0]), size)};
 }
 
 /// The format allows neither gaps nor overlaps, so either means damage.
@@ -65,7 +72,8 @@ void require_tiling(const fs::path& path, const std::map<std::string, StoredTens
                     std::span<std::byte> data) {
   std::vector<std::tuple<const std::byte*, std::size_t, std::string_view>> extents;
   extents.reserve(tensors.size());
-  for (const auto& [name, tensor] : tensors) extents.emplace_back(tensor.bytes.data(), tensor.bytes.size(), name);
+  for (const auto& [name, tensor] : tensors)
+    extents.emplace_back(tensor.bytes.data(), tensor.bytes.size(), name);
   std::ranges::sort(extents);
   const std::byte* next = data.data();
   for (const auto& [start, size, name] : extents) {
@@ -87,11 +95,13 @@ std::size_t header_length(const fs::path& path, std::span<const std::byte> file)
     throw InputError("{}: a Git LFS pointer, not the weights; run `git lfs pull`", path.string());
   }
   if (length > kMaxHeaderBytes) {
-    throw InputError("{}: not a safetensors file, or its header of {} bytes is past the limit of {}",
-                     path.string(), length, format_bytes(kMaxHeaderBytes));
+    throw InputError(
+        "{}: not a safetensors file, or its header of {} bytes is past the limit of {}",
+        path.string(), length, format_bytes(kMaxHeaderBytes));
   }
   if (kLengthBytes + length > file.size()) {
-    throw InputError("{}: ends inside its header: the file is truncated; download it again", path.string());
+    throw InputError("{}: ends inside its header: the file is truncated; download it again",
+                     path.string());
   }
   return length;
 }
@@ -118,9 +128,12 @@ Safetensors::Safetensors(fs::path path, std::shared_ptr<MappedFile> mapping)
   require_tiling(path_, tensors_, data);
 }
 
-Safetensors Safetensors::open(const fs::path& path) { return {path, std::make_shared<MappedFile>(path)}; }
+Safetensors Safetensors::open(const fs::path& path) {
+  return {path, std::make_shared<MappedFile>(path)};
+}
 
-Safetensors Safetensors::create(const fs::path& path, const std::map<std::string, TensorLayout>& layouts) {
+Safetensors Safetensors::create(const fs::path& path,
+                                const std::map<std::string, TensorLayout>& layouts) {
   Json header{{"__metadata__", {{"format", "pt"}}}};
   std::uint64_t end = 0;
   // Wide elements go first, which keeps every tensor aligned with no gaps.
@@ -128,7 +141,8 @@ Safetensors Safetensors::create(const fs::path& path, const std::map<std::string
     for (const auto& [name, layout] : layouts) {
       if (element_bytes(layout.dtype) != width) continue;
       const std::uint64_t start = std::exchange(end, end + size_bytes(layout));
-      header[name] = {{"dtype", layout.dtype}, {"shape", layout.shape}, {"data_offsets", {start, end}}};
+      header[name] = {
+          {"dtype", layout.dtype}, {"shape", layout.shape}, {"data_offsets", {start, end}}};
     }
   }
   std::string text = header.dump();

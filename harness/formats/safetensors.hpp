@@ -29,7 +29,8 @@ class Safetensors {
   /// Opens a file for reading, and checks every dtype, shape and offset.
   static Safetensors open(const fs::path& path);
   /// Creates a file of zeroed tensors, to be filled in place.
-  static Safetensors create(const fs::path& path, const std::map<std::string, TensorLayout>& layouts);
+  static Safetensors create(const fs::path& path,
+                            const std::map<std::string, TensorLayout>& layouts);
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] const std::shared_ptr<MappedFile>& mapping() const { return mapping_; }

@@ -5,7 +5,8 @@
 namespace torchgauge {
 namespace {
 
-std::string line(const TableLayout& layout, const std::function<std::string(const Column&)>& text_of) {
+std::string line(const TableLayout& layout,
+                 const std::function<std::string(const Column&)>& text_of) {
   std::string text;
   for (const Column& column : layout.columns) {
     const std::string cell = text_of(column);
@@ -18,7 +19,8 @@ std::string line(const TableLayout& layout, const std::function<std::string(cons
 }  // namespace
 
 std::string terminal_head(const TableLayout& layout) {
-  return layout.constants + "\n\n" + line(layout, [](const Column& column) { return column.title; });
+  return layout.constants + "\n\n" +
+         line(layout, [](const Column& column) { return column.title; });
 }
 
 std::string terminal_row(const TableLayout& layout, const Result& result) {
@@ -34,7 +36,8 @@ std::string terminal_foot(const Run& run) {
 std::string format_terminal(const Run& run) {
   TableLayout layout = lay_out_run(run);
   for (Column& column : layout.columns) {
-    for (const Result& result : run.results) column.width = std::max(column.width, display_width(column.cell(result)));
+    for (const Result& result : run.results)
+      column.width = std::max(column.width, display_width(column.cell(result)));
   }
   std::string text = describe_run(run.info) + "\n" + terminal_head(layout);
   for (const Result& result : run.results) text += terminal_row(layout, result);

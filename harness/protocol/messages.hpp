@@ -15,7 +15,9 @@
 namespace torchgauge::protocol {
 
 enum class ErrorKind : std::uint8_t { kFailure, kModel, kOutOfMemory };
-constexpr std::array<std::string_view, 3> names_of(ErrorKind) { return {"failure", "model", "out_of_memory"}; }
+constexpr std::array<std::string_view, 3> names_of(ErrorKind) {
+  return {"failure", "model", "out_of_memory"};
+}
 
 struct ErrorReply {
   ErrorKind kind = ErrorKind::kFailure;
@@ -101,7 +103,8 @@ struct Load {
   std::int64_t new_tokens = 0;
   /// One graph, or one for prefill and one for decode.
   std::vector<Package> packages;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Load, backend, model, dimensions, device, threads, mode, input_ids, new_tokens, packages)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Load, backend, model, dimensions, device, threads, mode, input_ids,
+                                 new_tokens, packages)
 
   struct Reply {
     double load_s = 0;
@@ -217,7 +220,8 @@ struct Locate {
   struct Reply {
     std::map<std::string, std::string> folders;
     std::map<std::string, std::string> versions;
-    std::optional<Device> gpu_kind;  ///< What the torch build can drive, whether or not one is there.
+    std::optional<Device>
+        gpu_kind;  ///< What the torch build can drive, whether or not one is there.
     NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, folders, versions, gpu_kind)
   };
 };

@@ -32,7 +32,7 @@ inline constexpr Metric kPeakHost{"peak_host_bytes", "Host peak", "bytes", Bette
 inline constexpr Metric kPeakDevice{"peak_device_bytes", "Device peak", "bytes", Better::kLower};
 
 /// Every metric, in the order that tables show them.
-inline constexpr std::array kMetrics{kSpeedup, kLatency, kTtft, kTpot, kTokenRate,
+inline constexpr std::array kMetrics{kSpeedup,    kLatency,  kTtft,        kTpot,     kTokenRate,
                                      kPromptRate, kLoadTime, kCompileTime, kPeakHost, kPeakDevice};
 
 /// The metrics of one result. What was not measured is absent.
@@ -40,7 +40,9 @@ class Metrics {
  public:
   using ByName = std::map<std::string, Estimate, std::less<>>;
 
-  void set(std::string_view name, const Estimate& estimate) { by_name_[std::string(name)] = estimate; }
+  void set(std::string_view name, const Estimate& estimate) {
+    by_name_[std::string(name)] = estimate;
+  }
   void set(const Metric& metric, const Estimate& estimate) { set(metric.name, estimate); }
   void set(const Metric& metric, std::optional<double> value) {
     if (value) set(metric, Estimate{.value = *value});

@@ -8,10 +8,12 @@ std::string shape_label(const Series& series) {
 }
 
 std::string label(const Series& series) {
-  const bool is_static = series.options.contains("shapes") && series.options.at("shapes") == "static";
+  const bool is_static =
+      series.options.contains("shapes") && series.options.at("shapes") == "static";
   return fmt::format("{} {} {} {} {} {}{}{}", printable(series.model), series.backend,
                      name_of(series.mode), name_of(series.device), name_of(series.dtype),
-                     shape_label(series), series.weights == WeightsKind::kRandom ? " random" : "", is_static ? " static" : "");
+                     shape_label(series), series.weights == WeightsKind::kRandom ? " random" : "",
+                     is_static ? " static" : "");
 }
 
 }  // namespace torchgauge

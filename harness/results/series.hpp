@@ -16,7 +16,9 @@ enum class Device : std::uint8_t { kCpu, kCuda, kRocm };
 constexpr std::array<std::string_view, 3> names_of(Device) { return {"cpu", "cuda", "rocm"}; }
 
 enum class Dtype : std::uint8_t { kFloat32, kBfloat16, kFloat16 };
-constexpr std::array<std::string_view, 3> names_of(Dtype) { return {"float32", "bfloat16", "float16"}; }
+constexpr std::array<std::string_view, 3> names_of(Dtype) {
+  return {"float32", "bfloat16", "float16"};
+}
 
 enum class WeightsKind : std::uint8_t { kPretrained, kRandom };
 constexpr std::array<std::string_view, 2> names_of(WeightsKind) { return {"pretrained", "random"}; }

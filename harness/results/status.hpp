@@ -40,7 +40,8 @@ enum class Verdict : std::uint8_t {
   kFailButFlaky,
 };
 constexpr std::array<std::string_view, 7> names_of(Verdict) {
-  return {"PASS", "XFAIL", "FAIL", "IMPROVED", "MISSING_EXPECTED", "PASS_BUT_FLAKY", "FAIL_BUT_FLAKY"};
+  return {"PASS",           "XFAIL",         "FAIL", "IMPROVED", "MISSING_EXPECTED",
+          "PASS_BUT_FLAKY", "FAIL_BUT_FLAKY"};
 }
 
 /// An improvement fails too, so that the expected file is brought up to date.

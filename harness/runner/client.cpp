@@ -42,9 +42,11 @@ Json Client::receive(TimeLimit& limit) {
     limit.used = used_before + waited.elapsed();
     if (!line && exit) throw death(*exit);
     if (limit.used > limit.allowed) {
-      throw CaseFailure(Status::kTimeout,
-                        fmt::format("the case passed its limit of {:g} s during \"{}\"; --timeout raises it", limit.allowed.count(), pending_),
-                        process_.log_tail());
+      throw CaseFailure(
+          Status::kTimeout,
+          fmt::format("the case passed its limit of {:g} s during \"{}\"; --timeout raises it",
+                      limit.allowed.count(), pending_),
+          process_.log_tail());
     }
     if (!line) {
       progress_.tick();
@@ -56,7 +58,10 @@ Json Client::receive(TimeLimit& limit) {
       continue;
     }
     if (!reply.contains("result") && !reply.contains("error")) {
-      throw CaseFailure(Status::kFailToRun, fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, *line), process_.log_tail());
+      throw CaseFailure(
+          Status::kFailToRun,
+          fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, *line),
+          process_.log_tail());
     }
     pending_.clear();
     if (reply.contains("result")) return std::move(reply["result"]);
@@ -68,13 +73,18 @@ Json Client::receive(TimeLimit& limit) {
 CaseFailure Client::death(const Process::Exit& exit) const {
   const std::string log = process_.log_tail();
   if (exit.signal == SIGKILL && oom_kills() != oom_kills_before_) {
-    return {Status::kOutOfMemory, fmt::format("the kernel killed the worker for lack of memory during \"{}\"", pending_), log};
+    return {Status::kOutOfMemory,
+            fmt::format("the kernel killed the worker for lack of memory during \"{}\"", pending_),
+            log};
   }
-  const std::string how = exit.signal != 0 ? fmt::format("was killed by signal {} ({})", exit.signal, strsignal(exit.signal))
+  const std::string how = exit.signal != 0 ? fmt::format("was killed by signal {} ({})",
+                                                         exit.signal, strsignal(exit.signal))
                                            : fmt::format("exited with code {}", exit.code);
   const std::string last_words = split(trim(log), '\n').back();
   return {Status::kFailToRun,
-          fmt::format("the worker {} during \"{}\"{}{}", how, pending_, last_words.empty() ? "" : ": ", last_words), log};
+          fmt::format("the worker {} during \"{}\"{}{}", how, pending_,
+                      last_words.empty() ? "" : ": ", last_words),
+          log};
 }
 
 }  // namespace torchgauge

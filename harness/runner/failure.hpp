@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "harness/runner/interrupt.hpp"
 #include "harness/results/status.hpp"
+#include "harness/runner/interrupt.hpp"
 
 namespace torchgauge {
 

@@ -9,7 +9,8 @@ constexpr std::pair<std::int64_t, std::int64_t> kNewestTorch{2, 14};
 
 bool is_newer_than_tested(const std::string& torch) {
   const std::vector<std::string> parts = split(torch, '.');
-  return std::pair(parse_integer(parts.at(0)).value_or(0), parse_integer(parts.at(1)).value_or(0)) > kNewestTorch;
+  return std::pair(parse_integer(parts.at(0)).value_or(0), parse_integer(parts.at(1)).value_or(0)) >
+         kNewestTorch;
 }
 
 /// The first line of `--version` from the compiler that Inductor will call.
@@ -22,8 +23,10 @@ std::string compiler_version() {
 
 fs::path cache_folder() {
   if (const auto own = environment_variable("TORCHGAUGE_CACHE")) return fs::absolute(*own);
-  if (const auto shared = environment_variable("XDG_CACHE_HOME")) return fs::absolute(*shared) / "torchgauge";
-  if (const auto home = environment_variable("HOME")) return fs::absolute(*home) / ".cache/torchgauge";
+  if (const auto shared = environment_variable("XDG_CACHE_HOME"))
+    return fs::absolute(*shared) / "torchgauge";
+  if (const auto home = environment_variable("HOME"))
+    return fs::absolute(*home) / ".cache/torchgauge";
   throw EnvironmentError("HOME is not set; name a cache folder in TORCHGAUGE_CACHE");
 }
 
@@ -33,11 +36,13 @@ Installation::Installation(Progress& progress) {
   worker_ = environment_variable("TORCHGAUGE_WORKER").value_or(bin / "torchgauge-worker");
   tools_ = share / "python";
   for (const fs::path& part : {fs::path(worker_), share / "worker.json", tools_}) {
-    if (!fs::exists(part)) throw EnvironmentError("{} is missing; scripts/setup builds it", part.string());
+    if (!fs::exists(part))
+      throw EnvironmentError("{} is missing; scripts/setup builds it", part.string());
   }
   const Json built = read_json_object(share / "worker.json");
   python_ = built.at("python");
-  const std::string rebuild = shell_quote(built.at("rebuild").get<std::string>());
+  const std::string rebuild = fmt::format(
+      "{} --python {}", shell_quote(built.at("setup").get<std::string>()), shell_quote(python_));
 
   TimeLimit limit{.allowed = Seconds(120)};
   try {
@@ -47,22 +52,31 @@ Installation::Installation(Progress& progress) {
     found_ = locate.await<protocol::Locate>(limit);
     found_.versions["compiler"] = compiler;
   } catch (const CaseFailure& failure) {
-    throw EnvironmentError("{} does not run: {}; repair it with {}", python_, failure.what(), rebuild);
+    throw EnvironmentError("{} does not run: {}; scripts/setup builds against another", python_,
+                           failure.what());
   }
-  if (!found_.folders.contains("torch")) throw EnvironmentError("{} has no torch; install it with {}", python_, rebuild);
+  if (!found_.folders.contains("torch"))
+    throw EnvironmentError("{} has no torch; install it, then run {}", python_, rebuild);
 
-  const auto describe = [](const std::string& version, const std::string& git, const std::string& folder) {
-    return fmt::format("torch {} ({:.10}) in {}", version, git, fs::weakly_canonical(folder).string());
+  const auto describe = [](const std::string& version, const std::string& git,
+                           const std::string& folder) {
+    return fmt::format("torch {} ({:.10}) in {}", version, git,
+                       fs::weakly_canonical(folder).string());
   };
   const std::string& torch = found_.versions.at("torch");
-  const std::string wanted = describe(built.at("torch"), built.at("torch_git"), built.at("torch_folder"));
-  const std::string present = describe(torch, found_.versions.at("torch_git"), found_.folders.at("torch"));
+  const std::string wanted =
+      describe(built.at("torch"), built.at("torch_git"), built.at("torch_folder"));
+  const std::string present =
+      describe(torch, found_.versions.at("torch_git"), found_.folders.at("torch"));
   if (present != wanted) {
-    throw EnvironmentError("the worker was built for {}, but {} has {}; rebuild it with {}", wanted, python_, present, rebuild);
+    throw EnvironmentError("the worker was built for {}, but {} has {}; rebuild it with {}", wanted,
+                           python_, present, rebuild);
   }
   if (is_newer_than_tested(torch)) {
-    std::cerr << fmt::format("warning: torch {} is newer than {}.{}, the last that torchgauge supports; running anyway\n",
-                             torch, kNewestTorch.first, kNewestTorch.second);
+    std::cerr << fmt::format(
+        "warning: torch {} is newer than {}.{}, the last that torchgauge supports; running "
+        "anyway\n",
+        torch, kNewestTorch.first, kNewestTorch.second);
   }
 }
 

@@ -14,13 +14,18 @@ fs::path cache_folder();
 /// The worker, the Python tools, and the torch that they share.
 class Installation {
  public:
-  /// Throws an EnvironmentError if a part is missing, or torch is not the one the worker was built for.
+  /// Throws an EnvironmentError if a part is missing, or torch is not the one the worker was built
+  /// for.
   explicit Installation(Progress& progress);
 
   [[nodiscard]] Command worker() const { return {.arguments = {worker_}}; }
-  [[nodiscard]] Command tool(std::string_view name) const { return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)}}; }
+  [[nodiscard]] Command tool(std::string_view name) const {
+    return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)}};
+  }
 
-  [[nodiscard]] const std::map<std::string, std::string>& versions() const { return found_.versions; }
+  [[nodiscard]] const std::map<std::string, std::string>& versions() const {
+    return found_.versions;
+  }
   /// The kind of GPU that this build of torch can drive.
   [[nodiscard]] std::optional<Device> gpu_kind() const { return found_.gpu_kind; }
   /// The folders whose code decides what a compile produces.

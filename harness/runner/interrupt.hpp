@@ -15,7 +15,8 @@ class Interrupted : public std::exception {
   int signal_;
 };
 
-/// From now on Ctrl-C, SIGTERM and SIGHUP unwind the stack at the next wait, which ends the workers.
+/// From now on Ctrl-C, SIGTERM and SIGHUP unwind the stack at the next wait, which ends the
+/// workers.
 void catch_interrupts();
 
 void throw_if_interrupted();

@@ -24,19 +24,25 @@ void Launch::step(const Step& work) {
 
 void Launch::check(const protocol::Evidence& evidence, int runs) {
   const Series& series = side_->spec.series;
-  const std::int64_t expected_calls = side_->compiled ? runs * std::max<std::int64_t>(1, series.new_tokens) : 0;
+  const std::int64_t expected_calls =
+      side_->compiled ? runs * std::max<std::int64_t>(1, series.new_tokens) : 0;
   if (evidence.compiled_calls != expected_calls) {
-    throw CaseFailure(Status::kFailToRun, fmt::format("{} made {} compiled calls where the work has {}, so its time is not that of the backend",
-                                                      series.backend, evidence.compiled_calls, expected_calls));
+    throw CaseFailure(Status::kFailToRun,
+                      fmt::format("{} made {} compiled calls where the work has {}, so its time is "
+                                  "not that of the backend",
+                                  series.backend, evidence.compiled_calls, expected_calls));
   }
   if (!side_->token_digest) side_->token_digest = evidence.token_digests.at(0);
   if (evidence.token_digests != std::vector{*side_->token_digest}) {
-    throw CaseFailure(Status::kFailAccuracy, "runs of the same input chose different tokens, so what is checked is not what was timed");
+    throw CaseFailure(
+        Status::kFailAccuracy,
+        "runs of the same input chose different tokens, so what is checked is not what was timed");
   }
 }
 
 protocol::TakeSample::Reply Launch::run(int iterations) {
-  protocol::TakeSample::Reply reply = worker_->call(protocol::TakeSample{.iterations = iterations}, side_->limit);
+  protocol::TakeSample::Reply reply =
+      worker_->call(protocol::TakeSample{.iterations = iterations}, side_->limit);
   check(reply.evidence, iterations);
   return reply;
 }
@@ -62,7 +68,11 @@ void Launch::load() {
 void Launch::sample(int launch, int round, int iterations) {
   step([&] {
     const protocol::TakeSample::Reply reply = run(iterations);
-    side_->samples.push_back({.launch = launch, .round = round, .iterations = iterations, .latency_ms = reply.latency_ms, .ttft_ms = reply.ttft_ms});
+    side_->samples.push_back({.launch = launch,
+                              .round = round,
+                              .iterations = iterations,
+                              .latency_ms = reply.latency_ms,
+                              .ttft_ms = reply.ttft_ms});
   });
 }
 

@@ -10,7 +10,9 @@ namespace torchgauge {
 namespace {
 
 /// x86 and Arm name their fields differently, and a field that is absent is empty.
-std::string cpu_field(std::string_view name) { return proc_field("/proc/cpuinfo", name).value_or(""); }
+std::string cpu_field(std::string_view name) {
+  return proc_field("/proc/cpuinfo", name).value_or("");
+}
 
 }  // namespace
 
@@ -23,12 +25,16 @@ Machine describe_machine() {
 
   Machine machine{.cpu = cpu_field("model name"),
                   .cores = CPU_COUNT(&allowed),
-                  .memory_bytes = static_cast<std::int64_t>(proc_bytes("/proc/meminfo", "MemTotal").value_or(0)),
+                  .memory_bytes = static_cast<std::int64_t>(
+                      proc_bytes("/proc/meminfo", "MemTotal").value_or(0)),
                   .os = fmt::format("{} {}", system.sysname, system.release)};
-  if (machine.cpu.empty()) machine.cpu = fmt::format("{} {} {}", system.machine, cpu_field("CPU implementer"), cpu_field("CPU part"));
+  if (machine.cpu.empty())
+    machine.cpu = fmt::format("{} {} {}", system.machine, cpu_field("CPU implementer"),
+                              cpu_field("CPU part"));
   // Clouds give many processors one name, so the family and model numbers count too.
-  machine.name = fmt::format("{}-{}c-{:.8}", system.machine, machine.cores,
-                             digest(fmt::format("{} {} {}", machine.cpu, cpu_field("cpu family"), cpu_field("model"))));
+  machine.name = fmt::format(
+      "{}-{}c-{:.8}", system.machine, machine.cores,
+      digest(fmt::format("{} {} {}", machine.cpu, cpu_field("cpu family"), cpu_field("model"))));
   return machine;
 }
 

@@ -11,17 +11,22 @@ namespace {
 constexpr int kWeightsRecipe = 1;
 
 protocol::Fetch fetch_request(const Case& spec) {
-  return {.model = spec.source.location, .revision = spec.source.revision, .weights = spec.series.weights == WeightsKind::kPretrained};
+  return {.model = spec.source.location,
+          .revision = spec.source.revision,
+          .weights = spec.series.weights == WeightsKind::kPretrained};
 }
 
-bool is_on_hub(const Case& spec) { return !spec.source.location.empty() && !spec.source.is_folder(); }
+bool is_on_hub(const Case& spec) {
+  return !spec.source.location.empty() && !spec.source.is_folder();
+}
 
 std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
   Json key{{"recipe", kWeightsRecipe}, {"config", files.config}, {"dtype", files.dtype}};
   if (files.checkpoint) {
     std::set<std::string> stamps;
     for (const fs::directory_entry& entry : fs::directory_iterator(*files.checkpoint)) {
-      if (entry.path().extension() == ".safetensors" || entry.path().extension() == ".json") stamps.insert(file_stamp(entry));
+      if (entry.path().extension() == ".safetensors" || entry.path().extension() == ".json")
+        stamps.insert(file_stamp(entry));
     }
     key["files"] = stamps;
   } else {
@@ -33,7 +38,8 @@ std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
 void check_length(const Series& series, const protocol::Dimensions& dimensions) {
   if (series.prompt_tokens + series.new_tokens <= dimensions.max_positions) return;
   throw CaseFailure(Status::kFailToRun,
-                    fmt::format("{} prompt and {} new tokens are more than the model's {} positions; lower --prompt-tokens or --new-tokens",
+                    fmt::format("{} prompt and {} new tokens are more than the model's {} "
+                                "positions; lower --prompt-tokens or --new-tokens",
                                 series.prompt_tokens, series.new_tokens, dimensions.max_positions));
 }
 
@@ -48,7 +54,8 @@ void ModelLibrary::look_up(const Case& spec) {
 
 std::optional<std::string> ModelLibrary::revision(const Case& spec) const {
   const auto lookup = lookups_.find(fetch_request(spec));
-  if (lookup == lookups_.end() || !std::holds_alternative<protocol::Fetch::Reply>(lookup->second)) return std::nullopt;
+  if (lookup == lookups_.end() || !std::holds_alternative<protocol::Fetch::Reply>(lookup->second))
+    return std::nullopt;
   return std::get<protocol::Fetch::Reply>(lookup->second).revision;
 }
 
@@ -58,7 +65,8 @@ fs::path ModelLibrary::folder_of(const Case& spec, TimeLimit& limit) {
   Lookup& lookup = lookups_.at(fetch_request(spec));
   if (const auto* tool = std::get_if<std::unique_ptr<Client>>(&lookup)) {
     progress_.stage("fetching the model");
-    if (const auto failure = attempt([&] { lookup = (*tool)->await<protocol::Fetch>(limit); })) lookup = *failure;
+    if (const auto failure = attempt([&] { lookup = (*tool)->await<protocol::Fetch>(limit); }))
+      lookup = *failure;
   }
   if (const auto* failure = std::get_if<CaseFailure>(&lookup)) throw *failure;
   return std::get<protocol::Fetch::Reply>(lookup).folder;
@@ -78,12 +86,14 @@ protocol::ModelFiles ModelLibrary::read_files(const Case& spec, TimeLimit& limit
   }
   if (!spec.series.config.empty()) {
     files.config.merge_patch(Json::parse(spec.series.config));
-    files.config_place += files.config_place.empty() ? "the suite's config" : " with the suite's config";
+    files.config_place +=
+        files.config_place.empty() ? "the suite's config" : " with the suite's config";
   }
   return files;
 }
 
-fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFiles& files, TimeLimit& limit) {
+fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFiles& files,
+                                      TimeLimit& limit) {
   const fs::path folder = cache_folder() / "weights" / weights_key(spec, files);
   if (fs::exists(folder)) {
     protocol::Inspect cached{.model = files};
@@ -93,10 +103,13 @@ fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFil
     if (damage->status != Status::kModelFailToLoad) throw *damage;
   }
 
-  progress_.stage(fmt::format("{} {}", files.checkpoint ? "converting the weights to" : "writing random weights in", name_of(files.dtype)));
+  progress_.stage(fmt::format(
+      "{} {}", files.checkpoint ? "converting the weights to" : "writing random weights in",
+      name_of(files.dtype)));
   const TemporaryFolder staging(folder.parent_path());
   const fs::path staged = staging.path() / "model.safetensors";
-  workers_.take()->call(protocol::WriteWeights{.model = files, .seed = spec.seed, .output = staged}, limit);
+  workers_.take()->call(protocol::WriteWeights{.model = files, .seed = spec.seed, .output = staged},
+                        limit);
   fs::create_directories(folder);
   fs::rename(staged, folder / staged.filename());
   return folder;

@@ -44,12 +44,15 @@ Result result_of(const Side& side, std::span<const Side> sides, const Sampling& 
     result.baseline_samples = base.samples;
     result.metrics.set(kSpeedup, speedup_of(result.samples, base.samples));
     if (sampling.method == SamplingMethod::kWholeLaunches) {
-      result.warnings.emplace_back("it did not fit in memory beside its baseline, so whole launches were alternated, which is noisier");
+      result.warnings.emplace_back(
+          "it did not fit in memory beside its baseline, so whole launches were alternated, which "
+          "is noisier");
     }
     return result;
   }
 
-  const std::string cause = fmt::format("the baseline, {}, ended in {}: {}", base.series.backend, name_of(base.status), base.message.value_or(""));
+  const std::string cause = fmt::format("the baseline, {}, ended in {}: {}", base.series.backend,
+                                        name_of(base.status), base.message.value_or(""));
   if (baseline->has_row || base.status == Status::kSkipped) {
     result.warnings.push_back("no speedup, because " + cause);
   } else {

@@ -28,23 +28,31 @@ std::set<std::string> compiler_settings() {
   std::set<std::string> settings;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    for (const std::string_view prefix : {"TORCHINDUCTOR_", "AOT_INDUCTOR_", "AOTINDUCTOR_", "TRITON_", "ATEN_CPU_CAPABILITY=",
-                                          "TORCH_CUDA_ARCH_LIST=", "PYTORCH_ROCM_ARCH=", "CXX="}) {
-      if (text.starts_with(prefix) && text.find("_CACHE_DIR=") == std::string_view::npos) settings.emplace(text);
+    for (const std::string_view prefix :
+         {"TORCHINDUCTOR_", "AOT_INDUCTOR_", "AOTINDUCTOR_", "TRITON_",
+          "ATEN_CPU_CAPABILITY=", "TORCH_CUDA_ARCH_LIST=", "PYTORCH_ROCM_ARCH=", "CXX="}) {
+      if (text.starts_with(prefix) && text.find("_CACHE_DIR=") == std::string_view::npos)
+        settings.emplace(text);
     }
   }
   return settings;
 }
 
 fs::path manifest_of(const fs::path& entry) { return fs::path(entry).concat(".json"); }
-fs::path package_of(const fs::path& entry) { return fs::path(entry).concat(".pt2"); }
+
+/// Named by its content, so that two runs that compile the same key never replace each other's
+/// file.
+fs::path package_of(const fs::path& entry, const Json& manifest) {
+  return fs::path(entry).concat(fmt::format(".{}.pt2", manifest.at("digest").get<std::string>()));
+}
 
 /// A damaged entry counts as absent, and is compiled again.
 std::optional<protocol::Package> read_entry(const fs::path& entry) {
   try {
     const Json manifest = read_json_object(manifest_of(entry));
-    if (manifest.at("digest") != digest(MappedFile(package_of(entry)).bytes())) return std::nullopt;
-    return protocol::Package{.path = package_of(entry), .weights = manifest.at("weights")};
+    const fs::path package = package_of(entry, manifest);
+    if (manifest.at("digest") != digest(MappedFile(package).bytes())) return std::nullopt;
+    return protocol::Package{.path = package, .weights = manifest.at("weights")};
   } catch (const InputError&) {
     return std::nullopt;
   } catch (const Json::exception&) {
@@ -54,14 +62,16 @@ std::optional<protocol::Package> read_entry(const fs::path& entry) {
 
 }  // namespace
 
-PackageCache::PackageCache(const Installation& installation, Progress& progress, fs::path scratch, bool cold)
+PackageCache::PackageCache(const Installation& installation, Progress& progress, fs::path scratch,
+                           bool cold)
     : installation_(installation), progress_(progress), scratch_(std::move(scratch)), cold_(cold) {}
 
 const Json& PackageCache::toolchain() {
   if (toolchain_.is_null()) {
     Json code;
     for (const fs::path& folder : installation_.compiler_folders()) {
-      code[folder.filename().string()] = folder_fingerprint(folder, cache_folder() / "fingerprints");
+      code[folder.filename().string()] =
+          folder_fingerprint(folder, cache_folder() / "fingerprints");
     }
     toolchain_ = {{"code", code},
                   {"compiler", installation_.versions().at("compiler")},
@@ -72,19 +82,23 @@ const Json& PackageCache::toolchain() {
   return toolchain_;
 }
 
-double PackageCache::compile(protocol::Compile request, const fs::path& entry, const Json& key, TimeLimit& limit) {
+double PackageCache::compile(protocol::Compile request, const fs::path& entry, const Json& key,
+                             TimeLimit& limit) {
   const TemporaryFolder staging(entry.parent_path());
   Command command = installation_.tool("compile");
   if (cold_) {
-    command.environment = {{"TORCHINDUCTOR_CACHE_DIR", staging.path() / "inductor"},
-                           {"TRITON_CACHE_DIR", staging.path() / "triton"},
-                           // Inductor keeps its precompiled headers here, whatever its cache folder.
-                           {"TMPDIR", staging.path()}};
+    command.environment = {
+        {"TORCHINDUCTOR_CACHE_DIR", staging.path() / "inductor"},
+        {"TRITON_CACHE_DIR", staging.path() / "triton"},
+        // Inductor keeps its precompiled headers here, whatever its cache folder.
+        {"TMPDIR", staging.path()}};
   }
   request.output = staging.path() / "package.pt2";
   const protocol::Compile::Reply reply = Client(command, progress_).call(request, limit);
-  const Json manifest{{"key", key}, {"weights", reply.weights}, {"digest", digest(MappedFile(request.output).bytes())}};
-  fs::rename(request.output, package_of(entry));
+  const Json manifest{{"key", key},
+                      {"weights", reply.weights},
+                      {"digest", digest(MappedFile(request.output).bytes())}};
+  fs::rename(request.output, package_of(entry, manifest));
   write_atomically(manifest_of(entry), dump_json(manifest));
   return reply.compile_s;
 }
@@ -93,9 +107,15 @@ CompiledCase PackageCache::get(const Case& spec, const Json& config, TimeLimit& 
   const Series& series = spec.series;
   CompiledCase compiled{.compile_s = 0};
   for (const protocol::Graph& graph : graphs_of(spec)) {
-    const protocol::Compile request{.config = config, .dtype = series.dtype, .device = series.device, .threads = series.threads, .graph = graph};
-    const Json key{{"request", request}, {"device", series.device_name}, {"toolchain", toolchain()}};
-    const fs::path entry = (cold_ ? scratch_ : cache_folder()) / "packages" / digest(dump_json(key));
+    const protocol::Compile request{.config = config,
+                                    .dtype = series.dtype,
+                                    .device = series.device,
+                                    .threads = series.threads,
+                                    .graph = graph};
+    const Json key{
+        {"request", request}, {"device", series.device_name}, {"toolchain", toolchain()}};
+    const fs::path entry =
+        (cold_ ? scratch_ : cache_folder()) / "packages" / digest(dump_json(key));
     std::optional<protocol::Package> package = read_entry(entry);
     if (package) {
       compiled.compile_s.reset();
@@ -106,7 +126,8 @@ CompiledCase PackageCache::get(const Case& spec, const Json& config, TimeLimit& 
       compiled.cache = cold_ ? CompileCache::kCold : CompileCache::kMiss;
       package = read_entry(entry);
     }
-    if (!package) throw Error("{}: changed right after it was written", package_of(entry).string());
+    if (!package)
+      throw Error("{}: changed right after it was written", manifest_of(entry).string());
     compiled.packages.push_back(*package);
   }
   return compiled;

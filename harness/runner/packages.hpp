@@ -27,7 +27,8 @@ class PackageCache {
   const Json& toolchain();
 
  private:
-  double compile(protocol::Compile request, const fs::path& entry, const Json& key, TimeLimit& limit);
+  double compile(protocol::Compile request, const fs::path& entry, const Json& key,
+                 TimeLimit& limit);
 
   const Installation& installation_;
   Progress& progress_;

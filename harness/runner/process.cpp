@@ -42,7 +42,8 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
 
 Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)) {
   std::array<int, 2> ends{-1, -1};
-  const bool connected = log_.get() >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  const bool connected =
+      log_.get() >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor childs_end(ends[1]);
   std::vector<std::string> arguments = command.arguments;
@@ -52,7 +53,8 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
 
   const pid_t parent = getpid();
   if (connected) pid_ = fork();
-  if (pid_ < 0) throw EnvironmentError("cannot start {}: {}", arguments.front(), last_system_error());
+  if (pid_ < 0)
+    throw EnvironmentError("cannot start {}: {}", arguments.front(), last_system_error());
   if (pid_ == 0) {
     // A group of its own keeps Ctrl-C from it, and lets one signal reach the compilers it starts.
     setpgid(0, 0);
@@ -67,7 +69,8 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
     _exit(kCannotExecute);
   }
   setpgid(pid_, pid_);
-  // When memory runs out, the kernel should take a worker and spare the runner, which writes its row.
+  // When memory runs out, the kernel should take a worker and spare the runner, which writes its
+  // row.
   std::ofstream(fmt::format("/proc/{}/oom_score_adj", pid_)) << "1000";
 }
 
@@ -83,7 +86,8 @@ void Process::write_line(const std::string& line) {
 }
 
 void Process::send_pending() {
-  const ssize_t sent = send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  const ssize_t sent =
+      send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
   if (sent > 0) outgoing_.erase(0, static_cast<std::size_t>(sent));
 }
 
@@ -91,7 +95,8 @@ std::optional<std::string> Process::read_line(Seconds patience) {
   const Stopwatch waited;
   while (incoming_.find('\n') == std::string::npos) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(patience - waited.elapsed());
-    pollfd watch{.fd = socket_.get(), .events = static_cast<short>(POLLIN | (outgoing_.empty() ? 0 : POLLOUT))};
+    pollfd watch{.fd = socket_.get(),
+                 .events = static_cast<short>(POLLIN | (outgoing_.empty() ? 0 : POLLOUT))};
     if (left < 0ms || poll(&watch, 1, static_cast<int>(left.count())) <= 0) return std::nullopt;
     if ((watch.revents & POLLOUT) != 0) send_pending();
     if (watch.revents == POLLOUT) continue;
@@ -120,12 +125,15 @@ void Process::resume() const { kill(-pid_, SIGCONT); }
 void Process::close(Seconds patience) {
   shutdown(socket_.get(), SHUT_WR);
   resume();
-  for (const Stopwatch waited; !exit() && waited.elapsed() < patience;) std::this_thread::sleep_for(1ms);
+  for (const Stopwatch waited; !exit() && waited.elapsed() < patience;)
+    std::this_thread::sleep_for(1ms);
 }
 
 std::optional<Process::Exit> Process::exit() const {
   siginfo_t info{};
-  if (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) return std::nullopt;
+  if (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+      info.si_pid == 0)
+    return std::nullopt;
   return info.si_code == CLD_EXITED ? Exit{.code = info.si_status} : Exit{.signal = info.si_status};
 }
 
@@ -133,7 +141,8 @@ std::string Process::log_tail() const {
   constexpr off_t kTailBytes = 16 << 10;
   std::string tail(kTailBytes, '\0');
   const off_t start = std::max<off_t>(0, lseek(log_.get(), 0, SEEK_END) - kTailBytes);
-  tail.resize(static_cast<std::size_t>(std::max<ssize_t>(0, pread(log_.get(), tail.data(), tail.size(), start))));
+  tail.resize(static_cast<std::size_t>(
+      std::max<ssize_t>(0, pread(log_.get(), tail.data(), tail.size(), start))));
   return tail;
 }
 

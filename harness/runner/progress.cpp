@@ -20,7 +20,8 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
+Progress::Progress()
+    : on_terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
 void Progress::stage(std::string text) {
   stage_ = std::move(text);
@@ -39,7 +40,8 @@ void Progress::detail(std::string text) {
 
 void Progress::tick() {
   const Seconds log_period(detail_is_new_ ? 10 : 60);
-  if (!stage_.empty() && since_shown_.elapsed() > (on_terminal_ ? Seconds(0.5) : log_period)) show();
+  if (!stage_.empty() && since_shown_.elapsed() > (on_terminal_ ? Seconds(0.5) : log_period))
+    show();
 }
 
 void Progress::clear() {
@@ -50,7 +52,8 @@ void Progress::clear() {
 
 void Progress::show() {
   std::string what = detail_.empty() ? stage_ : fmt::format("{}: {}", stage_, detail_);
-  if (const double seconds = in_stage_.elapsed().count(); seconds >= 1) what += fmt::format(" ({:.0f} s)", seconds);
+  if (const double seconds = in_stage_.elapsed().count(); seconds >= 1)
+    what += fmt::format(" ({:.0f} s)", seconds);
   if (on_terminal_) {
     // A line that wrapped could not be erased. The subject gives way first.
     const std::size_t room = terminal_columns() - 1;

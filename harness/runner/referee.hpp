@@ -8,7 +8,8 @@ namespace torchgauge {
 /// Has the reference score each side's tokens, and judges the side's logits by that.
 class Referee {
  public:
-  Referee(Workers& workers, const fs::path& scratch) : workers_(workers), scores_(scratch / "scores.safetensors") {}
+  Referee(Workers& workers, const fs::path& scratch)
+      : workers_(workers), scores_(scratch / "scores.safetensors") {}
 
   Judgement judge(Side& side);
 

@@ -20,7 +20,8 @@ std::vector<std::vector<std::int64_t>> random_prompts(const Case& spec, std::int
   std::mt19937_64 engine(derive_seed(spec.seed, "prompts"));
   std::vector prompts(spec.series.batch_size, std::vector<std::int64_t>(spec.series.prompt_tokens));
   for (std::vector<std::int64_t>& prompt : prompts) {
-    for (std::int64_t& token : prompt) token = static_cast<std::int64_t>(engine() % static_cast<std::uint64_t>(vocabulary));
+    for (std::int64_t& token : prompt)
+      token = static_cast<std::int64_t>(engine() % static_cast<std::uint64_t>(vocabulary));
   }
   return prompts;
 }
@@ -28,14 +29,16 @@ std::vector<std::vector<std::int64_t>> random_prompts(const Case& spec, std::int
 std::string outputs_name(const Series& series, const std::string& run_id) {
   std::string model = fs::path(series.model).filename().string().substr(0, 64);
   std::ranges::replace_if(model, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  return fmt::format("{}_{}_{}_{:.12}.safetensors", model, series.backend, name_of(series.mode), digest(run_id + dump_json(series)));
+  return fmt::format("{}_{}_{}_{:.12}.safetensors", model, series.backend, name_of(series.mode),
+                     digest(run_id + dump_json(series)));
 }
 
 /// A side for each case, and one for the baseline if it is not among them.
 std::vector<Side> make_sides(std::span<const Case> cases) {
   std::vector<Side> sides;
   for (const Case& spec : cases) sides.push_back({.spec = spec});
-  const bool any_runs = std::ranges::any_of(cases, [](const Case& spec) { return !spec.skip_reason; });
+  const bool any_runs =
+      std::ranges::any_of(cases, [](const Case& spec) { return !spec.skip_reason; });
   if (any_runs && std::ranges::none_of(sides, &Side::is_baseline)) {
     Case baseline = with_backend(cases.front(), cases.front().series.baseline);
     baseline.skip_reason = baseline.baseline_skip_reason;
@@ -65,7 +68,8 @@ const protocol::Hello::Reply& Runner::hardware() {
   try {
     return hardware_.emplace(workers_.ask(protocol::Hello{.find_gpu = true}, limit));
   } catch (const CaseFailure& failure) {
-    throw EnvironmentError("the worker does not start: {}; scripts/setup rebuilds it", failure.what());
+    throw EnvironmentError("the worker does not start: {}; scripts/setup rebuilds it",
+                           failure.what());
   }
 }
 
@@ -81,13 +85,20 @@ std::string Runner::device_name(const Case& spec) {
   if (const auto& name = hardware().gpu_name; built_for_it && name) return *name;
   if (spec.skip_reason) return "";
   const std::string& torch = installation_.versions().at("torch");
-  if (!built_for_it) throw EnvironmentError("torch {} is not built for {}; install a build that is, or use --device cpu", torch, name_of(device));
-  throw EnvironmentError("torch {} sees no {} GPU; check the driver and the visible-devices variables, or use --device cpu", torch, name_of(device));
+  if (!built_for_it)
+    throw EnvironmentError(
+        "torch {} is not built for {}; install a build that is, or use --device cpu", torch,
+        name_of(device));
+  throw EnvironmentError(
+      "torch {} sees no {} GPU; check the driver and the visible-devices variables, or use "
+      "--device cpu",
+      torch, name_of(device));
 }
 
 void Runner::place(std::span<Case> cases) {
   // What the first workload waits for is started now, to run side by side.
-  const auto first = std::ranges::find_if(cases, [](const Case& spec) { return !spec.skip_reason; });
+  const auto first =
+      std::ranges::find_if(cases, [](const Case& spec) { return !spec.skip_reason; });
   if (first != cases.end()) {
     library_.look_up(*first);
     workers_.start(2);
@@ -101,8 +112,10 @@ void Runner::place(std::span<Case> cases) {
 void Runner::prepare(std::vector<Side>& sides) {
   if (std::ranges::all_of(sides, [](const Side& side) { return side.failure.has_value(); })) return;
   const Case& workload = sides.front().spec;
-  protocol::Load load{.device = workload.series.device, .threads = workload.series.threads,
-                      .mode = workload.series.mode, .new_tokens = workload.series.new_tokens};
+  protocol::Load load{.device = workload.series.device,
+                      .threads = workload.series.threads,
+                      .mode = workload.series.mode,
+                      .new_tokens = workload.series.new_tokens};
   const std::optional<CaseFailure> no_model = attempt([&] {
     const PreparedModel model = library_.prepare(workload);
     load.model = model.files;
@@ -115,7 +128,10 @@ void Runner::prepare(std::vector<Side>& sides) {
     side.load = load;
     side.load.backend = side.spec.series.backend;
     if (!find_backend(side.load.backend).runs_packages) continue;
-    side.step([&] { side.load.packages = side.compiled.emplace(packages_.get(side.spec, load.model.config, side.limit)).packages; });
+    side.step([&] {
+      side.load.packages =
+          side.compiled.emplace(packages_.get(side.spec, load.model.config, side.limit)).packages;
+    });
   }
 }
 
@@ -123,7 +139,8 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std:
   const TemporaryFolder files(scratch_.path());
   std::vector<Side> sides = make_sides(cases);
   for (Side& side : sides) {
-    side.capture = (side.has_row ? options_.save_outputs.value_or(files.path()) : files.path()) / outputs_name(side.spec.series, run_id);
+    side.capture = (side.has_row ? options_.save_outputs.value_or(files.path()) : files.path()) /
+                   outputs_name(side.spec.series, run_id);
   }
   prepare(sides);
   const Sampling sampling = sample_sides(sides, workers_, progress_);
@@ -150,20 +167,24 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std:
     Case pinned = side.spec;
     result.revision = library_.revision(pinned);
     if (result.revision) pinned.source.revision = result.revision;
-    result.command = repeat_command(pinned) + (options_.cold ? " --cold" : "");
+    result.command = fmt::format("{} run{}{}", options_.program, flags_of(pinned),
+                                 options_.cold ? " --cold" : "");
     result.seed = pinned.seed;
     if (options_.save_outputs && !side.failure) result.outputs = side.capture;
   }
   return results;
 }
 
-void Runner::run(std::span<const Case> cases, const std::string& run_id, const std::function<void(Result)>& on_result) {
+void Runner::run(std::span<const Case> cases, const std::string& run_id,
+                 const std::function<void(Result)>& on_result) {
   for (auto first = cases.begin(); first != cases.end();) {
     throw_if_interrupted();
-    const auto last = std::find_if_not(first, cases.end(), [&](const Case& spec) { return same_workload(*first, spec); });
+    const auto last = std::find_if_not(
+        first, cases.end(), [&](const Case& spec) { return same_workload(*first, spec); });
     const Series& series = first->series;
-    progress_.subject(fmt::format("[{}/{}] {} {} {} {}", first - cases.begin() + 1, cases.size(), series.model,
-                                  name_of(series.mode), name_of(series.dtype), shape_label(series)));
+    progress_.subject(fmt::format("[{}/{}] {} {} {} {}", first - cases.begin() + 1, cases.size(),
+                                  series.model, name_of(series.mode), name_of(series.dtype),
+                                  shape_label(series)));
     for (Result& result : run_workload({first, last}, run_id)) on_result(std::move(result));
     first = last;
   }

@@ -12,6 +12,7 @@
 namespace torchgauge {
 
 struct RunnerOptions {
+  std::string program;  ///< Starts the command that repeats a case.
   bool cold = false;
   std::optional<fs::path> save_outputs;
 };
@@ -31,7 +32,8 @@ class Runner {
   void place(std::span<Case> cases);
 
   /// Calls `on_result` as each case ends, in the order of the cases.
-  void run(std::span<const Case> cases, const std::string& run_id, const std::function<void(Result)>& on_result);
+  void run(std::span<const Case> cases, const std::string& run_id,
+           const std::function<void(Result)>& on_result);
 
  private:
   const protocol::Hello::Reply& hardware();

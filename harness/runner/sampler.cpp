@@ -13,7 +13,7 @@ namespace {
 constexpr double kMinSampleMs = 20;
 constexpr double kMaxIterations = 1000;
 /// What a side aims to spend on samples in one launch, which is about what the launch costs.
-constexpr double kLaunchMs = 500;
+constexpr double kLaunchMs = 1000;
 constexpr double kMaxRounds = 16;
 
 class Sampler {
@@ -23,13 +23,16 @@ class Sampler {
 
   /// Gives up, with no result, if the sides do not fit in memory together.
   std::optional<Sampling> run() {
-    Sampling sampling{.method = side_by_side_ ? SamplingMethod::kPaired : SamplingMethod::kWholeLaunches};
-    for (std::vector<Side*> order = alive(); std::ranges::any_of(order, &Side::has_row); order = alive()) {
+    Sampling sampling{.method =
+                          side_by_side_ ? SamplingMethod::kPaired : SamplingMethod::kWholeLaunches};
+    for (std::vector<Side*> order = alive(); std::ranges::any_of(order, &Side::has_row);
+         order = alive()) {
       if (order.size() == 1) sampling.method = SamplingMethod::kAlone;
       // The process that starts first is a little slower all its life, so each takes that turn.
       const auto turn = static_cast<std::ptrdiff_t>(sampling.launches) % std::ssize(order);
       if (turn == 0 && sampling.launches >= budget().min_launches) {
-        if (widest_interval_percent() <= budget().precision_percent) sampling.stopped_by = StoppedBy::kPrecision;
+        if (widest_interval_percent() <= budget().precision_percent)
+          sampling.stopped_by = StoppedBy::kPrecision;
         if (sampling.stopped_by == StoppedBy::kPrecision || out_of_time()) break;
       }
       std::ranges::rotate(order, order.begin() + turn);
@@ -44,7 +47,9 @@ class Sampler {
     return sampling;
   }
 
-  static bool ran_out_of_memory(const Side* side) { return side->failure && side->failure->status == Status::kOutOfMemory; }
+  static bool ran_out_of_memory(const Side* side) {
+    return side->failure && side->failure->status == Status::kOutOfMemory;
+  }
 
   [[nodiscard]] std::vector<Side*> alive() const {
     std::vector<Side*> list;
@@ -60,7 +65,9 @@ class Sampler {
   [[nodiscard]] bool out_of_time() const {
     // Samples that are not required must not bring a healthy case to its time-out.
     return elapsed_.elapsed() >= budget().max_time ||
-           std::ranges::any_of(alive(), [](const Side* side) { return side->limit.used > side->limit.allowed / 3; });
+           std::ranges::any_of(alive(), [](const Side* side) {
+             return side->limit.used > side->limit.allowed / 3;
+           });
   }
 
   /// Of the speedups, or with no pair of sides, of the latencies.
@@ -70,7 +77,8 @@ class Sampler {
     const bool compared = baseline != sides.end() && sides.size() > 1;
     double widest = 0;
     for (const Side* side : sides) {
-      const Estimate estimate = compared ? speedup_of(side->samples, (*baseline)->samples) : latency_of(side->samples);
+      const Estimate estimate =
+          compared ? speedup_of(side->samples, (*baseline)->samples) : latency_of(side->samples);
       widest = std::max(widest, 100 * relative_half_width(estimate));
     }
     return widest;
@@ -83,10 +91,13 @@ class Sampler {
       if (!launch.side().failure) warm_ms.push_back(launch.warm_ms());
     }
     if (rounds_ > 0 || warm_ms.empty()) return;
-    const double iterations = std::min(std::ceil(kMinSampleMs / std::ranges::min(warm_ms)), kMaxIterations);
-    const double rounds = std::clamp(kLaunchMs / (iterations * std::ranges::max(warm_ms)), 2.0, kMaxRounds);
+    const double iterations =
+        std::min(std::ceil(kMinSampleMs / std::ranges::min(warm_ms)), kMaxIterations);
+    const double rounds =
+        std::clamp(kLaunchMs / (iterations * std::ranges::max(warm_ms)), 2.0, kMaxRounds);
     iterations_ = static_cast<int>(iterations);
-    rounds_ = static_cast<int>(rounds / 2) * 2;  // As many in one order as in the other.
+    rounds_ =
+        static_cast<int>(std::lround(rounds / 2)) * 2;  // As many in one order as in the other.
   }
 
   void launch(const std::vector<Side*>& order, int number) {
@@ -103,8 +114,9 @@ class Sampler {
       for (Launch& launch : launches) {
         launch.sample(number, round, iterations_);
         if (launch.side().failure) continue;
-        progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1, round + 1, rounds_,
-                                     launch.side().spec.series.backend, launch.side().samples.back().latency_ms));
+        progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1,
+                                     round + 1, rounds_, launch.side().spec.series.backend,
+                                     launch.side().samples.back().latency_ms));
       }
       std::ranges::reverse(launches);
     }
@@ -124,9 +136,9 @@ class Sampler {
 }  // namespace
 
 Sampling sample_sides(std::span<Side> sides, Workers& workers, Progress& progress) {
-  progress.stage("sampling");
   Sampler together(sides, workers, progress, /*side_by_side=*/true);
   const std::vector<Side*> entrants = together.alive();
+  if (!entrants.empty()) progress.stage("sampling");
   if (const auto sampling = together.run()) return *sampling;
 
   progress.stage("out of memory side by side; sampling one launch at a time");

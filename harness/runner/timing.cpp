@@ -22,21 +22,27 @@ Estimate summarise(std::span<const Sample> samples, const Reading& read) {
 
 }  // namespace
 
-Estimate latency_of(std::span<const Sample> samples) { return summarise(samples, &Sample::latency_ms); }
+Estimate latency_of(std::span<const Sample> samples) {
+  return summarise(samples, &Sample::latency_ms);
+}
 
 Estimate speedup_of(std::span<const Sample> samples, std::span<const Sample> baseline) {
   std::map<std::pair<int, int>, double> baseline_ms;
-  for (const Sample& sample : baseline) baseline_ms[{sample.launch, sample.round}] = sample.latency_ms;
+  for (const Sample& sample : baseline)
+    baseline_ms[{sample.launch, sample.round}] = sample.latency_ms;
   return summarise(samples, [&](const Sample& sample) -> std::optional<double> {
     const auto partner = baseline_ms.find({sample.launch, sample.round});
-    return partner == baseline_ms.end() ? std::nullopt : std::optional(partner->second / sample.latency_ms);
+    return partner == baseline_ms.end() ? std::nullopt
+                                        : std::optional(partner->second / sample.latency_ms);
   });
 }
 
 void set_timing_metrics(const Series& series, std::span<const Sample> samples, Metrics& metrics) {
   const Estimate latency = latency_of(samples);
   metrics.set(kLatency, latency);
-  const auto per_second = [&](std::int64_t tokens) { return reciprocal(1000 * static_cast<double>(series.batch_size * tokens), latency); };
+  const auto per_second = [&](std::int64_t tokens) {
+    return reciprocal(1000 * static_cast<double>(series.batch_size * tokens), latency);
+  };
   if (series.mode == Mode::kForward) {
     metrics.set(kPromptRate, per_second(series.prompt_tokens));
     return;
@@ -46,7 +52,8 @@ void set_timing_metrics(const Series& series, std::span<const Sample> samples, M
   metrics.set(kTokenRate, per_second(series.new_tokens));
   if (series.new_tokens == 1) return;
   // The value follows from the two that are reported beside it, and the spread from the samples.
-  const Estimate decode = summarise(samples, [](const Sample& sample) { return sample.latency_ms - sample.ttft_ms.value_or(0); });
+  const Estimate decode = summarise(
+      samples, [](const Sample& sample) { return sample.latency_ms - sample.ttft_ms.value_or(0); });
   const double tpot_ms = (latency.value - ttft.value) / static_cast<double>(series.new_tokens - 1);
   metrics.set(kTpot, scaled(decode, tpot_ms / decode.value));
 }

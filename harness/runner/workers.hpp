@@ -10,7 +10,8 @@ namespace torchgauge {
 /// Starts workers. Loading libtorch is most of a launch, so they can be started ahead of need.
 class Workers {
  public:
-  Workers(Command command, Progress& progress) : command_(std::move(command)), progress_(progress) {}
+  Workers(Command command, Progress& progress)
+      : command_(std::move(command)), progress_(progress) {}
 
   /// Has `count` workers starting, side by side.
   void start(std::size_t count) {

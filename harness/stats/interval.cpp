@@ -20,7 +20,8 @@ Estimate across_launches(std::span<const std::vector<double>> launches) {
   std::vector<double> centres;
   for (std::vector<double> logs : launches) {
     for (double& value : logs) {
-      if (!std::isfinite(value) || value <= 0) throw std::invalid_argument("a sample is not a positive number");
+      if (!std::isfinite(value) || value <= 0)
+        throw std::invalid_argument("a sample is not a positive number");
       value = std::log(value);
     }
     centres.push_back(median(std::move(logs)));

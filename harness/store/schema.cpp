@@ -65,11 +65,13 @@ std::size_t checked_version(Database& database, const std::filesystem::path& pat
   facts.next();
   const auto version = static_cast<std::size_t>(facts.integer(0));
   if (facts.integer(1) != kApplicationId && facts.integer(2) > 0) {
-    throw InputError("{}: a database of some other program; name another store with --db", path.string());
+    throw InputError("{}: a database of some other program; name another store with --db",
+                     path.string());
   }
   if (version > kMigrations.size()) {
-    throw InputError("{}: has schema version {}, and this torchgauge knows up to {}; upgrade torchgauge",
-                     path.string(), version, kMigrations.size());
+    throw InputError(
+        "{}: has schema version {}, and this torchgauge knows up to {}; upgrade torchgauge",
+        path.string(), version, kMigrations.size());
   }
   return version;
 }
@@ -81,10 +83,12 @@ void migrate(Database& database, const std::filesystem::path& path) {
   database.script("PRAGMA journal_mode = WAL");
   Transaction transaction(database, Transaction::Kind::kWrite);
   // Read again: another process may have migrated while this one waited for the lock.
-  for (std::size_t version = checked_version(database, path); version < kMigrations.size(); ++version) {
+  for (std::size_t version = checked_version(database, path); version < kMigrations.size();
+       ++version) {
     database.script(kMigrations.at(version));
   }
-  database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kMigrations.size()));
+  database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                              kApplicationId, kMigrations.size()));
   transaction.commit();
 }
 

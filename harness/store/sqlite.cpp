@@ -23,16 +23,22 @@ void check(sqlite3* connection, int code) {
 Statement::Statement(sqlite3* connection, std::string_view sql)
     : connection_(connection), statement_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* prepared = nullptr;
-  check(connection, sqlite3_prepare_v2(connection, sql.data(), static_cast<int>(sql.size()), &prepared, nullptr));
+  check(connection, sqlite3_prepare_v2(connection, sql.data(), static_cast<int>(sql.size()),
+                                       &prepared, nullptr));
   statement_.reset(prepared);
 }
 
-void Statement::bind(std::int64_t value) { check(connection_, sqlite3_bind_int64(statement_.get(), ++bound_, value)); }
+void Statement::bind(std::int64_t value) {
+  check(connection_, sqlite3_bind_int64(statement_.get(), ++bound_, value));
+}
 
-void Statement::bind(double value) { check(connection_, sqlite3_bind_double(statement_.get(), ++bound_, value)); }
+void Statement::bind(double value) {
+  check(connection_, sqlite3_bind_double(statement_.get(), ++bound_, value));
+}
 
 void Statement::bind(std::string_view value) {
-  check(connection_, sqlite3_bind_text64(statement_.get(), ++bound_, value.data(), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+  check(connection_, sqlite3_bind_text64(statement_.get(), ++bound_, value.data(), value.size(),
+                                         SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 bool Statement::next() {
@@ -41,9 +47,13 @@ bool Statement::next() {
   return code == SQLITE_ROW;
 }
 
-bool Statement::is_null(int column) const { return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL; }
+bool Statement::is_null(int column) const {
+  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
+}
 
-std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+std::int64_t Statement::integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
 
 double Statement::real(int column) const { return sqlite3_column_double(statement_.get(), column); }
 
@@ -52,12 +62,14 @@ std::string Statement::text(int column) const {
   return {start, start + sqlite3_column_bytes(statement_.get(), column)};
 }
 
-Database::Database(const std::filesystem::path& path, bool writable) : connection_(nullptr, sqlite3_close) {
+Database::Database(const std::filesystem::path& path, bool writable)
+    : connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
   // A reader opens for writing too where it may, so that it can tidy the write-ahead log away.
   const int flags = SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0);
   // An absolute path is never taken for a URI or for ":memory:".
-  const int code = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &opened, flags, nullptr);
+  const int code =
+      sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &opened, flags, nullptr);
   connection_.reset(opened);
   if (code != SQLITE_OK) throw InputError("{}: {}", path.string(), sqlite3_errstr(code));
   sqlite3_busy_timeout(opened, kBusyTimeoutMs);
@@ -76,7 +88,8 @@ Transaction::Transaction(Database& database, Kind kind) : database_(database) {
 
 Transaction::~Transaction() {
   sqlite3* connection = database_.connection_.get();
-  if (sqlite3_get_autocommit(connection) == 0) sqlite3_exec(connection, "ROLLBACK", nullptr, nullptr, nullptr);
+  if (sqlite3_get_autocommit(connection) == 0)
+    sqlite3_exec(connection, "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
 void Transaction::commit() { database_.script("COMMIT"); }

@@ -8,21 +8,26 @@ namespace {
 
 std::int64_t series_key(Database& database, const std::string& machine, const Series& series) {
   const std::string identity = dump_json(series);
-  if (const auto key = database.integer("SELECT key FROM series WHERE model = ? AND machine = ? AND identity = ?",
-                                        series.model, machine, identity)) {
+  if (const auto key = database.integer(
+          "SELECT key FROM series WHERE model = ? AND machine = ? AND identity = ?", series.model,
+          machine, identity)) {
     return *key;
   }
-  database.execute("INSERT INTO series (model, machine, identity) VALUES (?, ?, ?)", series.model, machine, identity);
+  database.execute("INSERT INTO series (model, machine, identity) VALUES (?, ?, ?)", series.model,
+                   machine, identity);
   return database.last_row_id();
 }
 
 std::optional<Verdict> verdict_at(const Statement& row, int column) {
-  return row.is_null(column) ? std::nullopt : std::optional(parse_name<Verdict>("verdict", row.text(column)));
+  return row.is_null(column) ? std::nullopt
+                             : std::optional(parse_name<Verdict>("verdict", row.text(column)));
 }
 
 Metrics read_metrics(Database& database, std::int64_t result) {
   Metrics metrics;
-  for (Statement row = database.query("SELECT name, value, low, high FROM metrics WHERE result = ?", result); row.next();) {
+  for (Statement row =
+           database.query("SELECT name, value, low, high FROM metrics WHERE result = ?", result);
+       row.next();) {
     Estimate estimate{.value = row.real(1)};
     if (!row.is_null(2)) estimate.interval = {.low = row.real(2), .high = row.real(3)};
     metrics.set(row.text(0), estimate);
@@ -32,7 +37,8 @@ Metrics read_metrics(Database& database, std::int64_t result) {
 
 Tally read_tally(Database& database, std::int64_t run) {
   Tally counts;
-  for (Statement row = database.query("SELECT status, verdict FROM results WHERE run = ?", run); row.next();) {
+  for (Statement row = database.query("SELECT status, verdict FROM results WHERE run = ?", run);
+       row.next();) {
     if (row.is_null(0)) {
       ++counts.missing;
     } else {
@@ -44,7 +50,8 @@ Tally read_tally(Database& database, std::int64_t run) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& path, bool may_create) : path_(path), database_(path, may_create) {
+Store::Store(const std::filesystem::path& path, bool may_create)
+    : path_(path), database_(path, may_create) {
   migrate(database_, path);
 }
 
@@ -56,7 +63,8 @@ Store Store::create(const std::filesystem::path& path) {
 
 Store Store::open(const std::filesystem::path& path) {
   if (!std::filesystem::exists(path)) {
-    throw InputError("{}: no such store; make one with `torchgauge run`, or name it with --db", path.string());
+    throw InputError("{}: no such store; make one with `torchgauge run`, or name it with --db",
+                     path.string());
   }
   return {path, false};
 }
@@ -64,13 +72,17 @@ Store Store::open(const std::filesystem::path& path) {
 void Store::begin_run(const RunInfo& info, std::span<const Series> planned) {
   Transaction transaction(database_, Transaction::Kind::kWrite);
   if (database_.integer("SELECT key FROM runs WHERE id = ?", info.id)) {
-    throw InputError("{}: already has a run \"{}\"; choose another --run-id", path_.string(), info.id);
+    throw InputError("{}: already has a run \"{}\"; choose another --run-id", path_.string(),
+                     info.id);
   }
-  database_.execute("INSERT INTO runs (id, started_at, commit_id, branch, machine, info) VALUES (?, ?, ?, ?, ?, ?)",
-                    info.id, info.started_at, info.commit, info.branch, info.machine.name, dump_json(info));
+  database_.execute(
+      "INSERT INTO runs (id, started_at, commit_id, branch, machine, info) VALUES (?, ?, ?, ?, ?, "
+      "?)",
+      info.id, info.started_at, info.commit, info.branch, info.machine.name, dump_json(info));
   const std::int64_t run = database_.last_row_id();
   for (const Series& series : planned) {
-    database_.execute("INSERT INTO results (run, series) VALUES (?, ?)", run, series_key(database_, info.machine.name, series));
+    database_.execute("INSERT INTO results (run, series) VALUES (?, ?)", run,
+                      series_key(database_, info.machine.name, series));
   }
   transaction.commit();
 }
@@ -78,11 +90,15 @@ void Store::begin_run(const RunInfo& info, std::span<const Series> planned) {
 void Store::add_result(const RunInfo& run, const Result& result) {
   Transaction transaction(database_, Transaction::Kind::kWrite);
   const auto key = database_.integer(
-      "SELECT results.key FROM results JOIN runs ON runs.key = run WHERE id = ? AND series = ? AND status IS NULL",
+      "SELECT results.key FROM results JOIN runs ON runs.key = run WHERE id = ? AND series = ? AND "
+      "status IS NULL",
       run.id, series_key(database_, run.machine.name, result.series));
-  if (!key) throw Error("{}: run \"{}\" awaits no result for {}", path_.string(), run.id, label(result.series));
+  if (!key)
+    throw Error("{}: run \"{}\" awaits no result for {}", path_.string(), run.id,
+                label(result.series));
 
-  database_.execute("UPDATE results SET status = ?, verdict = ? WHERE key = ?", name_of(result.status),
+  database_.execute("UPDATE results SET status = ?, verdict = ? WHERE key = ?",
+                    name_of(result.status),
                     result.verdict ? std::optional(name_of(*result.verdict)) : std::nullopt, *key);
   for (const auto& [name, estimate] : result.metrics.all()) {
     const auto& interval = estimate.interval;
@@ -93,12 +109,14 @@ void Store::add_result(const RunInfo& run, const Result& result) {
 
   Json summary = result;
   Json raw;
-  for (const char* field : {"samples", "baseline_samples", "log"}) raw[field] = std::move(summary[field]);
+  for (const char* field : {"samples", "baseline_samples", "log"})
+    raw[field] = std::move(summary[field]);
   Json held_elsewhere = result.series;
   held_elsewhere.update(raw);
   for (const auto& [field, value] : held_elsewhere.items()) summary.erase(field);
   for (const char* field : {"status", "verdict", "metrics"}) summary.erase(field);
-  database_.execute("INSERT INTO details VALUES (?, ?, ?)", *key, dump_json(summary), dump_json(raw));
+  database_.execute("INSERT INTO details VALUES (?, ?, ?)", *key, dump_json(summary),
+                    dump_json(raw));
   transaction.commit();
 }
 
@@ -114,7 +132,8 @@ std::optional<Run> Store::find_run(const std::string& id) {
   Run run{.info = parse_json(header.text(1), path_.string())};
   Statement row = database_.query(
       "SELECT results.key, identity, status, verdict, summary, coalesce(raw, '{}') FROM results "
-      "JOIN series ON series.key = results.series LEFT JOIN details ON details.result = results.key "
+      "JOIN series ON series.key = results.series LEFT JOIN details ON details.result = "
+      "results.key "
       "WHERE run = ? ORDER BY results.key",
       header.integer(0));
   while (row.next()) {
@@ -136,13 +155,18 @@ std::optional<Run> Store::find_run(const std::string& id) {
 std::vector<RunSummary> Store::list_runs(std::int64_t limit, std::int64_t offset) {
   const Transaction snapshot(database_, Transaction::Kind::kRead);
   std::vector<RunSummary> runs;
-  Statement row = database_.query("SELECT key, info FROM runs ORDER BY started_at DESC, key DESC LIMIT ? OFFSET ?", limit, offset);
+  Statement row = database_.query(
+      "SELECT key, info FROM runs ORDER BY started_at DESC, key DESC LIMIT ? OFFSET ?", limit,
+      offset);
   while (row.next()) {
-    runs.push_back({.info = parse_json(row.text(1), path_.string()), .tally = read_tally(database_, row.integer(0))});
+    runs.push_back({.info = parse_json(row.text(1), path_.string()),
+                    .tally = read_tally(database_, row.integer(0))});
   }
   return runs;
 }
 
-std::int64_t Store::count_runs() { return database_.integer("SELECT count(*) FROM runs").value_or(0); }
+std::int64_t Store::count_runs() {
+  return database_.integer("SELECT count(*) FROM runs").value_or(0);
+}
 
 }  // namespace torchgauge

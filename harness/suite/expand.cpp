@@ -37,7 +37,8 @@ std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags)
       };
       if (keep_wanted("name") || keep_wanted("model")) chosen.push_back(entry);
     }
-    if (chosen.size() == before) chosen.push_back({.place = wanted.place, .settings = {{"model", {wanted}}}});
+    if (chosen.size() == before)
+      chosen.push_back({.place = wanted.place, .settings = {{"model", {wanted}}}});
   }
   return chosen;
 }
@@ -75,7 +76,8 @@ std::vector<Case> multiply(const Settings& settings) {
 std::optional<std::string> skip_reason(const std::vector<Skip>& skips, const Case& spec) {
   const auto holds = [&](const auto& condition) {
     const std::string actual = key_named(condition.first).get(spec);
-    return std::ranges::any_of(condition.second, [&](const Value& value) { return lower_case(value.text) == actual; });
+    return std::ranges::any_of(
+        condition.second, [&](const Value& value) { return lower_case(value.text) == actual; });
   };
   for (const Skip& skip : skips) {
     if (std::ranges::all_of(skip.conditions, holds)) return skip.reason;
@@ -85,7 +87,8 @@ std::optional<std::string> skip_reason(const std::vector<Skip>& skips, const Cas
 
 void check_model(const Case& spec, const std::string& place) {
   if (spec.source.revision && (spec.source.is_folder() || spec.source.location.empty())) {
-    throw InputError("{}: \"revision\" is for a model on the Hub, and {} is not one", place, spec.series.model);
+    throw InputError("{}: \"revision\" is for a model on the Hub, and {} is not one", place,
+                     spec.series.model);
   }
   if (!spec.source.location.empty()) return;
   if (spec.series.model.empty() || spec.series.config.empty()) {
@@ -101,14 +104,16 @@ class Plan {
  public:
   void add(const Case& spec, const SuiteEntry& entry) {
     std::vector<Planned>& alike = by_label_[label(spec.series)];
-    const auto twin = std::ranges::find_if(alike, [&](const Planned& other) { return cases_[other.index].series == spec.series; });
+    const auto twin = std::ranges::find_if(
+        alike, [&](const Planned& other) { return cases_[other.index].series == spec.series; });
     if (twin == alike.end()) {
       alike.push_back({.index = cases_.size(), .entry = &entry});
       cases_.push_back(spec);
     } else if (twin->entry != &entry || cases_[twin->index].source != spec.source) {
       // Within an entry, a repeat comes from a key that does not apply, as new_tokens to forward.
-      throw InputError("{}: the case \"{}\" is already planned by {}; give one of them another \"name\"",
-                       entry.place, label(spec.series), twin->entry->place);
+      throw InputError(
+          "{}: the case \"{}\" is already planned by {}; give one of them another \"name\"",
+          entry.place, label(spec.series), twin->entry->place);
     }
   }
 
@@ -125,7 +130,8 @@ class Plan {
 
 }  // namespace
 
-std::vector<Case> expand(const Suite& suite, const Settings& flags, const std::function<Device()>& best_device) {
+std::vector<Case> expand(const Suite& suite, const Settings& flags,
+                         const std::function<Device()>& best_device) {
   const std::vector<SuiteEntry> entries = choose_models(suite, flags);
   Settings defaults = built_in_defaults();
   overlay(defaults, suite.defaults.settings);
@@ -140,7 +146,8 @@ std::vector<Case> expand(const Suite& suite, const Settings& flags, const std::f
     overlay(settings, overrides);
     count += count_cases(settings);
     if (count > kMaxCases) {
-      throw InputError("{}: the lists multiply into {:.0f} cases, past the limit of {}", entry.place, count, kMaxCases);
+      throw InputError("{}: the lists multiply into {:.0f} cases, past the limit of {}",
+                       entry.place, count, kMaxCases);
     }
     resolve_auto(settings, best_device);
 

@@ -16,7 +16,8 @@ std::int64_t whole_number(const Value& value, std::int64_t low, std::int64_t hig
   const auto number = parse_integer(value.text);
   // A list reads "1,024" as 1 and 024.
   if (number && value.text.size() > 1 && value.text.starts_with('0')) {
-    throw InputError("\"{}\" starts with a zero; write numbers without separators, as in 1024", value.text);
+    throw InputError("\"{}\" starts with a zero; write numbers without separators, as in 1024",
+                     value.text);
   }
   if (!number || *number < low || *number > high) {
     throw InputError("\"{}\" is not a whole number from {} to {}", value.text, low, high);
@@ -38,9 +39,9 @@ double quantity(const Value& value, char unit, double low, double high) {
 void set_model(Case& spec, const Value& value) {
   std::string name = value.text;
   while (name.size() > 1 && name.ends_with('/')) name.pop_back();
-  const fs::path folder = name.starts_with("~/")
-                              ? fs::path(environment_variable("HOME").value_or("/")) / name.substr(2)
-                              : value.folder / name;
+  const fs::path folder =
+      name.starts_with("~/") ? fs::path(environment_variable("HOME").value_or("/")) / name.substr(2)
+                             : value.folder / name;
   std::error_code absent;
   const bool is_folder = name.find_first_of("/.~") == 0 || fs::is_directory(folder, absent);
   spec.source.location = is_folder ? fs::absolute(folder).lexically_normal().string() : name;
@@ -135,7 +136,8 @@ constexpr std::array<Key, 20> kKeys{{
 std::span<const Key> keys() { return kKeys; }
 
 const Key& key_named(std::string_view name) {
-  return kKeys.at(static_cast<std::size_t>(std::ranges::find(kKeys, name, &Key::name) - kKeys.begin()));
+  return kKeys.at(
+      static_cast<std::size_t>(std::ranges::find(kKeys, name, &Key::name) - kKeys.begin()));
 }
 
 std::string flag_of(const Key& key) {
@@ -155,14 +157,15 @@ void apply(const Key& key, const Value& value, Case& spec) {
   }
 }
 
-std::string repeat_command(const Case& spec) {
-  std::string command = "torchgauge run";
+std::string flags_of(const Case& spec) {
+  std::string flags;
   for (const Key& key : kKeys) {
     const std::string value = key.get(spec);
     if (value.empty()) continue;
-    command += fmt::format(" {}{}{}", flag_of(key), value.starts_with('-') ? '=' : ' ', shell_quote(value));
+    flags += fmt::format(" {}{}{}", flag_of(key), value.starts_with('-') ? '=' : ' ',
+                         shell_quote(value));
   }
-  return command;
+  return flags;
 }
 
 }  // namespace torchgauge

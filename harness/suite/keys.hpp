@@ -40,7 +40,8 @@ std::string flag_of(const Key& key);
 /// Sets the key, or throws an InputError that starts with the value's place.
 void apply(const Key& key, const Value& value, Case& spec);
 
-/// The shell command that runs this case alone, with no suite file.
-std::string repeat_command(const Case& spec);
+/// The flags that select this case alone with no suite file, each after a space and quoted for a
+/// shell.
+std::string flags_of(const Case& spec);
 
 }  // namespace torchgauge

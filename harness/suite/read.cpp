@@ -29,7 +29,8 @@ std::vector<std::string_view> entry_keys() {
 Json scalar_to_json(const YAML::Node& node) {
   const std::string& text = node.Scalar();
   if (node.Tag() != "?") return text;  // Quoted.
-  if (const std::string word = lower_case(text); word == "true" || word == "false") return word == "true";
+  if (const std::string word = lower_case(text); word == "true" || word == "false")
+    return word == "true";
   if (const auto integer = parse_integer(text)) return *integer;
   if (const auto number = parse_number(text)) return *number;
   return text;
@@ -72,14 +73,16 @@ class SuiteReader {
     try {
       std::vector<YAML::Node> documents = YAML::LoadAll(text);
       std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-      if (documents.empty()) throw InputError("{}: the suite is empty; it needs a \"models\" list", path_.string());
+      if (documents.empty())
+        throw InputError("{}: the suite is empty; it needs a \"models\" list", path_.string());
       if (documents.size() > 1) {
         throw InputError("{}: a second YAML document; a suite is one", place(documents[1].Mark()));
       }
       return documents.front();
     } catch (const YAML::Exception& error) {
-      throw InputError("{}: not valid YAML: {}{}", place(error.mark), error.msg,
-                       text.find("\n\t") == std::string::npos ? "" : "; indent with spaces, not tabs");
+      throw InputError(
+          "{}: not valid YAML: {}{}", place(error.mark), error.msg,
+          text.find("\n\t") == std::string::npos ? "" : "; indent with spaces, not tabs");
     }
   }
 
@@ -104,7 +107,8 @@ class SuiteReader {
   }
 
   std::vector<Member> members(const YAML::Node& node, const std::vector<std::string_view>& known) {
-    if (!node.IsMap() && !node.IsNull()) throw InputError("{}: expected lines of \"key: value\"", place(node.Mark()));
+    if (!node.IsMap() && !node.IsNull())
+      throw InputError("{}: expected lines of \"key: value\"", place(node.Mark()));
     std::vector<Member> found;
     for (const auto& pair : node) {
       const std::string where = place(pair.first.Mark());
@@ -112,7 +116,8 @@ class SuiteReader {
       std::ranges::replace(typed, '-', '_');
       const auto name = std::ranges::find(known, typed);
       if (name == known.end()) {
-        const bool misplaced = known.front() == "defaults" && typed != "model" && std::ranges::count(entry_keys(), typed) > 0;
+        const bool misplaced = known.front() == "defaults" && typed != "model" &&
+                               std::ranges::count(entry_keys(), typed) > 0;
         throw InputError("{}: unknown key \"{}\"; {}", where, pair.first.Scalar(),
                          misplaced ? "it belongs under \"defaults\"" : suggest(typed, known));
       }
@@ -126,7 +131,8 @@ class SuiteReader {
 
   Json to_json(const YAML::Node& node, int depth) {
     count(node);
-    if (depth >= kMaxNesting) throw InputError("{}: nested deeper than {} levels", place(node.Mark()), kMaxNesting);
+    if (depth >= kMaxNesting)
+      throw InputError("{}: nested deeper than {} levels", place(node.Mark()), kMaxNesting);
     if (node.IsNull()) return nullptr;
     if (node.IsScalar()) return scalar_to_json(node);
     Json json = node.IsMap() ? Json::object() : Json::array();
@@ -137,24 +143,30 @@ class SuiteReader {
       }
       count(child.first);
       const std::string& name = child.first.Scalar();
-      if (json.contains(name)) throw InputError("{}: \"{}\" is given twice; keep one", place(child.first.Mark()), name);
+      if (json.contains(name))
+        throw InputError("{}: \"{}\" is given twice; keep one", place(child.first.Mark()), name);
       json[name] = to_json(child.second, depth + 1);
     }
     return json;
   }
 
   [[nodiscard]] Value read_value(const Key& key, const YAML::Node& node) const {
-    if (!node.IsScalar()) throw InputError("{}: {} takes a word or a number here", place(node.Mark()), key.name);
-    return checked(key, {.text = std::string(trim(node.Scalar())), .place = place(node.Mark()), .folder = path_.parent_path()});
+    if (!node.IsScalar())
+      throw InputError("{}: {} takes a word or a number here", place(node.Mark()), key.name);
+    return checked(key, {.text = std::string(trim(node.Scalar())),
+                         .place = place(node.Mark()),
+                         .folder = path_.parent_path()});
   }
 
   std::vector<Value> read_values(const Member& member) {
     const Key& key = key_named(member.name);
-    if (key.name == "config") return {checked(key, {.text = dump_json(to_json(member.value, 0)), .place = member.place})};
+    if (key.name == "config")
+      return {checked(key, {.text = dump_json(to_json(member.value, 0)), .place = member.place})};
     std::vector<Value> values;
     for (const YAML::Node& item : items(member.value)) values.push_back(read_value(key, item));
     if (values.empty()) throw InputError("{}: {} has no value", member.place, key.name);
-    if (values.size() > 1 && !key.multiplies) throw InputError("{}: {} takes one value, not a list", member.place, key.name);
+    if (values.size() > 1 && !key.multiplies)
+      throw InputError("{}: {} takes one value, not a list", member.place, key.name);
     return values;
   }
 
@@ -186,7 +198,8 @@ class SuiteReader {
 
   SuiteEntry read_model(const YAML::Node& node) {
     if (node.IsMap()) return read_entry(node);
-    return {.place = place(node.Mark()), .settings = {{"model", {read_value(key_named("model"), node)}}}};
+    return {.place = place(node.Mark()),
+            .settings = {{"model", {read_value(key_named("model"), node)}}}};
   }
 
   fs::path path_;

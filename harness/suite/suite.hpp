@@ -41,6 +41,7 @@ std::vector<Value> read_flag(const Key& key, const std::string& text);
 
 /// The cases, with those of one workload next to each other. Flags override the model's keys, which
 /// override the defaults. `best_device` is called only to resolve `device: auto`.
-std::vector<Case> expand(const Suite& suite, const Settings& flags, const std::function<Device()>& best_device);
+std::vector<Case> expand(const Suite& suite, const Settings& flags,
+                         const std::function<Device()>& best_device);
 
 }  // namespace torchgauge

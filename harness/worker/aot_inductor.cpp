@@ -25,14 +25,19 @@ class AotInductor : public Backend {
       }
     }
     for (const protocol::Package& package : request.packages) {
-      graphs_.emplace_back(package.path, "model", /*run_single_threaded=*/true, /*num_runners=*/1, device.index());
+      graphs_.emplace_back(package.path, "model", /*run_single_threaded=*/true, /*num_runners=*/1,
+                           device.index());
     }
   }
 
-  at::Tensor forward(const at::Tensor& input_ids) override { return call(graphs_.front(), {input_ids}); }
+  at::Tensor forward(const at::Tensor& input_ids) override {
+    return call(graphs_.front(), {input_ids});
+  }
 
-  at::Tensor step(const at::Tensor& input_ids, std::int64_t start, std::span<const models::LayerCache> cache) override {
-    std::vector<at::Tensor> inputs{input_ids, at::arange(start, start + input_ids.size(1), input_ids.options())};
+  at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
+                  std::span<const models::LayerCache> cache) override {
+    std::vector<at::Tensor> inputs{
+        input_ids, at::arange(start, start + input_ids.size(1), input_ids.options())};
     for (const auto& [keys, values] : cache) inputs.insert(inputs.end(), {keys, values});
     return call(start == 0 ? graphs_.front() : graphs_.back(), std::move(inputs));
   }

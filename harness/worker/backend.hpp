@@ -24,7 +24,8 @@ class Backend {
 
   /// Adds input_ids [batch, tokens] to the cache at positions from `start`, and returns the last
   /// position's logits, [batch, 1, vocabulary].
-  virtual at::Tensor step(const at::Tensor& input_ids, std::int64_t start, std::span<const models::LayerCache> cache) = 0;
+  virtual at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
+                          std::span<const models::LayerCache> cache) = 0;
 
   /// How often compiled code has been entered.
   [[nodiscard]] virtual std::int64_t compiled_calls() const { return 0; }

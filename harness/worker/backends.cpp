@@ -5,7 +5,8 @@
 namespace torchgauge::worker {
 
 std::unique_ptr<Backend> make_backend(const protocol::Load& request, at::Device device) {
-  const std::map<std::string, BackendFactory> factories{{"eager", make_eager}, {"aot_inductor", make_aot_inductor}};
+  const std::map<std::string, BackendFactory> factories{{"eager", make_eager},
+                                                        {"aot_inductor", make_aot_inductor}};
   const auto found = factories.find(request.backend);
   if (found == factories.end()) throw Error("this worker has no backend \"{}\"", request.backend);
   return found->second(request, device);

@@ -13,7 +13,9 @@
 namespace torchgauge::worker {
 namespace {
 
-bool reset_host_peak() { return static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "5" << std::flush); }
+bool reset_host_peak() {
+  return static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);
+}
 
 }  // namespace
 
@@ -33,8 +35,10 @@ std::optional<std::string> find_gpu_name() {
   // looking them up at run time keeps their toolkits out of the build.
   const bool rocm = at::Context::hasROCM();
   void* library = rocm ? RTLD_DEFAULT : dlopen("libcuda.so.1", RTLD_LAZY);
-  auto* get_device = reinterpret_cast<int (*)(int*, int)>(dlsym(library, rocm ? "hipDeviceGet" : "cuDeviceGet"));
-  auto* get_name = reinterpret_cast<int (*)(char*, int, int)>(dlsym(library, rocm ? "hipDeviceGetName" : "cuDeviceGetName"));
+  auto* get_device =
+      reinterpret_cast<int (*)(int*, int)>(dlsym(library, rocm ? "hipDeviceGet" : "cuDeviceGet"));
+  auto* get_name = reinterpret_cast<int (*)(char*, int, int)>(
+      dlsym(library, rocm ? "hipDeviceGetName" : "cuDeviceGetName"));
   int handle = 0;
   std::array<char, 256> name{};
   if (get_device == nullptr || get_name == nullptr || get_device(&handle, 0) != 0 ||
@@ -58,7 +62,8 @@ void Moment::mark() {
 }
 
 double Moment::milliseconds_since(const Moment& earlier) const {
-  if (!event_ || !earlier.event_) return std::chrono::duration<double, std::milli>(time_ - earlier.time_).count();
+  if (!event_ || !earlier.event_)
+    return std::chrono::duration<double, std::milli>(time_ - earlier.time_).count();
   event_->synchronize();
   return earlier.event_->elapsedTime(*event_);
 }
@@ -72,7 +77,8 @@ protocol::MeasureMemory::Reply PeakMemory::read() const {
   if (host_was_reset_) peaks.peak_host_bytes = proc_bytes("/proc/self/status", "VmHWM");
   if (!device_.is_cpu()) {
     constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-    peaks.peak_device_bytes = at::accelerator::getDeviceStats(device_.index()).allocated_bytes[kAllPools].peak;
+    peaks.peak_device_bytes =
+        at::accelerator::getDeviceStats(device_.index()).allocated_bytes[kAllPools].peak;
   }
   return peaks;
 }

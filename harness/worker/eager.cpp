@@ -14,8 +14,10 @@ class Eager : public Backend {
     return model_->head()(model_->hidden_states(input_ids, 0, {}));
   }
 
-  at::Tensor step(const at::Tensor& input_ids, std::int64_t start, std::span<const models::LayerCache> cache) override {
-    return model_->head()(model_->hidden_states(input_ids, start, cache).select(1, -1)).unsqueeze(1);
+  at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
+                  std::span<const models::LayerCache> cache) override {
+    return model_->head()(model_->hidden_states(input_ids, start, cache).select(1, -1))
+        .unsqueeze(1);
   }
 
  private:
@@ -26,8 +28,9 @@ class Eager : public Backend {
 
 std::unique_ptr<Backend> make_eager(const protocol::Load& request, at::Device device) {
   models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
-  return std::make_unique<Eager>(models::build_model(
-      request.model, checkpoint, {.device = device, .type = models::scalar_type(request.model.dtype)}));
+  return std::make_unique<Eager>(
+      models::build_model(request.model, checkpoint,
+                          {.device = device, .type = models::scalar_type(request.model.dtype)}));
 }
 
 }  // namespace torchgauge::worker

@@ -13,7 +13,8 @@ namespace {
 
 void note_tokens(protocol::Evidence& evidence, const at::Tensor& tokens) {
   const at::Tensor packed = tokens.contiguous();
-  const std::string seen = digest({static_cast<const std::byte*>(packed.const_data_ptr()), packed.nbytes()});
+  const std::string seen =
+      digest({static_cast<const std::byte*>(packed.const_data_ptr()), packed.nbytes()});
   if (std::ranges::count(evidence.token_digests, seen) == 0) evidence.token_digests.push_back(seen);
 }
 
@@ -26,7 +27,8 @@ class SampleReporter : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     const Run& run = runs.at(0);
     reply_->latency_ms = run.GetAdjustedRealTime();
-    if (run.counters.contains("ttft_ms")) reply_->ttft_ms = run.counters.at("ttft_ms").value / static_cast<double>(run.iterations);
+    if (run.counters.contains("ttft_ms"))
+      reply_->ttft_ms = run.counters.at("ttft_ms").value / static_cast<double>(run.iterations);
   }
 
  private:
@@ -61,19 +63,23 @@ protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::Take
 protocol::Evidence capture(Workload& workload, const protocol::Capture& request) {
   const std::vector<std::int64_t> shape = workload.logits_shape();
   const bool generates = workload.mode() == Mode::kGenerate;
-  std::map<std::string, TensorLayout> layouts{{"input_ids", models::layout_of(at::kLong, workload.input_ids().sizes())},
-                                              {"logits", models::layout_of(at::kFloat, shape)}};
+  std::map<std::string, TensorLayout> layouts{
+      {"input_ids", models::layout_of(at::kLong, workload.input_ids().sizes())},
+      {"logits", models::layout_of(at::kFloat, shape)}};
   if (generates) layouts["tokens"] = models::layout_of(at::kLong, {shape[0], shape[1]});
   const Safetensors file = Safetensors::create(request.output, layouts);
 
   const at::Tensor all_logits = models::mapped_tensor(file, "logits");
   const std::int64_t calls_before = workload.backend().compiled_calls();
-  const Workload::Outcome outcome = workload.run([&](std::int64_t first_step, const at::Tensor& logits) {
-    const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
-    // A copy would broadcast logits of the wrong shape.
-    if (logits.sizes() != slot.sizes()) throw Error("the backend gave logits of shape {}, not {}", logits.sizes().vec(), slot.sizes().vec());
-    slot.copy_(logits);
-  });
+  const Workload::Outcome outcome =
+      workload.run([&](std::int64_t first_step, const at::Tensor& logits) {
+        const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
+        // A copy would broadcast logits of the wrong shape.
+        if (logits.sizes() != slot.sizes())
+          throw Error("the backend gave logits of shape {}, not {}", logits.sizes().vec(),
+                      slot.sizes().vec());
+        slot.copy_(logits);
+      });
   models::mapped_tensor(file, "input_ids").copy_(workload.input_ids());
   if (generates) models::mapped_tensor(file, "tokens").copy_(outcome.tokens);
 
@@ -82,7 +88,8 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
   return evidence;
 }
 
-protocol::MeasureMemory::Reply measure_memory(Workload& workload, const protocol::MeasureMemory& request) {
+protocol::MeasureMemory::Reply measure_memory(Workload& workload,
+                                              const protocol::MeasureMemory& request) {
   const PeakMemory peak(workload.input_ids().device());
   for (int i = 0; i < request.iterations; ++i) workload.run();
   return peak.read();

@@ -9,6 +9,7 @@ protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::Take
 
 protocol::Evidence capture(Workload& workload, const protocol::Capture& request);
 
-protocol::MeasureMemory::Reply measure_memory(Workload& workload, const protocol::MeasureMemory& request);
+protocol::MeasureMemory::Reply measure_memory(Workload& workload,
+                                              const protocol::MeasureMemory& request);
 
 }  // namespace torchgauge::worker

@@ -8,7 +8,8 @@ namespace torchgauge::worker {
 
 protocol::Inspect::Reply inspect(const protocol::Inspect& request) {
   models::WeightList wanted;
-  protocol::Inspect::Reply reply{.dimensions = models::build_model(request.model, wanted, {})->dimensions()};
+  protocol::Inspect::Reply reply{.dimensions =
+                                     models::build_model(request.model, wanted, {})->dimensions()};
   if (request.model.checkpoint) {
     const models::Checkpoint checkpoint(*request.model.checkpoint, at::kCPU);
     checkpoint.validate(wanted);

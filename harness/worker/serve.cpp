@@ -40,7 +40,8 @@ class Session {
 
  private:
   static protocol::Hello::Reply hello(const protocol::Hello& request) {
-    return {.default_threads = at::get_num_threads(), .gpu_name = request.find_gpu ? find_gpu_name() : std::nullopt};
+    return {.default_threads = at::get_num_threads(),
+            .gpu_name = request.find_gpu ? find_gpu_name() : std::nullopt};
   }
 
   protocol::Load::Reply load(const protocol::Load& request) {
@@ -62,13 +63,17 @@ class Session {
 
 protocol::ErrorReply describe(const std::exception& error) {
   const auto* from_torch = dynamic_cast<const c10::Error*>(&error);
-  const std::string message = from_torch != nullptr ? from_torch->what_without_backtrace() : error.what();
+  const std::string message =
+      from_torch != nullptr ? from_torch->what_without_backtrace() : error.what();
   // The CPU allocator throws a plain error, known only by its words.
-  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr || dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+      dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
       message.find("can't allocate memory") != std::string::npos) {
     return {.kind = ErrorKind::kOutOfMemory, .message = message};
   }
-  return {.kind = dynamic_cast<const InputError*>(&error) != nullptr ? ErrorKind::kModel : ErrorKind::kFailure, .message = message};
+  return {.kind = dynamic_cast<const InputError*>(&error) != nullptr ? ErrorKind::kModel
+                                                                     : ErrorKind::kFailure,
+          .message = message};
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ at::Tensor to_tensor(const std::vector<std::vector<std::int64_t>>& rows) {
 
 }  // namespace
 
-Workload::Workload(const protocol::Load& request, at::Device device, std::unique_ptr<Backend> backend)
+Workload::Workload(const protocol::Load& request, at::Device device,
+                   std::unique_ptr<Backend> backend)
     : backend_(std::move(backend)),
       mode_(request.mode),
       new_tokens_(request.new_tokens),
@@ -30,16 +31,18 @@ Workload::Workload(const protocol::Load& request, at::Device device, std::unique
       end_(device) {
   if (mode_ == Mode::kForward) return;
   // The last token is never fed back, so it needs no slot.
-  const std::array shape{input_ids_.size(0), request.dimensions.kv_heads, input_ids_.size(1) + new_tokens_ - 1,
-                         request.dimensions.head_dim};
-  const at::TensorOptions options = input_ids_.options().dtype(models::scalar_type(request.model.dtype));
+  const std::array shape{input_ids_.size(0), request.dimensions.kv_heads,
+                         input_ids_.size(1) + new_tokens_ - 1, request.dimensions.head_dim};
+  const at::TensorOptions options =
+      input_ids_.options().dtype(models::scalar_type(request.model.dtype));
   for (std::int64_t layer = 0; layer < request.dimensions.layers; ++layer) {
     cache_.push_back({.keys = at::zeros(shape, options), .values = at::zeros(shape, options)});
   }
 }
 
 std::vector<std::int64_t> Workload::logits_shape() const {
-  return {input_ids_.size(0), mode_ == Mode::kForward ? input_ids_.size(1) : new_tokens_, vocabulary_};
+  return {input_ids_.size(0), mode_ == Mode::kForward ? input_ids_.size(1) : new_tokens_,
+          vocabulary_};
 }
 
 Workload::Outcome Workload::forward(const LogitSink& sink) {

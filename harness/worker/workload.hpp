@@ -23,7 +23,9 @@ class Workload {
 
   Workload(const protocol::Load& request, at::Device device, std::unique_ptr<Backend> backend);
 
-  Outcome run(const LogitSink& sink = {}) { return mode_ == Mode::kForward ? forward(sink) : generate(sink); }
+  Outcome run(const LogitSink& sink = {}) {
+    return mode_ == Mode::kForward ? forward(sink) : generate(sink);
+  }
 
   [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] const at::Tensor& input_ids() const { return input_ids_; }

@@ -20,4 +20,7 @@ def handle(request: Message) -> Message:
     program, weights = graphs.export(model, graphs.Graph(**request["graph"]), device)
     progress("compiling")
     torch._inductor.aoti_compile_and_package(program, package_path=request["output"])
-    return {"weights": [{"name": name, "shape": model.get_parameter(name).shape} for name in weights], "compile_s": time.perf_counter() - started}
+    return {
+        "weights": [{"name": name, "shape": model.get_parameter(name).shape} for name in weights],
+        "compile_s": time.perf_counter() - started,
+    }

@@ -1,4 +1,4 @@
-"""Gets a model's files through huggingface_hub, so that its cache, token and offline settings hold."""
+"""Gets a model's files through huggingface_hub, whose cache, token and offline settings hold."""
 
 import json
 import time
@@ -13,6 +13,7 @@ from torchgauge.protocol import Message, ModelError, progress
 SINGLE = "model.safetensors"
 INDEX = "model.safetensors.index.json"
 PROGRESS_PERIOD_S = 1.0
+LOG_IN = "run `hf auth login` or set HF_TOKEN"
 
 
 class DownloadProgress(tqdm):
@@ -27,7 +28,8 @@ class DownloadProgress(tqdm):
         self.n += n or 0
         if self.total and time.monotonic() - self.reported_at > PROGRESS_PERIOD_S:
             self.reported_at = time.monotonic()
-            progress(f"downloading {self.file}: {self.n / self.total:.0%} of {self.total / 2**20:.0f} MiB")
+            size = f"{self.total / 2**20:.1f} MiB"
+            progress(f"downloading {self.file}: {self.n / self.total:.0%} of {size}")
 
 
 def download(model: str, file: str, revision: str | None) -> Path:
@@ -35,7 +37,7 @@ def download(model: str, file: str, revision: str | None) -> Path:
 
 
 def download_weights(model: str, commit: str, folder: Path) -> None:
-    """Takes only the files that the checkpoint is made of: repositories often hold a second copy."""
+    """Takes only the checkpoint's own files: repositories often hold a second copy."""
     if not (folder / INDEX).exists():
         try:
             download(model, SINGLE, commit)
@@ -45,7 +47,9 @@ def download_weights(model: str, commit: str, folder: Path) -> None:
     try:
         index = json.loads(download(model, INDEX, commit).read_bytes())
     except errors.RemoteEntryNotFoundError as error:
-        raise ModelError(f"{model} has no {SINGLE} and no {INDEX}; only safetensors are read") from error
+        raise ModelError(
+            f"{model} has no {SINGLE} and no {INDEX}; only safetensors are read"
+        ) from error
     for shard in sorted(set(index["weight_map"].values())):
         # The worker refuses a shard outside the folder, and names it.
         if PurePosixPath(shard).name == shard:
@@ -54,18 +58,22 @@ def download_weights(model: str, commit: str, folder: Path) -> None:
 
 def explain(error: Exception, model: str, revision: str | None) -> str:
     if isinstance(error, errors.GatedRepoError):
-        return f"{model} is gated: accept its terms at https://huggingface.co/{model}, then run `hf auth login` or set HF_TOKEN"
+        return (
+            f"{model} is gated: accept its terms at https://huggingface.co/{model}, then {LOG_IN}"
+        )
     if isinstance(error, errors.RevisionNotFoundError):
         return f'{model} has no revision "{revision}"'
     if isinstance(error, errors.RepositoryNotFoundError):
-        return f"{model} was not found on the Hub, and is no folder here; if it is private, run `hf auth login` or set HF_TOKEN"
+        return f"{model} was not found on the Hub, nor as a folder; if it is private, {LOG_IN}"
     if isinstance(error, errors.HFValidationError):
         return f"{model} is neither a folder here nor a Hub id such as owner/name"
     if isinstance(error, errors.RemoteEntryNotFoundError):
         return f"{model} was not found, or lacks a file: {error.response.url}"
     cause = error.__cause__ or error
     if isinstance(cause, errors.HfHubHTTPError):
-        return f"{model} is not in the cache, and the Hub answered HTTP {cause.response.status_code}: it may be unknown, gated or private"
+        code = cause.response.status_code
+        likely = "; it may be unknown, gated or private" if code in (401, 403, 404) else ""
+        return f"{model} is not in the cache, and the Hub answered HTTP {code}{likely}"
     first_line = str(cause).strip().partition("\n")[0]
     return f"{model} is not in the cache, and the Hub cannot be reached: {first_line}"
 
@@ -74,7 +82,7 @@ def handle(request: Message) -> Message:
     model, revision = request["model"], request["revision"]
     try:
         folder = download(model, "config.json", revision).parent
-        # The snapshot folder is named after the commit, which holds the other files to the same one.
+        # The snapshot folder's name is the commit, and the other files must come from the same.
         if request["weights"]:
             download_weights(model, folder.name, folder)
     except (errors.HfHubHTTPError, errors.EntryNotFoundError, errors.HFValidationError) as error:

@@ -51,7 +51,9 @@ class Weightless(torch.nn.Module):
 
     def logits(self, weights: list[torch.Tensor], **arguments: Any) -> torch.Tensor:
         named = dict(zip(self.names, weights, strict=True))
-        logits: torch.Tensor = torch.func.functional_call(self.hidden[0], named, (), arguments).logits
+        logits: torch.Tensor = torch.func.functional_call(
+            self.hidden[0], named, (), arguments
+        ).logits
         return logits
 
 
@@ -110,7 +112,9 @@ def export(model: Any, graph: Graph, device: torch.device) -> tuple[ExportedProg
     with FakeTensorMode(allow_non_fake_inputs=True), device:
         input_ids = torch.zeros(graph.batch_size, tokens, dtype=torch.int64)
         positions = torch.zeros(tokens, dtype=torch.int64)
-        cache = [torch.empty(cache_shape, dtype=model.dtype) for _ in range(2 * config.num_hidden_layers)]
+        cache = [
+            torch.empty(cache_shape, dtype=model.dtype) for _ in range(2 * config.num_hidden_layers)
+        ]
         weights = [torch.empty(weight.shape, dtype=weight.dtype) for weight in model.parameters()]
 
     inputs: list[tuple[Any, Any]] = [(input_ids, {1: token_dim})]
@@ -121,5 +125,13 @@ def export(model: Any, graph: Graph, device: torch.device) -> tuple[ExportedProg
 
     module = Step(model) if graph.cached else Forward(model)
     with torch.no_grad():
-        program = torch.export.export(module, examples, dynamic_shapes=shapes, strict=False)
+        program = torch.export.export(
+            module,
+            examples,
+            dynamic_shapes=shapes,
+            strict=False,
+            # GPU attention adds conditions on the sizes that always hold, but that export cannot
+            # prove. This has the package check them as it runs.
+            prefer_deferred_runtime_asserts_over_guards=True,
+        )
     return program, module.names

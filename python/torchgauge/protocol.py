@@ -29,10 +29,9 @@ def _describe(error: Exception) -> Message:
     if isinstance(error, ModelError):
         return {"kind": "model", "message": str(error)}
     out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
-    first_line = str(error).strip().partition("\n")[0]
     return {
         "kind": "out_of_memory" if out_of_memory else "failure",
-        "message": f"{type(error).__name__}: {first_line}",
+        "message": f"{type(error).__name__}: {' '.join(str(error).split()):.400}",
     }
 
 

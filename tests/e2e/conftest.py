@@ -1,0 +1,21 @@
+import pytest
+
+from checkpoints import LLAMA3, PLAIN, write_checkpoint
+from program import Torchgauge
+
+
+@pytest.fixture
+def gauge(tmp_path):
+    return Torchgauge(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def llama3(tmp_path_factory):
+    """Sharded and stored in bfloat16."""
+    return write_checkpoint(tmp_path_factory.mktemp("llama3"), LLAMA3, "bfloat16", shards=3)
+
+
+@pytest.fixture(scope="session")
+def plain(tmp_path_factory):
+    """One file, stored in float32."""
+    return write_checkpoint(tmp_path_factory.mktemp("plain"), PLAIN, "float32", shards=1)

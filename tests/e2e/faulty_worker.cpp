@@ -1,0 +1,118 @@
+// The real worker, with the fault that $FAULT names planted in the backend $FAULT_BACKEND.
+
+#include <ATen/ops/empty.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <limits>
+#include <thread>
+
+#include "harness/base/files.hpp"
+#include "harness/base/system.hpp"
+#include "harness/worker/serve.hpp"
+
+namespace torchgauge::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string setting(const char* name) { return environment_variable(name).value_or(""); }
+
+void exhaust_memory() { at::empty({std::int64_t{1} << 50}, at::kByte); }
+
+/// Notes who is running, and the state of each of the runner's other children.
+void note_turn(const std::string& backend) {
+  std::ofstream log(setting("FAULT_FILE"), std::ios::app);
+  log << backend << ' ' << getpid();
+  for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
+    const fs::path status = process.path() / "status";
+    if (proc_field(status, "PPid") == std::to_string(getppid()) &&
+        proc_field(status, "Pid") != std::to_string(getpid())) {
+      log << ' ' << proc_field(status, "State").value_or("?").front();
+    }
+  }
+  log << '\n';
+}
+
+class Faulty : public Backend {
+ public:
+  Faulty(std::unique_ptr<Backend> inner, std::string backend)
+      : inner_(std::move(inner)), backend_(std::move(backend)) {}
+
+  at::Tensor forward(const at::Tensor& input_ids) override {
+    begin_run();
+    const at::Tensor logits = inner_->forward(input_ids);
+    if (fault_ == "one_position") logits[0][617].copy_(logits[0][616]);
+    return spoil(logits);
+  }
+
+  at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
+                  std::span<const models::LayerCache> cache) override {
+    if (start == 0) begin_run();
+    if (fault_ == "slow") std::this_thread::sleep_for(start == 0 ? 60ms : 20ms);
+    const at::Tensor logits = inner_->step(input_ids, start, cache);
+    if (fault_ == "cache_shift" && start > 0) {
+      for (const at::Tensor& buffer : {cache.front().keys, cache.front().values}) {
+        buffer.select(2, start - 1).copy_(buffer.select(2, start));
+        buffer.select(2, start).zero_();
+      }
+    }
+    return spoil(logits);
+  }
+
+  [[nodiscard]] std::int64_t compiled_calls() const override { return inner_->compiled_calls(); }
+
+ private:
+  void begin_run() {
+    ++runs_;
+    if (fault_ == "watch") note_turn(backend_);
+    if (fault_ == "hoard" && runs_ == 1) at::empty({1 << 30}, at::kByte).fill_(1);
+    if (fault_ == "leak" && runs_ == 1) kept_.push_back(at::empty({1 << 28}, at::kByte).fill_(1));
+    if (runs_ < 3) return;
+    if (fault_ == "killed") raise(SIGKILL);
+    if (fault_ == "segfault") raise(SIGSEGV);
+    if (fault_ == "out_of_memory") exhaust_memory();
+    if (fault_ == "hangs") {
+      std::ofstream(setting("FAULT_FILE")) << "hanging";
+      std::this_thread::sleep_for(1h);
+    }
+  }
+
+  [[nodiscard]] at::Tensor spoil(const at::Tensor& logits) const {
+    if (fault_ == "nan") logits[0][-1][7].fill_(std::numeric_limits<float>::quiet_NaN());
+    if (fault_ == "unstable") logits[0][-1][runs_ % 2].fill_(1000);
+    return logits;
+  }
+
+  std::unique_ptr<Backend> inner_;
+  std::string backend_;
+  std::string fault_ = setting("FAULT");
+  std::vector<at::Tensor> kept_;
+  int runs_ = 0;
+};
+
+std::unique_ptr<Backend> make_faulty(protocol::Load request, at::Device device) {
+  const std::string fault = setting("FAULT");
+  const std::string backend = request.backend;
+  if (setting("FAULT_BACKEND") != backend && setting("FAULT_BACKEND") != "all")
+    return make_backend(request, device);
+
+  if (fault == "rope_base") {
+    request.model.config["rope_theta"] = 10'000;
+    for (protocol::Package& package : request.packages) package.path = setting("FAULT_FILE");
+  }
+  if (fault == "falls_back") request.backend = "eager";
+  // There is room for the one process that holds the lock.
+  if (fault == "crowded" &&
+      flock(open(setting("FAULT_FILE").c_str(), O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB) != 0)
+    exhaust_memory();
+  return std::make_unique<Faulty>(make_backend(request, device), backend);
+}
+
+}  // namespace
+}  // namespace torchgauge::worker
+
+int main() { torchgauge::worker::serve(torchgauge::worker::make_faulty); }

@@ -1,0 +1,70 @@
+"""Runs the built program as a user would."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ.get("TORCHGAUGE_BUILD", ROOT / "build"))
+PROGRAM = BUILD / "bin/torchgauge"
+# Shared by the tests, so that each graph is compiled once.
+CACHE = BUILD / "test-cache"
+DEVICE = os.environ.get("TORCHGAUGE_TEST_DEVICE", "cpu")
+QUICK = {"device": DEVICE, "prompt_tokens": 24, "new_tokens": 32, "max_time": 0, "min_launches": 2}
+
+
+def flags(**settings):
+    words = []
+    for name, value in settings.items():
+        flag = "--" + name.replace("_", "-")
+        text = json.dumps(value) if isinstance(value, dict) else value
+        words += [flag] if value is True else [] if value is None else [f"{flag}={text}"]
+    return words
+
+
+class Torchgauge:
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = os.environ | {"TORCHGAUGE_CACHE": str(CACHE)}
+        self.env.pop("TORCHGAUGE_DB", None)
+
+    def plant(self, fault, backend, file=None):
+        self.env |= {
+            "TORCHGAUGE_WORKER": str(BUILD / "bin/faulty-worker"),
+            "FAULT": fault,
+            "FAULT_BACKEND": backend,
+            "FAULT_FILE": str(file or self.folder / "fault"),
+        }
+
+    def start(self, *words, **settings):
+        return subprocess.Popen(
+            [PROGRAM, *words, *flags(**settings)],
+            cwd=self.folder,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def __call__(self, *words, code=0, **settings):
+        """Returns standard output and standard error."""
+        with self.start(*words, **settings) as process:
+            out, err = process.communicate()
+        assert process.returncode == code, f"{err}\n{out[:4000]}"
+        return out, err
+
+    def run(self, *words, code=0, **settings):
+        """Returns the run's document."""
+        return json.loads(self("run", *words, code=code, format="json", **QUICK | settings)[0])
+
+    def results(self, *words, **settings):
+        return self.run(*words, **settings)["results"]
+
+
+def statuses(results):
+    return [result["status"] for result in results]
+
+
+def value(result, metric):
+    return result["metrics"][metric]["value"]

@@ -1,0 +1,152 @@
+#include "harness/accuracy/expectations.hpp"
+
+#include "tests/unit/support.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr const char* kCommon = "aot_inductor.csv";
+
+Result ended(Status status, Mode mode = Mode::kGenerate, Device device = Device::kCpu,
+             const std::string& model = "m") {
+  Result result{.series = some_series(model), .status = status};
+  result.series.mode = mode;
+  result.series.device = device;
+  return result;
+}
+
+class ExpectationsTest : public InFolder {
+ protected:
+  std::string_view verdict(const Result& result) {
+    return name_of(Expectations(path("")).check(result.series, result.status).verdict);
+  }
+  void update(const std::vector<Result>& results,
+              const std::optional<std::string>& reason = std::nullopt) {
+    Expectations(path("")).update(results, reason);
+  }
+};
+
+TEST_F(ExpectationsTest, VerdictsAreThoseOfPyTorchsChecker) {
+  write(kCommon, "name,accuracy,graph_breaks\n\n\n\nm,pass,0\n\n\n\nbad,fail_to_run,0\n");
+  const auto of = [&](const char* model, Status status) {
+    return verdict(ended(status, Mode::kGenerate, Device::kCpu, model));
+  };
+  EXPECT_EQ(of("m", Status::kPass), "PASS");
+  EXPECT_EQ(of("m", Status::kFailAccuracy), "FAIL");
+  EXPECT_EQ(of("m", Status::kSkipped), "FAIL");
+  EXPECT_EQ(of("bad", Status::kFailToRun), "XFAIL");
+  EXPECT_EQ(of("bad", Status::kTimeout), "FAIL");
+  EXPECT_EQ(of("bad", Status::kPass), "IMPROVED");
+  EXPECT_EQ(of("new", Status::kPass), "MISSING_EXPECTED");
+}
+
+TEST_F(ExpectationsTest, FlakinessNeverExcusesACrash) {
+  write(kCommon, "name,accuracy,flaky,mode\nm,pass,yes,generate\nm,fail_accuracy,TRUE,forward\n");
+  EXPECT_EQ(verdict(ended(Status::kFailAccuracy)), "FAIL_BUT_FLAKY");
+  EXPECT_EQ(verdict(ended(Status::kFailToRun)), "FAIL");
+  EXPECT_EQ(verdict(ended(Status::kPass, Mode::kForward)), "PASS_BUT_FLAKY");
+}
+
+TEST_F(ExpectationsTest, APlatformsRowWinsAndThenTheNarrowestRow) {
+  write(kCommon, "name,accuracy,mode,dtype\nm,OOM,forward,\nm,pass,,\nm,timeout,forward,float16\n");
+  write("rocm/aot_inductor.csv", "name,accuracy\nm,fail_accuracy\n");
+  for (const Device device : {Device::kCpu, Device::kCuda}) {
+    EXPECT_EQ(verdict(ended(Status::kPass, Mode::kGenerate, device)), "PASS");
+    EXPECT_EQ(verdict(ended(Status::kOutOfMemory, Mode::kForward, device)), "XFAIL");
+  }
+  EXPECT_EQ(verdict(ended(Status::kFailAccuracy, Mode::kForward, Device::kRocm)), "XFAIL");
+}
+
+TEST_F(ExpectationsTest, ReadsFilesAsSpreadsheetsSaveThem) {
+  for (const char* text : {"\xEF\xBB\xBFName;Accuracy;Graph_Breaks\r\n;;\r\nm;PASS;0\r\n",
+                           "Nightly, December\n\naccuracy\tname\npass\t m \n",
+                           "\"name\",\"accuracy\",,\r\"m\",\"pass\",,",
+                           "sep=;\nname;accuracy;notes\nm;pass;\"a;\nb\""}) {
+    write(kCommon, text);
+    EXPECT_EQ(verdict(ended(Status::kPass)), "PASS") << text;
+  }
+}
+
+TEST_F(ExpectationsTest, AFaultIsRefusedWithItsLine) {
+  const std::map<std::string, std::string> faults{
+      {"name,accuracy\r\n\r\nm,pas\r\n",
+       R"(aot_inductor.csv:3: unknown status "pas"; did you mean "pass"?)"},
+      {"name,accuracy,dtpye\n", R"(:1: unknown column "dtpye"; did you mean "dtype"?)"},
+      {"name,accuracy,device\n", "the path says it"},
+      {"name,graph_breaks\n", R"(no "accuracy" column)"},
+      {"name,accuracy,Name\n", "appears twice"},
+      {"name,accuracy\nm,pass\nm,OOM\n", ":3: disagrees with line 2"},
+      {"name,accuracy,reason\nm,OOM,big, really\n", ":2: 4 cells under a header of 3"},
+      {"name,accuracy\nm,\"pass\n\n", ":2: a quote is not closed"},
+      {"m,pass\n", "no header row"},
+  };
+  for (const auto& [text, message] : faults) {
+    write(kCommon, text);
+    EXPECT_THAT(refusal([&] { verdict(ended(Status::kPass)); }), HasSubstr(message));
+  }
+}
+
+TEST_F(ExpectationsTest, UpdateMergesAndKeepsWhatItDoesNotKnow) {
+  write(kCommon, "name;accuracy;graph_breaks;calls_captured\nz;OOM;3;17\n");
+  update({ended(Status::kPass, Mode::kForward), ended(Status::kPass)});
+  EXPECT_EQ(read(kCommon), "name;accuracy;graph_breaks;calls_captured\nm;pass;0;\nz;OOM;3;17\n");
+}
+
+TEST_F(ExpectationsTest, AWorseningNeedsAReasonStaysOnItsPlatformAndGoesWhenRepaired) {
+  write(kCommon, "name,accuracy\nm,pass\n");
+  const std::vector run{ended(Status::kPass, Mode::kForward, Device::kRocm, "new"),
+                        ended(Status::kTimeout, Mode::kGenerate, Device::kRocm)};
+  EXPECT_THAT(refusal([&] { update(run); }), HasSubstr("--reason"));
+  EXPECT_EQ(read(kCommon), "name,accuracy\nm,pass\n");
+
+  update(run, "=slow, again");
+  EXPECT_EQ(read("rocm/aot_inductor.csv"),
+            "name,accuracy,graph_breaks,mode,dtype,variant,weights,reason\nm,timeout,0,generate,"
+            "float32,default,pretrained,\"'=slow, again\"\n");
+  EXPECT_EQ(verdict(ended(Status::kTimeout)), "FAIL");
+  update({ended(Status::kPass, Mode::kGenerate, Device::kRocm)});
+  EXPECT_THAT(read("rocm/aot_inductor.csv"), testing::EndsWith("reason\n"));
+}
+
+TEST_F(ExpectationsTest, CasesThatNoColumnTellsApartMustAgree) {
+  Result larger = ended(Status::kOutOfMemory);
+  larger.series.batch_size = 64;
+  EXPECT_THAT(refusal([&] { update({ended(Status::kPass), larger}, "why"); }),
+              HasSubstr("cannot tell"));
+  EXPECT_FALSE(fs::exists(path(kCommon)));
+}
+
+TEST_F(ExpectationsTest, AfterAnyUpdateTheRunPassesAndOtherPlatformsAreAsBefore) {
+  std::mt19937 random(4);
+  const std::array statuses{Status::kPass, Status::kPass, Status::kFailAccuracy, Status::kSkipped};
+  std::map<std::pair<Device, Mode>, Status> latest;
+  for (int i = 0; i < 150; ++i) {
+    const auto device = static_cast<Device>(random() % 3);
+    std::vector<Result> run;
+    for (const Mode mode : {Mode::kForward, Mode::kGenerate}) {
+      run.push_back(
+          ended(latest[{device, mode}] = statuses.at(random() % statuses.size()), mode, device));
+    }
+    update(run, "why");
+    for (const auto& [where, status] : latest) {
+      ASSERT_THAT(verdict(ended(status, where.second, where.first)),
+                  testing::AnyOf("PASS", "XFAIL"))
+          << i;
+    }
+  }
+}
+
+TEST(Csv, AnyCellSurvivesARoundTrip) {
+  std::mt19937 random(5);
+  for (int i = 0; i < 1000; ++i) {
+    const std::string cell(trim(mutate(i % 2 == 0 ? "'=a,b\"c" : "-1;x\ny z", random)));
+    const CsvTable table{.separator = std::string_view(",;\t")[i % 3],
+                         .header = {.cells = {"name", "text"}},
+                         .rows = {{.cells = {"m", cell}}}};
+    EXPECT_THAT(parse_csv(format_csv(table), "file", "name").rows.at(0).cells,
+                ElementsAre("m", cell));
+  }
+}
+
+}  // namespace
+}  // namespace torchgauge

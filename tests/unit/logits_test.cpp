@@ -1,0 +1,85 @@
+#include "harness/accuracy/logits.hpp"
+
+#include <limits>
+
+#include "tests/unit/support.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr std::size_t kSteps = 500;
+constexpr std::size_t kVocabulary = 64;
+
+/// Two rows whose backend and reference each stray from the golden logits by about 0.01.
+class LogitsTest : public testing::Test {
+ protected:
+  LogitsTest() {
+    std::mt19937 random(3);
+    std::normal_distribution<double> normal;
+    for (std::size_t i = 0; i < 2 * kSteps * kVocabulary; ++i) {
+      golden.push_back(normal(random));
+      backend.push_back(static_cast<float>(golden.back() + (0.01 * normal(random))));
+      reference.push_back(static_cast<float>(golden.back() + (0.01 * normal(random))));
+    }
+  }
+
+  static void shift(std::vector<float>& logits, std::size_t position, float by) {
+    for (float& logit : std::span(logits).subspan(position * kVocabulary, kVocabulary)) logit += by;
+  }
+
+  [[nodiscard]] Judgement judge() const {
+    return judge_logits({.backend = backend,
+                         .reference = reference,
+                         .golden = golden,
+                         .steps = kSteps,
+                         .vocabulary = kVocabulary});
+  }
+  [[nodiscard]] Accuracy accuracy() const { return judge().accuracy.value_or(Accuracy{}); }
+
+  std::vector<double> golden;
+  std::vector<float> backend;
+  std::vector<float> reference;
+};
+
+TEST_F(LogitsTest, AnErrorLikeTheReferencesPasses) {
+  EXPECT_EQ(judge().status, Status::kPass);
+  EXPECT_NEAR(accuracy().median_error.value_or(0), 0.01, 0.001);
+  EXPECT_NEAR(accuracy().top1_agreement, 0.98, 0.019);
+}
+
+TEST_F(LogitsTest, OneWrongPositionInAThousandFailsThoughPyTorchsTestPassesIt) {
+  shift(backend, kSteps + 17, 0.1F);
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+  EXPECT_THAT(judge().message.value_or(""), HasSubstr("row 1, step 17"));
+  EXPECT_TRUE(accuracy().whole_tensor_pass);
+}
+
+TEST_F(LogitsTest, OneBadPositionInTheReferenceDoesNotExcuseAnErrorEverywhere) {
+  shift(reference, 3, 0.1F);
+  for (float& logit : backend) logit += 0.05F;
+  EXPECT_THAT(judge().message.value_or(""), HasSubstr("the median position"));
+  EXPECT_FALSE(accuracy().whole_tensor_pass);
+}
+
+TEST_F(LogitsTest, NothingPassesWithALogitThatIsNotFinite) {
+  for (const float bad :
+       {std::numeric_limits<float>::quiet_NaN(), -std::numeric_limits<float>::infinity()}) {
+    backend[70] = bad;
+    EXPECT_EQ(judge().status, Status::kFailAccuracy);
+    EXPECT_EQ(accuracy().non_finite, 1);
+    EXPECT_EQ(accuracy().worst_step, 1);
+  }
+  reference[70] = backend[70];
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+  backend[70] = 0;
+  EXPECT_EQ(judge().status, Status::kReferenceFail);
+}
+
+TEST(ErrorFactor, IsTwoForLongRunsAndWiderForShortOnes) {
+  EXPECT_DOUBLE_EQ(error_factor(1000), 2);
+  EXPECT_DOUBLE_EQ(error_factor(128), 2);
+  EXPECT_DOUBLE_EQ(error_factor(8), 4);
+}
+
+}  // namespace
+}  // namespace torchgauge

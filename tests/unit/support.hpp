@@ -1,0 +1,72 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <random>
+#include <string>
+
+#include "harness/base/error.hpp"
+#include "harness/base/files.hpp"
+#include "harness/results/result.hpp"
+
+namespace torchgauge {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class InFolder : public testing::Test {
+ protected:
+  [[nodiscard]] fs::path path(const std::string& name) const { return folder_.path() / name; }
+
+  fs::path write(const std::string& name, std::string_view content) {
+    fs::create_directories(path(name).parent_path());
+    std::ofstream(path(name), std::ios::binary) << content;
+    return path(name);
+  }
+
+  [[nodiscard]] std::string read(const std::string& name) const {
+    std::ifstream file(path(name), std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+ private:
+  TemporaryFolder folder_{fs::temp_directory_path()};
+};
+
+/// The message of the InputError that `action` throws, or "accepted". Anything else fails the test.
+std::string refusal(const auto& action) {
+  try {
+    action();
+    return "accepted";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+/// `text` with a few bytes changed, dropped or repeated.
+inline std::string mutate(std::string text, std::mt19937& random) {
+  constexpr std::string_view kBytes = "0123456789-,:;[]{}\"'\n\t &*#a\xFF";
+  for (auto edits = 1 + (random() % 3); edits > 0; --edits) {
+    const std::size_t at = random() % text.size();
+    const auto kind = random() % 4;
+    if (kind == 0) text.erase(at, 1);
+    if (kind == 1) text.insert(at, text.substr(at, random() % 12));
+    if (kind > 1) text[at] = kBytes[random() % kBytes.size()];
+  }
+  return text;
+}
+
+inline Series some_series(const std::string& model = "m") {
+  return {.model = model,
+          .backend = "aot_inductor",
+          .baseline = "eager",
+          .mode = Mode::kGenerate,
+          .device_name = "cpu",
+          .threads = 2,
+          .batch_size = 1,
+          .prompt_tokens = 8,
+          .new_tokens = 5};
+}
+
+}  // namespace torchgauge
