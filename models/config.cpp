@@ -79,8 +79,14 @@ void Config::refuse_unread() const {
 
 void Config::fail(const std::string& key, std::string_view problem) const {
   const Json value = values_.contains(key) ? values_[key] : Json();
-  throw InputError("{}: \"{}{}\" ({}) {}", place_, prefix_, key,
-                   value.is_null() ? "missing" : dump_json(value).substr(0, 80), problem);
+  std::vector<std::string_view> unread;
+  for (const auto& [other, ignored] : values_.items()) {
+    if (value.is_null() && !read_.contains(other)) unread.emplace_back(other);
+  }
+  const auto slip = nearest(key, unread);
+  throw InputError("{}: \"{}{}\" ({}) {}{}", place_, prefix_, key,
+                   value.is_null() ? "missing" : dump_json(value).substr(0, 80), problem,
+                   slip ? fmt::format("; is \"{}\" meant to be it?", *slip) : "");
 }
 
 }  // namespace torchgauge::models

@@ -30,9 +30,8 @@ ExpectedFile& Expectations::common_file(const Series& series) {
 }
 
 ExpectedFile& Expectations::platform_file(const Series& series) {
-  ExpectedFile& common = common_file(series);
-  return common.path() == path_ ? common
-                                : file(path_ / name_of(series.device) / common.path().filename());
+  const fs::path& common = common_file(series).path();
+  return file(common == path_ ? common : path_ / name_of(series.device) / common.filename());
 }
 
 ExpectedFile& Expectations::deciding_file(const Series& series) {
@@ -52,37 +51,35 @@ Check Expectations::check(const Series& series, Status actual) {
 ExpectedFile& Expectations::record(const Result& result, std::span<const Result> all,
                                    const std::string& reason) {
   const Series& series = result.series;
-  // A run shows one platform, so it never rewrites what the others are expected to do.
-  const bool is_new = deciding_file(series).find(series) == nullptr;
-  ExpectedFile& target = is_new ? common_file(series) : platform_file(series);
-  const auto suits_all_it_covers = [&](const Expectation& row) {
+  // Only a pass is taken to hold for platforms, modes and dtypes that did not run. Where that is
+  // wrong the gate says so, while an expected failure that is too broad would hide a real one.
+  const bool passed = result.status == Status::kPass;
+  const bool new_pass = passed && deciding_file(series).find(series) == nullptr;
+  ExpectedFile& target = new_pass ? common_file(series) : platform_file(series);
+  const auto all_passed_under = [&](const Expectation& row) {
     return std::ranges::none_of(all, [&](const Result& other) {
       const bool same_file =
           &target == &common_file(other.series) || &target == &platform_file(other.series);
-      return same_file && row.covers(other.series) && other.status != result.status;
+      return same_file && row.covers(other.series) && other.status != Status::kPass;
     });
   };
 
+  const Expectation broad{.name = series.model};
+  const Expectation narrow{.name = series.model,
+                           .status = result.status,
+                           .mode = series.mode,
+                           .dtype = series.dtype,
+                           .weights = series.weights,
+                           .variant = series.variant,
+                           .reason = reason};
   Expectation* existing = target.find(series);
-  if (existing != nullptr && suits_all_it_covers(*existing)) {
+  if (existing != nullptr &&
+      (existing->qualifiers() == narrow.qualifiers() || all_passed_under(*existing))) {
     existing->status = result.status;
     existing->reason = reason;
-    return target;
+  } else {
+    target.rows().push_back(new_pass && all_passed_under(broad) ? broad : narrow);
   }
-  Expectation row{.name = series.model, .status = result.status, .reason = reason};
-  // Only a pass is taken to hold for modes and dtypes that did not run.
-  if (!is_new || result.status != Status::kPass || !suits_all_it_covers(row)) {
-    row.mode = series.mode;
-    row.dtype = series.dtype;
-    row.weights = series.weights;
-    row.variant = series.variant;
-    if (existing != nullptr && existing->qualifiers() == row.qualifiers()) {
-      existing->status = result.status;
-      existing->reason = reason;
-      return target;
-    }
-  }
-  target.rows().push_back(row);
   return target;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/accuracy/expected_file.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "harness/base/files.hpp"
 
@@ -135,7 +136,9 @@ Expectation* ExpectedFile::find(const Series& series) {
 
 void ExpectedFile::save() const {
   std::vector<Expectation> sorted = rows_;
-  std::ranges::stable_sort(sorted, {}, &Expectation::name);
+  std::ranges::sort(sorted, {}, [](const Expectation& row) {
+    return std::tie(row.name, row.mode, row.dtype, row.variant, row.weights);
+  });
   CsvTable table = table_;
   for (const Expectation& expected : sorted)
     table.rows.push_back(write_row(table.header, expected));

@@ -16,7 +16,7 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
       text += fmt::format(", expected={}", name_of(*check.expected));
     if (fails_gate(check.verdict))
       text += fmt::format("; {} {}", check.expected ? "edit" : "add a row to", check.place);
-    text += "\n";
+    text += '\n';
   }
   if (failures_only) return text;
   for (const Series& series : run.missing) {

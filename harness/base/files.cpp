@@ -1,6 +1,7 @@
 #include "harness/base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -124,6 +125,21 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
                            error ? error.message() : last_system_error());
   }
   path_ = pattern;
+  lock_ = FileDescriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  flock(lock_.get(), LOCK_EX);
+}
+
+void TemporaryFolder::remove_abandoned(const fs::path& parent) {
+  // One that is brand new may not be locked yet.
+  const auto settled = fs::file_time_type::clock::now() - std::chrono::minutes(1);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
+    if (!entry.path().filename().string().starts_with("tmp-") ||
+        entry.last_write_time(ignored) > settled)
+      continue;
+    const FileDescriptor folder(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
+    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry, ignored);
+  }
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -69,8 +69,12 @@ class TemporaryFolder {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
 
+  /// Removes those in `parent` whose process was killed.
+  static void remove_abandoned(const fs::path& parent);
+
  private:
   fs::path path_;
+  FileDescriptor lock_;
 };
 
 }  // namespace torchgauge

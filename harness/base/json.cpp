@@ -9,7 +9,7 @@ namespace {
 
 bool nested_within(const Json& value, int levels) {
   if (!value.is_structured()) return true;
-  return levels > 0 && std::all_of(value.begin(), value.end(), [&](const Json& child) {
+  return levels > 0 && std::ranges::all_of(value, [&](const Json& child) {
            return nested_within(child, levels - 1);
          });
 }

@@ -45,7 +45,7 @@ RunInfo describe(const Flags& flags, const Installation& installation,
   if (!flags.machine.empty()) info.machine.name = flags.machine;
   if (info.id.empty()) {
     info.id = fmt::format("{}-{:06x}", info.started_at, std::random_device()() % (1U << 24U));
-    info.id.erase(std::remove(info.id.begin(), info.id.end(), ':'), info.id.end());
+    std::erase(info.id, ':');
   }
   return info;
 }
@@ -62,8 +62,10 @@ class RunCommand {
     read_expectations(cases);
     if (flags_.dry_run) return list(cases);
 
+    std::error_code error;
+    if (!flags_.save_outputs.empty()) fs::create_directories(flags_.save_outputs, error);
+    if (error) throw InputError("--save-outputs: {}: {}", flags_.save_outputs, error.message());
     Store store = Store::create(flags_.db);
-    if (!flags_.save_outputs.empty()) fs::create_directories(flags_.save_outputs);
     runner().place(cases);
     run_.info = describe(flags_, runner().installation(), invocation_.command_line);
     for (const Case& spec : cases) run_.missing.push_back(spec.series);

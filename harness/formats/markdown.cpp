@@ -32,7 +32,7 @@ std::string format_markdown(const Run& run) {
     text += line([&](const Column& column) { return escape(column.cell(result)); });
   }
   const std::vector<std::string> notes = run_notes(run);
-  if (!notes.empty()) text += "\n";
+  if (!notes.empty()) text += '\n';
   for (const std::string& note : notes) text += fmt::format("- Case {}\n", escape(note));
   return text;
 }

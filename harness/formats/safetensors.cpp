@@ -43,8 +43,7 @@ std::vector<std::int64_t> counts(const Json& entry, const char* key) {
   const auto is_count = [](const Json& item) {
     return item.is_number_unsigned() && item.get<std::int64_t>() >= 0;
   };
-  if (found == entry.end() || !found->is_array() ||
-      !std::all_of(found->begin(), found->end(), is_count)) {
+  if (found == entry.end() || !found->is_array() || !std::ranges::all_of(*found, is_count)) {
     throw InputError("\"{}\" is not a list of whole numbers", key);
   }
   return found->get<std::vector<std::int64_t>>();

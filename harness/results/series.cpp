@@ -8,12 +8,10 @@ std::string shape_label(const Series& series) {
 }
 
 std::string label(const Series& series) {
-  const bool is_static =
-      series.options.contains("shapes") && series.options.at("shapes") == "static";
   return fmt::format("{} {} {} {} {} {}{}{}", printable(series.model), series.backend,
                      name_of(series.mode), name_of(series.device), name_of(series.dtype),
                      shape_label(series), series.weights == WeightsKind::kRandom ? " random" : "",
-                     is_static ? " static" : "");
+                     series.variant == Series{}.variant ? "" : " " + printable(series.variant));
 }
 
 }  // namespace torchgauge

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -13,10 +14,16 @@ namespace torchgauge {
 class CaseFailure : public std::runtime_error {
  public:
   CaseFailure(Status ending, const std::string& message, std::string output = "")
-      : std::runtime_error(message), status(ending), log(std::move(output)) {}
+      : std::runtime_error(message),
+        status(ending),
+        log_(std::make_shared<std::string>(std::move(output))) {}
+
+  [[nodiscard]] const std::string& log() const { return *log_; }
 
   Status status;
-  std::string log;
+
+ private:
+  std::shared_ptr<const std::string> log_;  // Copying an exception must not throw.
 };
 
 /// Runs a step of a case, and returns how it failed, whatever it threw.

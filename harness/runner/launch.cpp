@@ -7,8 +7,9 @@ namespace {
 
 constexpr double kWarmUpMs = 100;
 constexpr int kMaxWarmUpRuns = 20;
-/// A run this long has warmed everything by its end.
-constexpr double kSelfWarmingMs = 10'000;
+
+/// A first run this long is warm-up enough. On a GPU it includes seconds of one-off work.
+constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 200 : 10'000; }
 
 }  // namespace
 
@@ -55,7 +56,7 @@ void Launch::load() {
   step([&] {
     side_->load_s.push_back(worker_->call(side_->load, side_->limit).load_s);
     warm_ms_ = run(1).latency_ms;
-    if (warm_ms_ > kSelfWarmingMs) return;
+    if (warm_ms_ > self_warming_ms(side_->load.device)) return;
     // The first run pays for one-off work, and says little about how long the others take.
     double spent_ms = 0;
     for (int runs = 0; spent_ms < kWarmUpMs && runs < kMaxWarmUpRuns; ++runs) {

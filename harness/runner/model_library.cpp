@@ -68,7 +68,7 @@ fs::path ModelLibrary::folder_of(const Case& spec, TimeLimit& limit) {
     if (const auto failure = attempt([&] { lookup = (*tool)->await<protocol::Fetch>(limit); }))
       lookup = *failure;
   }
-  if (const auto* failure = std::get_if<CaseFailure>(&lookup)) throw *failure;
+  if (const auto* failure = std::get_if<CaseFailure>(&lookup)) throw CaseFailure(*failure);
   return std::get<protocol::Fetch::Reply>(lookup).folder;
 }
 
@@ -86,8 +86,8 @@ protocol::ModelFiles ModelLibrary::read_files(const Case& spec, TimeLimit& limit
   }
   if (!spec.series.config.empty()) {
     files.config.merge_patch(Json::parse(spec.series.config));
-    files.config_place +=
-        files.config_place.empty() ? "the suite's config" : " with the suite's config";
+    files.config_place =
+        spec.config_place + (files.config_place.empty() ? "" : ", over " + files.config_place);
   }
   return files;
 }
@@ -100,7 +100,7 @@ fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFil
     cached.model.checkpoint = folder;
     const auto damage = attempt([&] { workers_.ask(cached, limit); });
     if (!damage) return folder;
-    if (damage->status != Status::kModelFailToLoad) throw *damage;
+    if (damage->status != Status::kModelFailToLoad) throw CaseFailure(*damage);
   }
 
   progress_.stage(fmt::format(

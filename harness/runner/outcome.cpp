@@ -17,7 +17,7 @@ Result own_result(const Side& side, const Sampling& sampling) {
   if (side.failure) {
     result.status = side.failure->status;
     result.message = side.failure->what();
-    if (!side.failure->log.empty()) result.log = side.failure->log;
+    if (!side.failure->log().empty()) result.log = side.failure->log();
     return result;
   }
   result.status = side.judgement.status;

@@ -26,6 +26,8 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   std::vector<std::string> entries;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
+    // Google Benchmark would take these as flags, and the samples are the runner's to shape.
+    if (text.starts_with("BENCHMARK_")) continue;
     if (!changes.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
   }
   for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));

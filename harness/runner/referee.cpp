@@ -40,7 +40,7 @@ void Referee::score(Side& side) {
           status == Status::kOutOfMemory ? Status::kReferenceOutOfMemory : Status::kReferenceFail;
     throw CaseFailure(status,
                       fmt::format("the reference could not score the tokens: {}", failure->what()),
-                      failure->log);
+                      failure->log());
   }
   scored_tokens_ = tokens;
 }

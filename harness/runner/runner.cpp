@@ -60,7 +60,10 @@ Runner::Runner(RunnerOptions options, Progress& progress)
       scratch_(cache_folder() / "scratch"),
       workers_(installation_.worker(), progress),
       library_(installation_, workers_, progress),
-      packages_(installation_, progress, scratch_.path(), options_.cold) {}
+      packages_(installation_, progress, scratch_.path(), options_.cold) {
+  for (const char* part : {"scratch", "weights", "packages"})
+    TemporaryFolder::remove_abandoned(cache_folder() / part);
+}
 
 const protocol::Hello::Reply& Runner::hardware() {
   if (hardware_) return *hardware_;
@@ -135,9 +138,8 @@ void Runner::prepare(std::vector<Side>& sides) {
   }
 }
 
-std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std::string& run_id) {
+Sampling Runner::measure(std::vector<Side>& sides, const std::string& run_id) {
   const TemporaryFolder files(scratch_.path());
-  std::vector<Side> sides = make_sides(cases);
   for (Side& side : sides) {
     side.capture = (side.has_row ? options_.save_outputs.value_or(files.path()) : files.path()) /
                    outputs_name(side.spec.series, run_id);
@@ -158,6 +160,17 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std:
       progress_.stage(fmt::format("checking the accuracy of {}", side.spec.series.backend));
       side.judgement = referee.judge(side);
     });
+  }
+  return sampling;
+}
+
+std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std::string& run_id) {
+  std::vector<Side> sides = make_sides(cases);
+  Sampling sampling;
+  // What is no one side's fault, such as a full disk, ends them all.
+  const std::optional<CaseFailure> trouble = attempt([&] { sampling = measure(sides, run_id); });
+  for (Side& side : sides) {
+    if (!side.failure) side.failure = trouble;
   }
 
   std::vector<Result> results;

@@ -39,6 +39,7 @@ class Runner {
   const protocol::Hello::Reply& hardware();
   std::string device_name(const Case& spec);
   void prepare(std::vector<Side>& sides);
+  Sampling measure(std::vector<Side>& sides, const std::string& run_id);
   std::vector<Result> run_workload(std::span<const Case> cases, const std::string& run_id);
 
   RunnerOptions options_;

@@ -15,8 +15,11 @@ Case with_backend(Case spec, std::string_view backend) {
   const BackendKind& kind = find_backend(backend);
   spec.series.backend = kind.name;
   spec.series.options.clear();
-  if (kind.runs_packages) {
+  spec.series.variant = Series{}.variant;
+  // The options of a compiled baseline shape the speedup as much as the backend's own do.
+  if (kind.runs_packages || find_backend(spec.series.baseline).runs_packages) {
     spec.series.options = {{"shapes", std::string(name_of(spec.shapes))}, {"weights_as", "inputs"}};
+    if (spec.shapes == Shapes::kStatic) spec.series.variant = name_of(spec.shapes);
   }
   return spec;
 }

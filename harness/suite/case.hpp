@@ -48,6 +48,7 @@ struct SamplingBudget {
 struct Case {
   Series series;
   ModelSource source;
+  std::string config_place;  ///< Where `series.config` was written.
   Shapes shapes = Shapes::kDynamic;
   std::int64_t seed = 0;
   SamplingBudget budget;

@@ -52,6 +52,7 @@ void set_config(Case& spec, const Value& value) {
   const Json config = parse_json(value.text, "the value");
   if (!config.is_object()) throw InputError("expected keys of config.json with their values");
   spec.series.config = config.empty() ? "" : dump_json(config);
+  spec.config_place = value.place;
 }
 
 void set_device(Case& spec, const Value& value) {

@@ -85,8 +85,26 @@ def test_the_gate_from_no_expectation_to_an_accepted_failure_to_its_repair(gauge
     gauge.run(suite, "-k", "absent", expected="expected", code=1)
     out, _ = gauge("check", expected="expected", code=1)
     assert out.startswith("IMPROVED")
-    assert "accuracy=pass, expected=model_fail_to_load; edit expected/eager.csv:2" in out
+    assert "accuracy=pass, expected=model_fail_to_load; edit expected/cpu/eager.csv:2" in out
     assert gauge("check", expected="expected", update=True)[0].startswith("PASS")
+
+
+def test_a_fault_in_the_runners_own_folder_still_gives_every_case_a_row(gauge, llama3):
+    # The first worker to start leaves a file where the scratch folders go.
+    scratch = gauge.folder / "cache/scratch"
+    worker = gauge.folder / "worker"
+    worker.write_text(f"#!/bin/sh\nrm -rf '{scratch}'; touch '{scratch}'\nexec '{PROGRAM}-worker'")
+    worker.chmod(0o755)
+    gauge.env |= {"TORCHGAUGE_CACHE": str(scratch.parent), "TORCHGAUGE_WORKER": str(worker)}
+    run = gauge.run(model=llama3, backend="eager", code=1)
+    assert (statuses(run["results"]), run["state"]) == (["fail_to_run"] * 2, "finished")
+    assert "cannot write here" in run["results"][1]["message"]
+
+
+def test_google_benchmarks_variables_do_not_reach_the_samples(gauge, llama3):
+    gauge.env |= {"BENCHMARK_OUT": "stray.json", "BENCHMARK_LIST_TESTS": "true"}
+    assert statuses(gauge.results(model=llama3, backend="eager", mode="forward")) == ["pass"]
+    assert not (gauge.folder / "stray.json").exists()
 
 
 def test_dry_run_lists_the_quickstart_cases_and_they_all_have_expectations(gauge):
@@ -114,6 +132,7 @@ def test_dry_run_lists_the_quickstart_cases_and_they_all_have_expectations(gauge
         ("run --model a/b -k zzz", "no case matches"),
         ("run --model a/b --format jsno", 'did you mean "json"?'),
         ("run --model a/b --expected absent", "absent: no such file or folder"),
+        ("run --model a/b --save-outputs /dev/null", "--save-outputs: /dev/null"),
         ("report", "torchgauge.db: no such store"),
         ("reprot", 'did you mean "report"?'),
         ("check", "--expected is required"),

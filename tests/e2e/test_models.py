@@ -96,7 +96,7 @@ def test_a_feature_that_is_not_implemented_is_refused_by_name(gauge):
         'did you mean "num_hidden_layers"': {"num_hiden_layers": 1},
         '"num_key_value_heads" .* must divide': {"num_key_value_heads": 3},
         '"hidden_size" .* whole number': {"hidden_size": "big"},
-        '"vocab_size" .missing': {"vocab_size": None},
+        'suite.yaml:1: "vocab_size" .missing.* "vocabsize"': {"vocab_size": None, "vocabsize": 9},
     }
     models = [
         {"name": f"m{i}", "config": LLAMA3 | change} for i, change in enumerate(refusals.values())

@@ -108,12 +108,24 @@ TEST_F(ExpectationsTest, AWorseningNeedsAReasonStaysOnItsPlatformAndGoesWhenRepa
   EXPECT_THAT(read("rocm/aot_inductor.csv"), testing::EndsWith("reason\n"));
 }
 
+TEST_F(ExpectationsTest, AnAcceptedFailureExcusesOnlyTheCaseThatFailed) {
+  const std::vector run{ended(Status::kFailToRun),
+                        ended(Status::kFailToRun, Mode::kGenerate, Device::kCpu, "new")};
+  write("cpu/aot_inductor.csv", "name,accuracy\nm,pass\n");
+  update(run, "why");
+  EXPECT_EQ(verdict(run[0]), "XFAIL");
+  EXPECT_EQ(verdict(run[1]), "XFAIL");
+  EXPECT_EQ(verdict(ended(Status::kFailToRun, Mode::kForward)), "FAIL");
+  EXPECT_EQ(verdict(ended(Status::kFailToRun, Mode::kGenerate, Device::kCuda, "new")),
+            "MISSING_EXPECTED");
+}
+
 TEST_F(ExpectationsTest, CasesThatNoColumnTellsApartMustAgree) {
   Result larger = ended(Status::kOutOfMemory);
   larger.series.batch_size = 64;
   EXPECT_THAT(refusal([&] { update({ended(Status::kPass), larger}, "why"); }),
               HasSubstr("cannot tell"));
-  EXPECT_FALSE(fs::exists(path(kCommon)));
+  EXPECT_TRUE(fs::is_empty(path("")));
 }
 
 TEST_F(ExpectationsTest, AfterAnyUpdateTheRunPassesAndOtherPlatformsAreAsBefore) {

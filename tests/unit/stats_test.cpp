@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "harness/runner/timing.hpp"
 #include "tests/unit/support.hpp"
@@ -12,7 +13,7 @@ TEST(Interval, MatchesAWorkedExample) {
   // Log medians of 0, 1 and 2 have mean 1 and deviation 1, and t is 4.302653 for two degrees of
   // freedom.
   const Estimate estimate =
-      across_launches(Launches{{1, 1, 500}, {std::exp(1)}, {std::exp(1), std::exp(3)}});
+      across_launches(Launches{{1, 1, 500}, {std::numbers::e}, {std::numbers::e, std::exp(3)}});
   EXPECT_NEAR(std::log(estimate.value), 1, 1e-9);
   EXPECT_NEAR(std::log(estimate.interval.value_or(Interval{}).low), 1 - (4.302653 / std::sqrt(3)),
               1e-6);
@@ -31,7 +32,7 @@ TEST(Speedup, CoversTheTruthThroughDriftSpikesAndEachProcesssLuck) {
   std::normal_distribution<double> normal;
   const auto noise = [&] { return std::exp(0.02 * normal(random)) * (random() % 20 == 0 ? 3 : 1); };
   int covered = 0;
-std::vector<double> widths;
+  std::vector<double> widths;
   for (int trial = 0; trial < 2000; ++trial) {
     std::vector<Sample> fast;
     std::vector<Sample> slow;
@@ -49,7 +50,7 @@ std::vector<double> widths;
     widths.push_back(interval.high / interval.low);
   }
   EXPECT_NEAR(covered / 2000.0, 0.95, 0.02);
-EXPECT_LT(median(widths), 1.1);
+  EXPECT_LT(median(widths), 1.1);
 }
 
 TEST(Timing, RatesAndTpotFollowTheirDefinitions) {

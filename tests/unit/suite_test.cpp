@@ -1,5 +1,9 @@
 #include "harness/suite/suite.hpp"
 
+#include <fmt/ranges.h>
+
+#include <numeric>
+
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {
@@ -54,6 +58,13 @@ TEST_F(SuiteTest, AKeyThatDoesNotApplyMakesNoRepeats) {
                   "[static, dynamic]}]")
                 .size(),
             1);
+}
+
+TEST_F(SuiteTest, TheShapesOfACompiledBaselineArePartOfTheSeries) {
+  EXPECT_THAT(labels("models: [{model: m, mode: forward, backend: eager, baseline: aot_inductor, "
+                     "shapes: [static, dynamic]}]"),
+              ElementsAre("m eager forward cuda float32 1x128 static",
+                          "m eager forward cuda float32 1x128"));
 }
 
 TEST_F(SuiteTest, TheBackendsOfAWorkloadAreNeighbours) {
