@@ -47,6 +47,12 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string as_key(std::string_view text) {
+  std::string key = lower_case(text);
+  std::ranges::replace_if(key, [](char c) { return c == ' ' || c == '-'; }, '_');
+  return key;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts(1);
   for (const char c : text) {

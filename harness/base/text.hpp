@@ -10,6 +10,8 @@ namespace torchgauge {
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+/// In lower case, with underscores for spaces and dashes.
+std::string as_key(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 
 /// The whole of `text` as a finite number, whatever the locale.

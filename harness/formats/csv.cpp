@@ -69,7 +69,7 @@ void check_shape(CsvTable& table, std::string_view file) {
   if (columns.size() > kMaxColumns) {
     throw InputError("{}:{}: more than {} columns", file, table.header.line, kMaxColumns);
   }
-  std::ranges::transform(columns, columns.begin(), lower_case);
+  std::ranges::transform(columns, columns.begin(), as_key);
   for (const std::string& column : columns) {
     if (!column.empty() && std::ranges::count(columns, column) > 1) {
       throw InputError("{}:{}: the column \"{}\" appears twice", file, table.header.line, column);

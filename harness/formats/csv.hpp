@@ -14,7 +14,7 @@ struct CsvRow {
 struct CsvTable {
   char separator = ',';
   std::vector<CsvRow> titles;  ///< Rows above the header.
-  CsvRow header;               ///< In lower case.
+  CsvRow header;               ///< Spelt as keys: "Graph Breaks" is `graph_breaks`.
   std::vector<CsvRow> rows;    ///< None is empty, and each is as wide as the header.
 };
 

@@ -36,6 +36,17 @@ Json scalar_to_json(const YAML::Node& node) {
   return text;
 }
 
+/// What may have broken a file that looks right in an editor.
+std::string_view invisible_cause(std::string_view text) {
+  const auto holds = [&](std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
+  if (holds("\n\t")) return "; indent with spaces, not tabs";
+  if (holds("\xC2\xA0")) return "; replace its no-break spaces with plain ones";
+  if (holds("\r") && !holds("\n")) return "; end its lines with LF or CRLF, not CR";
+  return "";
+}
+
 class SuiteReader {
  public:
   explicit SuiteReader(fs::path path) : path_(std::move(path)) {}
@@ -80,9 +91,8 @@ class SuiteReader {
       }
       return documents.front();
     } catch (const YAML::Exception& error) {
-      throw InputError(
-          "{}: not valid YAML: {}{}", place(error.mark), error.msg,
-          text.find("\n\t") == std::string::npos ? "" : "; indent with spaces, not tabs");
+      throw InputError("{}: not valid YAML: {}{}", place(error.mark), error.msg,
+                       invisible_cause(text));
     }
   }
 
@@ -112,8 +122,7 @@ class SuiteReader {
     std::vector<Member> found;
     for (const auto& pair : node) {
       const std::string where = place(pair.first.Mark());
-      std::string typed = lower_case(pair.first.Scalar());
-      std::ranges::replace(typed, '-', '_');
+      const std::string typed = as_key(pair.first.Scalar());
       const auto name = std::ranges::find(known, typed);
       if (name == known.end()) {
         const bool misplaced = known.front() == "defaults" && typed != "model" &&

@@ -58,7 +58,7 @@ TEST_F(ExpectationsTest, APlatformsRowWinsAndThenTheNarrowestRow) {
 }
 
 TEST_F(ExpectationsTest, ReadsFilesAsSpreadsheetsSaveThem) {
-  for (const char* text : {"\xEF\xBB\xBFName;Accuracy;Graph_Breaks\r\n;;\r\nm;PASS;0\r\n",
+  for (const char* text : {"\xEF\xBB\xBFName;Accuracy;Graph Breaks\r\n;;\r\nm;PASS;0\r\n",
                            "Nightly, December\n\naccuracy\tname\npass\t m \n",
                            "\"name\",\"accuracy\",,\r\"m\",\"pass\",,",
                            "sep=;\nname;accuracy;notes\nm;pass;\"a;\nb\""}) {

@@ -130,6 +130,8 @@ TEST_F(SuiteTest, AFaultIsRefusedWithItsLineAndAWayOut) {
       {"models:\n  - {model: ./m, revision: v1}", "for a model on the Hub"},
       {"models: [m]\n---\nmodels: [n]", "a second YAML document"},
       {"models:\n\t- m", "not tabs"},
+      {"defaults:\r  seed: 1\rmodels: [m]", "not CR"},
+      {"defaults:\n  seed:\xC2\xA0 1\n  mode: forward", "no-break spaces"},
       {"models: [caf\xE9]", ":1: not UTF-8"},
       {"", "the suite is empty"},
   };
