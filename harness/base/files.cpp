@@ -96,6 +96,12 @@ MappedFile::MappedFile(const fs::path& path) {
 }
 
 MappedFile::MappedFile(const fs::path& path, std::size_t size) {
+  // Reserving more than there is would fill the disk for everyone before it failed.
+  if (const auto room = fs::space(fs::absolute(path).parent_path()).available; size > room) {
+    throw EnvironmentError("{}: needs {} of disk, and {} are free", path.string(),
+                           format_bytes(static_cast<double>(size)),
+                           format_bytes(static_cast<double>(room)));
+  }
   const FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (file.get() >= 0)
     errno = size == 0 ? 0 : posix_fallocate(file.get(), 0, static_cast<off_t>(size));

@@ -36,6 +36,14 @@ std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
 }
 
 void check_length(const Series& series, const protocol::Dimensions& dimensions) {
+  // The runner holds the prompts, and must outlive any case.
+  constexpr std::int64_t kMaxPromptTokens = 1 << 24;
+  if (series.batch_size * series.prompt_tokens > kMaxPromptTokens) {
+    throw CaseFailure(
+        Status::kFailToRun,
+        fmt::format("{} prompts of {} tokens are past the limit of {} in all; lower --batch-size",
+                    series.batch_size, series.prompt_tokens, kMaxPromptTokens));
+  }
   if (series.prompt_tokens + series.new_tokens <= dimensions.max_positions) return;
   throw CaseFailure(Status::kFailToRun,
                     fmt::format("{} prompt and {} new tokens are more than the model's {} "

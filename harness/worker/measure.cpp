@@ -83,6 +83,8 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
   models::mapped_tensor(file, "input_ids").copy_(workload.input_ids());
   if (generates) models::mapped_tensor(file, "tokens").copy_(outcome.tokens);
 
+  file.mapping()->flush();  // Or the kernel would write it back during later samples.
+
   protocol::Evidence evidence{.compiled_calls = workload.backend().compiled_calls() - calls_before};
   note_tokens(evidence, outcome.tokens);
   return evidence;
