@@ -9,7 +9,7 @@ constexpr double kWarmUpMs = 100;
 constexpr int kMaxWarmUpRuns = 20;
 
 /// A first run this long is warm-up enough. On a GPU it includes seconds of one-off work.
-constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 200 : 10'000; }
+constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 1000 : 10'000; }
 
 }  // namespace
 
