@@ -28,7 +28,8 @@ def record_load_request(folder: Path) -> str:
     worker = shlex.quote(str(BIN / "torchgauge-worker"))
     recorder.write_text(f'#!/bin/sh\ntee "$0.$$" | {worker}\n')
     recorder.chmod(0o755)
-    short = ["--prompt-tokens=4", "--new-tokens=5", "--max-time=0", "--min-launches=2"]
+    # Two single-token steps: the closer the halves of a pair, the less noise comes between them.
+    short = ["--prompt-tokens=1", "--new-tokens=2", "--max-time=0", "--min-launches=2"]
     environment = os.environ | {"TORCHGAUGE_WORKER": str(recorder)}
     subprocess.run(
         quickstart(folder, *short), env=environment, stdout=subprocess.DEVNULL, check=True
@@ -63,11 +64,14 @@ def main() -> int:
     print(f"first sample: median {first_sample_s:.2f} s, {spread}")
 
     loop = json.loads(
-        subprocess.check_output([BIN / "loop-overhead", "180"], input=request, text=True)
+        subprocess.check_output([BIN / "loop-overhead", "240"], input=request, text=True)
     )
     value, low, high = (loop["ratio"][bound] - 1 for bound in ("value", "low", "high"))
     bare = f"a bare {loop['bare_tpot_ms']:.1f} ms, in {loop['pairs']} pairs"
     print(f"per token: {value:+.2%} [{low:+.2%}, {high:+.2%}] over {bare}")
+    outside_ms = loop["outside_package_ms"]
+    share = outside_ms / loop["bare_tpot_ms"]
+    print(f"outside the package, argmax included: {outside_ms:.3f} ms a token, or {share:.2%}")
     return int(high >= MAX_OVERHEAD or first_sample_s > MAX_FIRST_SAMPLE_S)
 
 

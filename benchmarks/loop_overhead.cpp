@@ -17,6 +17,31 @@
 namespace torchgauge {
 namespace {
 
+using torch::inductor::AOTIModelPackageLoader;
+
+Seconds in_package{};
+
+}  // namespace
+
+// The linker sends the worker's calls of `boxed_run` here, to clock them without a hook in the
+// product.
+std::vector<at::Tensor> real_run(AOTIModelPackageLoader* package, std::vector<at::Tensor>&& inputs,
+                                 void* stream) asm("__real_" BOXED_RUN);
+// NOLINTNEXTLINE(misc-use-internal-linkage): the linker must see it.
+std::vector<at::Tensor> clocked_run(AOTIModelPackageLoader* package,
+                                    std::vector<at::Tensor>&& inputs,
+                                    void* stream) asm("__wrap_" BOXED_RUN);
+
+std::vector<at::Tensor> clocked_run(AOTIModelPackageLoader* package,
+                                    std::vector<at::Tensor>&& inputs, void* stream) {
+  const Stopwatch stopwatch;
+  std::vector<at::Tensor> outputs = real_run(package, std::move(inputs), stream);
+  in_package += stopwatch.elapsed();
+  return outputs;
+}
+
+namespace {
+
 /// The least that generating with a package takes. It shares none of the worker's code but the
 /// checkpoint reader.
 class BareLoop {
@@ -34,12 +59,12 @@ class BareLoop {
       inputs_.push_back(checkpoint.get({.name = name, .shape = shape}));
   }
 
-  double decode_ms() {
+  double generate_ms() {
+    const Stopwatch stopwatch;
     inputs_[0] = prompt_;
     inputs_[1] = at::arange(prompt_.size(1));
     inputs_[0] = package_.run(inputs_)[0].argmax(-1);
     inputs_[1] = at::zeros({1}, at::kLong);
-    const Stopwatch stopwatch;
     for (std::int64_t position = prompt_.size(1); position < length_; ++position) {
       *inputs_[1].data_ptr<std::int64_t>() = position;
       inputs_[0] = package_.run(inputs_)[0].argmax(-1);
@@ -50,7 +75,7 @@ class BareLoop {
   [[nodiscard]] const at::Tensor& last_token() const { return inputs_[0]; }
 
  private:
-  torch::inductor::AOTIModelPackageLoader package_;
+  AOTIModelPackageLoader package_;
   at::Tensor prompt_;
   std::int64_t length_;
   std::vector<at::Tensor> inputs_{2};
@@ -61,11 +86,15 @@ Json measure(const protocol::Load& load, Seconds duration) {
   const at::Device device = worker::prepare_device(Device::kCpu, load.threads);
   worker::Workload workload(load, device, worker::make_backend(load, device));
   BareLoop bare(load);
+  const auto tokens = static_cast<double>(load.new_tokens);
+  std::vector<double> outside_ms;
   const auto harness_ms = [&] {
-    const protocol::TakeSample::Reply sample = worker::take_sample(workload, {});
-    return sample.latency_ms - sample.ttft_ms.value_or(0);
+    in_package = {};
+    const double latency_ms = worker::take_sample(workload, {}).latency_ms;
+    outside_ms.push_back((latency_ms - (1000 * in_package.count())) / tokens);
+    return latency_ms;
   };
-  bare.decode_ms();
+  bare.generate_ms();
   if (!workload.run().tokens.slice(1, -1).equal(bare.last_token()))
     throw Error("the two loops chose different tokens");
 
@@ -76,12 +105,13 @@ Json measure(const protocol::Load& load, Seconds duration) {
     std::vector<double>& block = ratios.emplace_back();
     for (int pair = 0; pair < 8; ++pair) {
       const double before = pair % 2 == 0 ? harness_ms() : 0;
-      const double bare_ms = bare.decode_ms();
+      const double bare_ms = bare.generate_ms();
       block.push_back((pair % 2 == 0 ? before : harness_ms()) / bare_ms);
-      bare_tpot_ms.push_back(bare_ms / static_cast<double>(load.new_tokens - 1));
+      bare_tpot_ms.push_back(bare_ms / tokens);
     }
   }
   return {{"ratio", across_launches(ratios)},
+          {"outside_package_ms", median(outside_ms)},
           {"pairs", bare_tpot_ms.size()},
           {"bare_tpot_ms", median(bare_tpot_ms)}};
 }
