@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from program import ROOT
 
 
