@@ -50,9 +50,11 @@ class BareLoop {
       : package_(load.packages.at(0).path, "model", true),
         prompt_(at::tensor(load.input_ids.at(0), at::kLong).unsqueeze(0)),
         length_(prompt_.size(1) + load.new_tokens - 1) {
-    for (std::int64_t i = 0; i < 2 * load.dimensions.layers; ++i) {
-      inputs_.push_back(at::zeros({1, load.dimensions.kv_heads, length_, load.dimensions.head_dim},
-                                  models::scalar_type(load.model.dtype)));
+    for (const protocol::CacheShape& layer : load.packages.at(0).cache) {
+      for (const std::int64_t size : {layer.key_size, layer.value_size}) {
+        inputs_.push_back(
+            at::zeros({1, layer.heads, length_, size}, models::scalar_type(load.model.dtype)));
+      }
     }
     models::Checkpoint checkpoint(load.model.checkpoint.value_or(""), at::kCPU);
     for (const auto& [name, shape] : load.packages.at(0).weights)

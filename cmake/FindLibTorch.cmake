@@ -34,10 +34,10 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
   string(MD5 torch_id "${LibTorch_ROOT_DIR} ${LibTorch_BUILD} ${LibTorch_GIT}")
   set(torch_include "${CMAKE_BINARY_DIR}/torch-headers/${torch_id}")
   file(MAKE_DIRECTORY "${torch_include}")
-  foreach(folder ATen c10 caffe2 torch)
+  foreach(folder ATen c10 caffe2 kineto torch)
     file(CREATE_LINK "${LibTorch_ROOT_DIR}/include/${folder}" "${torch_include}/${folder}" SYMBOLIC)
   endforeach()
-  target_include_directories(LibTorch::LibTorch INTERFACE "${torch_include}")
+  target_include_directories(LibTorch::LibTorch INTERFACE "${torch_include}" "${torch_include}/kineto")
   # No symbol of libtorch.so is used, but it loads the GPU library, which registers its kernels.
   # That library's own dependencies are found at run time, through the wheel's search paths.
   target_link_libraries(LibTorch::LibTorch INTERFACE

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/base/json.hpp"
+#include "models/mxfp4.hpp"
 #include "models/tensors.hpp"
 
 namespace torchgauge::models {
@@ -37,6 +38,28 @@ FileOf open_shards(const fs::path& index_path) {
   return file_of;
 }
 
+FileOf open_folder(const fs::path& folder) {
+  const fs::path single = folder / "model.safetensors";
+  const fs::path index = folder / "model.safetensors.index.json";
+  if (!fs::exists(single)) {
+    if (fs::exists(index)) return open_shards(index);
+    throw InputError(
+        "{}: has no {} and no {}; only safetensors are read, and `--weights random` needs none",
+        folder.string(), single.filename().string(), index.filename().string());
+  }
+  const auto file = std::make_shared<Safetensors>(Safetensors::open(single));
+  FileOf file_of;
+  for (const auto& [name, tensor] : file->tensors()) file_of[name] = file;
+  return file_of;
+}
+
+std::string own_name(const std::string& stored_name, const Quirks& quirks) {
+  for (const auto& [stored, own] : quirks.renames) {
+    if (stored_name.starts_with(stored)) return own + stored_name.substr(stored.size());
+  }
+  return stored_name;
+}
+
 /// Makes the load pay for reading the file, and not the first run.
 void touch_pages(std::span<const std::byte> bytes) {
   constexpr std::size_t kPageBytes = 4096;
@@ -47,73 +70,87 @@ void touch_pages(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const fs::path& folder, at::Device device)
+Checkpoint::Checkpoint(const fs::path& folder, at::Device device, const Quirks& quirks)
     : folder_(folder), device_(device) {
-  const fs::path single = folder / "model.safetensors";
-  const fs::path index = folder / "model.safetensors.index.json";
-  if (fs::exists(single)) {
-    const auto file = std::make_shared<Safetensors>(Safetensors::open(single));
-    for (const auto& [name, tensor] : file->tensors()) file_of_[name] = file;
-  } else if (fs::exists(index)) {
-    file_of_ = open_shards(index);
-  } else {
-    throw InputError(
-        "{}: has no {} and no {}; only safetensors are read, and `--weights random` needs none",
-        folder.string(), single.filename().string(), index.filename().string());
+  std::vector<std::string> unused = quirks.unused;
+  unused.emplace_back("rotary_emb.inv_freq");  // Old checkpoints hold what the config determines.
+  for (const auto& [name, file] : open_folder(folder)) {
+    const std::string own = own_name(name, quirks);
+    const auto in_name = [&](const std::string& part) {
+      return own.find(part) != std::string::npos;
+    };
+    if (std::ranges::any_of(unused, in_name)) continue;
+    if (!entries_.try_emplace(own, Entry{.file = file, .stored_name = name}).second)
+      throw InputError("{}: holds \"{}\" under two names", folder.string(), own);
   }
 }
 
-const Safetensors& Checkpoint::checked_file(const WeightSpec& spec) const {
-  const auto found = file_of_.find(spec.name);
-  if (found == file_of_.end()) {
+at::Tensor Checkpoint::Entry::mapped() const { return mapped_tensor(*file, stored_name); }
+
+const Checkpoint::Entry& Checkpoint::checked(const std::string& name,
+                                             const std::vector<std::int64_t>& shape,
+                                             const std::set<std::string>& dtypes) const {
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) {
     throw InputError("{}: the checkpoint lacks the tensor \"{}\" that the config calls for",
-                     folder_.string(), spec.name);
+                     folder_.string(), name);
   }
-  const Safetensors& file = *found->second;
-  const TensorLayout& layout = file.at(spec.name).layout;
-  if (layout.shape != spec.shape) {
+  const Entry& entry = found->second;
+  const TensorLayout& layout = entry.stored().layout;
+  if (layout.shape != shape) {
     throw InputError("{}: tensor \"{}\": its shape is {}, and the config calls for {}",
-                     file.path().string(), spec.name, layout.shape, spec.shape);
+                     entry.file->path().string(), entry.stored_name, layout.shape, shape);
   }
-  if (!std::set<std::string>{"F32", "BF16", "F16", "F64"}.contains(layout.dtype)) {
+  if (!dtypes.contains(layout.dtype)) {
     throw InputError("{}: tensor \"{}\": weights of dtype {} are not implemented",
-                     file.path().string(), spec.name, layout.dtype);
+                     entry.file->path().string(), entry.stored_name, layout.dtype);
   }
-  return file;
+  return entry;
+}
+
+std::map<std::string, Checkpoint::Entry> Checkpoint::checked_parts(const WeightSpec& spec) const {
+  const std::string blocks = spec.name + "_blocks";
+  const std::string scales = spec.name + "_scales";
+  const std::vector<std::int64_t>& shape = spec.shape;
+  if (shape.size() != 3 || shape[1] % kMxfp4Block != 0 || !entries_.contains(blocks))
+    return {{spec.name, checked(spec.name, shape, {"F32", "BF16", "F16", "F64"})}};
+  const std::int64_t groups = shape[1] / kMxfp4Block;
+  return {{blocks, checked(blocks, {shape[0], shape[2], groups, kMxfp4Block / 2}, {"U8"})},
+          {scales, checked(scales, {shape[0], shape[2], groups}, {"U8"})}};
 }
 
 at::Tensor Checkpoint::get(const WeightSpec& spec) {
-  const Safetensors& file = checked_file(spec);
-  touch_pages(file.at(spec.name).bytes);
-  return mapped_tensor(file, spec.name).to(device_);
+  const std::map<std::string, Entry> parts = checked_parts(spec);
+  const Entry& first = parts.begin()->second;
+  if (parts.size() > 1)
+    return dequantise_mxfp4(first.mapped(), parts.rbegin()->second.mapped()).to(device_);
+  touch_pages(first.stored().bytes);
+  return first.mapped().to(device_);
 }
 
 void Checkpoint::validate(const WeightList& wanted) const {
-  FileOf unused = file_of_;
+  std::map<std::string, Entry> left = entries_;
   for (const WeightSpec& spec : wanted.specs) {
-    std::ignore = checked_file(spec);
-    unused.erase(spec.name);
+    for (const auto& [name, part] : checked_parts(spec)) left.erase(name);
   }
   for (const auto& [name, original] : wanted.ties) {
-    const auto copy = unused.extract(name);
-    if (copy && !mapped_tensor(*copy.mapped(), name)
-                     .equal(mapped_tensor(*file_of_.at(original), original))) {
+    const auto copy = left.extract(name);
+    if (copy && !copy.mapped().mapped().equal(entries_.at(original).mapped())) {
       throw InputError("{}: \"tie_word_embeddings\" is true, but \"{}\" differs from \"{}\"",
                        folder_.string(), name, original);
     }
   }
-  for (const auto& [name, file] : unused) {
-    // Old checkpoints hold this buffer, which the config determines.
-    if (name.ends_with("rotary_emb.inv_freq")) continue;
-    throw InputError("{}: tensor \"{}\": the model that the config describes has no place for it",
-                     file->path().string(), name);
-  }
+  if (left.empty()) return;
+  const Entry& extra = left.begin()->second;
+  throw InputError("{}: tensor \"{}\": the model that the config describes has no place for it",
+                   extra.file->path().string(), extra.stored_name);
 }
 
 bool Checkpoint::mappable_as(const WeightList& wanted, at::ScalarType type) const {
   return std::ranges::all_of(wanted.specs, [&](const WeightSpec& spec) {
-    const StoredTensor& tensor = checked_file(spec).at(spec.name);
-    return tensor.layout == layout_of(type, spec.shape) &&
+    const Entry entry = checked_parts(spec).begin()->second;
+    const StoredTensor& tensor = entry.stored();
+    return entry.stored_name == spec.name && tensor.layout == layout_of(type, spec.shape) &&
            reinterpret_cast<std::uintptr_t>(tensor.bytes.data()) % c10::elementSize(type) == 0;
   });
 }

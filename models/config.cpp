@@ -15,7 +15,8 @@ Config::Config(Json values, std::string place, std::string prefix)
 
 const Json& Config::raw(const std::string& key) {
   read_.insert(key);
-  return values_[key];
+  static const Json absent;
+  return values_.contains(key) ? values_[key] : absent;
 }
 
 std::int64_t Config::count(const std::string& key, std::optional<std::int64_t> fallback) {
@@ -32,6 +33,18 @@ double Config::positive(const std::string& key, std::optional<double> fallback) 
   if (value.is_null() && fallback) return *fallback;
   if (!value.is_number() || value <= 0) fail(key, "must be a positive number");
   return value;
+}
+
+std::optional<std::int64_t> Config::count_or_none(const std::string& key,
+                                                  std::optional<std::int64_t> fallback) {
+  if (!raw(key).is_null()) return count(key);
+  return values_.contains(key) ? std::nullopt : fallback;
+}
+
+std::optional<double> Config::positive_or_none(const std::string& key,
+                                               std::optional<double> fallback) {
+  if (!raw(key).is_null()) return positive(key);
+  return values_.contains(key) ? std::nullopt : fallback;
 }
 
 bool Config::flag(const std::string& key, bool fallback) {
@@ -63,6 +76,67 @@ void Config::require(const std::string& key, const Json& implemented) {
 
 void Config::ignore(std::initializer_list<const char*> keys) {
   read_.insert(keys.begin(), keys.end());
+}
+
+void Config::pass_over_common_keys() {
+  if (!read_.contains("is_encoder_decoder")) require("is_encoder_decoder", false);
+  require("add_cross_attention", false);
+  require("pruned_heads", Json::object());
+  require("return_dict", true);
+  // The case chooses the dtype, the cache and the outputs, and ignores special tokens.
+  ignore({"dtype", "torch_dtype", "use_bfloat16", "use_cache", "cache_implementation",
+          "output_hidden_states", "output_attentions", "bos_token_id", "eos_token_id",
+          "pad_token_id", "sep_token_id", "decoder_start_token_id"});
+  // Decoding is greedy, over every token, for a fixed length.
+  ignore({"max_length",
+          "min_length",
+          "do_sample",
+          "early_stopping",
+          "num_beams",
+          "num_beam_groups",
+          "diversity_penalty",
+          "temperature",
+          "top_k",
+          "top_p",
+          "typical_p",
+          "repetition_penalty",
+          "length_penalty",
+          "no_repeat_ngram_size",
+          "encoder_no_repeat_ngram_size",
+          "bad_words_ids",
+          "num_return_sequences",
+          "output_scores",
+          "return_dict_in_generate",
+          "forced_bos_token_id",
+          "forced_eos_token_id",
+          "forced_decoder_ids",
+          "remove_invalid_values",
+          "suppress_tokens",
+          "begin_suppress_tokens",
+          "exponential_decay_length_penalty",
+          "task_specific_params"});
+  // For training, for other heads and frameworks, or notes about the file.
+  ignore({"initializer_range",
+          "attention_dropout",
+          "gradient_checkpointing",
+          "is_decoder",
+          "chunk_size_feed_forward",
+          "tie_encoder_decoder",
+          "id2label",
+          "label2id",
+          "_num_labels",
+          "finetuning_task",
+          "problem_type",
+          "tokenizer_class",
+          "prefix",
+          "torchscript",
+          "tf_legacy_loss",
+          "_name_or_path",
+          "transformers_version",
+          "transformers.js_config",
+          "_attn_implementation_autoset",
+          "unsloth_fixed",
+          "unsloth_version"});
 }
 
 void Config::refuse_unread() const {

@@ -12,7 +12,8 @@
 namespace torchgauge::models {
 
 /// One object of a config.json. It remembers which keys were read, so that a feature that no code
-/// asked about is refused instead of ignored. A null value counts as absent.
+/// asked about is refused instead of ignored. A null value counts as absent, but to the readers
+/// that end in `or_none`.
 class Config {
  public:
   /// `prefix` is the path to a nested object, as in "rope_scaling.".
@@ -21,6 +22,10 @@ class Config {
   /// A positive whole number. With no fallback, the key is required.
   std::int64_t count(const std::string& key, std::optional<std::int64_t> fallback = std::nullopt);
   double positive(const std::string& key, std::optional<double> fallback = std::nullopt);
+  /// The fallback is for an absent key, and null means none.
+  std::optional<std::int64_t> count_or_none(const std::string& key,
+                                            std::optional<std::int64_t> fallback);
+  std::optional<double> positive_or_none(const std::string& key, std::optional<double> fallback);
   bool flag(const std::string& key, bool fallback);
   std::string text(const std::string& key, std::optional<std::string> fallback = std::nullopt);
   Config nested(const std::string& key);
@@ -30,6 +35,8 @@ class Config {
   void require(const std::string& key, const Json& implemented);
   /// For keys that have no effect on the logits.
   void ignore(std::initializer_list<const char*> keys);
+  /// Deals with the keys that transformers may write into the config of any model.
+  void pass_over_common_keys();
   /// Refuses the first key that was neither read nor ignored.
   void refuse_unread() const;
 

@@ -2,32 +2,13 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
-#include <ATen/ops/ones.h>
 #include <ATen/ops/rms_norm.h>
-#include <ATen/ops/scaled_dot_product_attention.h>
 
 #include <algorithm>
 
 namespace torchgauge::models {
-namespace {
-
-/// Bounds each float64 temporary to 128 MiB.
-constexpr std::int64_t kPieceElements = 1 << 24;
-
-/// The queries are the last positions of the keys.
-at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values) {
-  const std::int64_t tokens = queries.size(2);
-  const std::int64_t seen = keys.size(2);
-  std::optional<at::Tensor> mask;
-  if (tokens > 1 && tokens < seen)
-    mask = at::ones({tokens, seen}, queries.options().dtype(at::kBool)).tril(seen - tokens);
-  return at::scaled_dot_product_attention(queries, keys, values, mask, /*dropout_p=*/0,
-                                          /*is_causal=*/tokens > 1 && !mask, /*scale=*/std::nullopt,
-                                          /*enable_gqa=*/queries.size(1) != keys.size(1));
-}
-
-}  // namespace
 
 Linear Linear::load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
                     bool with_bias) {
@@ -52,32 +33,37 @@ at::Tensor Linear::operator()(const at::Tensor& x) const {
   return at::cat(pieces, -1);
 }
 
-at::Tensor RmsNorm::operator()(const at::Tensor& x) const {
-  // Rounded to the input's dtype before the gain, as transformers does.
-  return at::rms_norm(x, {x.size(-1)}, std::nullopt, eps).mul_(weight);
+at::Tensor soft_capped(const at::Tensor& x, std::optional<double> cap) {
+  return cap ? (x / *cap).tanh_().mul_(*cap) : x;
 }
 
-at::Tensor causal_attention(const at::Tensor& queries, at::Tensor keys, at::Tensor values,
-                            const LayerCache* cache, std::int64_t start) {
-  const std::int64_t tokens = queries.size(2);
-  if (cache != nullptr) {
-    cache->keys.narrow(2, start, tokens).copy_(keys);
-    cache->values.narrow(2, start, tokens).copy_(values);
-    keys = cache->keys.narrow(2, 0, start + tokens);
-    values = cache->values.narrow(2, 0, start + tokens);
-  }
-  if (queries.scalar_type() != at::kDouble) return attend(queries, keys, values);
+Head Head::load(const Weights& own, const Weights& embedding, const at::Tensor& embedding_matrix,
+                at::IntArrayRef shape, bool tied) {
+  if (tied) own.tie_to(embedding);
+  return {.projection = {.weight = tied ? embedding_matrix : own.matrix(shape[0], shape[1])}};
+}
 
-  // GPUs have no fused float64 attention, and the whole score matrix would not fit.
-  const std::int64_t step = std::max<std::int64_t>(
-      1, kPieceElements / (queries.size(0) * queries.size(1) * keys.size(2)));
-  std::vector<at::Tensor> pieces;
-  for (std::int64_t first = 0; first < tokens; first += step) {
-    const std::int64_t seen = keys.size(2) - tokens + first + step;
-    pieces.push_back(attend(queries.slice(2, first, first + step), keys.slice(2, 0, seen),
-                            values.slice(2, 0, seen)));
-  }
-  return at::cat(pieces, 2);
+RmsNorm RmsNorm::load(const Weights& weights, std::int64_t size, double eps, Gain gain) {
+  return {
+      .weight = weights.gain(size, gain == Gain::kStoredLessOne ? 0 : 1), .eps = eps, .gain = gain};
+}
+
+at::Tensor RmsNorm::operator()(const at::Tensor& x) const {
+  const auto normalised = [&](const at::Tensor& values) {
+    return at::rms_norm(values, {x.size(-1)}, std::nullopt, eps);
+  };
+  if (gain == Gain::kAfterRounding) return normalised(x).mul_(weight);
+  const at::Tensor wide = normalised(x.to(at::promote_types(x.scalar_type(), at::kFloat)));
+  return (gain == Gain::kStoredLessOne ? wide.addcmul(wide, weight) : wide.mul_(weight))
+      .to(x.dtype());
+}
+
+LayerNorm LayerNorm::load(const Weights& weights, std::int64_t size, double eps) {
+  return {.weight = weights.gain(size), .bias = weights.bias(size), .eps = eps};
+}
+
+at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
+  return at::layer_norm(x, {x.size(-1)}, weight.to(x.dtype()), bias.to(x.dtype()), eps);
 }
 
 }  // namespace torchgauge::models

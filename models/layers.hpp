@@ -2,6 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
+
 #include "models/weights.hpp"
 
 // Each layer computes in its input's dtype. The float64 reference relies on that: it is the same
@@ -9,9 +11,12 @@
 
 namespace torchgauge::models {
 
+/// Bounds each float64 temporary to 128 MiB.
+inline constexpr std::int64_t kPieceElements = 1 << 24;
+
 struct Linear {
-  at::Tensor weight;
-  at::Tensor bias;  ///< May be undefined.
+  at::Tensor weight;  ///< [outputs, inputs]
+  at::Tensor bias;    ///< May be undefined.
 
   static Linear load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
                      bool with_bias);
@@ -21,23 +26,45 @@ struct Linear {
   [[nodiscard]] Linear outputs(std::int64_t first, std::int64_t count) const;
 };
 
+/// Bends x so that it stays within ±cap, if there is one.
+at::Tensor soft_capped(const at::Tensor& x, std::optional<double> cap);
+
+/// From hidden states to logits.
+struct Head {
+  Linear projection;
+  std::optional<double> softcap;
+
+  /// The embedding's own matrix if they are tied, which a checkpoint may then hold twice.
+  static Head load(const Weights& own, const Weights& embedding, const at::Tensor& embedding_matrix,
+                   at::IntArrayRef shape, bool tied);
+
+  at::Tensor operator()(const at::Tensor& x) const { return soft_capped(projection(x), softcap); }
+  [[nodiscard]] Head outputs(std::int64_t first, std::int64_t count) const {
+    return {.projection = projection.outputs(first, count), .softcap = softcap};
+  }
+};
+
+/// Architectures differ in when they round, and in what their gain is stored as.
+enum class Gain : std::uint8_t { kAfterRounding, kBeforeRounding, kStoredLessOne };
+
 struct RmsNorm {
   at::Tensor weight;
   double eps = 0;
+  Gain gain = Gain::kAfterRounding;
+
+  static RmsNorm load(const Weights& weights, std::int64_t size, double eps, Gain gain);
 
   at::Tensor operator()(const at::Tensor& x) const;
 };
 
-/// One layer's keys and values, each [batch, kv_heads, capacity, head_dim].
-struct LayerCache {
-  at::Tensor keys;
-  at::Tensor values;
-};
+struct LayerNorm {
+  at::Tensor weight;
+  at::Tensor bias;
+  double eps = 0;
 
-/// Causal attention over [batch, heads, tokens, head_dim], with fewer key and value heads than
-/// query heads if need be. With a cache, the tokens are written to it at `start`, and see all
-/// before them.
-at::Tensor causal_attention(const at::Tensor& queries, at::Tensor keys, at::Tensor values,
-                            const LayerCache* cache, std::int64_t start);
+  static LayerNorm load(const Weights& weights, std::int64_t size, double eps);
+
+  at::Tensor operator()(const at::Tensor& x) const;
+};
 
 }  // namespace torchgauge::models

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "harness/protocol/messages.hpp"
+#include "models/attention.hpp"
 #include "models/config.hpp"
 #include "models/layers.hpp"
 
@@ -15,9 +16,22 @@ namespace torchgauge::models {
 struct Placement {
   at::Device device = at::kCPU;
   at::ScalarType type = at::kFloat;
+  /// For the reference: take the runner-up wherever rounding could have chosen the experts.
+  bool reroute_near_ties = false;
 };
 
-/// A causal language model.
+/// What comes before the tokens of one pass.
+struct Context {
+  std::int64_t start = 0;               ///< The position of the first token.
+  std::span<const LayerCache> cache;    ///< One for each layer, or none for a pass with no cache.
+  std::span<const LayerCache> encoded;  ///< What `encode` gave.
+
+  [[nodiscard]] const LayerCache* cache_of(std::size_t layer) const {
+    return cache.empty() ? nullptr : &cache[layer];
+  }
+};
+
+/// A causal language model, or a decoder that also attends to encoded features.
 class Model {
  public:
   Model() = default;
@@ -26,22 +40,31 @@ class Model {
   virtual ~Model() = default;
 
   [[nodiscard]] virtual protocol::Dimensions dimensions() const = 0;
+  [[nodiscard]] virtual std::vector<protocol::CacheShape> cache_shapes() const = 0;
+  [[nodiscard]] virtual bool has_experts() const { return false; }
 
-  /// input_ids [batch, tokens], at positions from `start`, to [batch, tokens, hidden_size]. The
-  /// cache has an entry for each layer, or is empty for a pass with no cache.
-  [[nodiscard]] virtual at::Tensor hidden_states(const at::Tensor& input_ids, std::int64_t start,
-                                                 std::span<const LayerCache> cache) const = 0;
+  /// features [batch, bins, frames] to each layer's keys and values for cross-attention.
+  [[nodiscard]] virtual std::vector<LayerCache> encode(const at::Tensor& /*features*/) const {
+    return {};
+  }
 
-  /// From hidden states to logits. It is apart, so that callers can apply it to some positions
-  /// only.
-  [[nodiscard]] virtual const Linear& head() const = 0;
+  /// input_ids [batch, tokens] to [batch, tokens, hidden_size].
+  [[nodiscard]] virtual at::Tensor hidden_states(const at::Tensor& input_ids,
+                                                 const Context& context) const = 0;
+
+  /// It is apart, so that callers can apply it to some positions only.
+  [[nodiscard]] virtual const Head& head() const = 0;
 };
+
+/// The `model_type` of every architecture here.
+std::vector<std::string> architectures();
 
 /// Builds the architecture that the config names. Throws an InputError for what is not implemented.
 std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSource& weights,
                                    Placement placement);
 
-// One for each architecture.
-std::unique_ptr<Model> build_llama(Config& config, const Weights& weights, Placement placement);
+using Builder = std::unique_ptr<Model>(Config& config, const Weights& weights, Placement placement);
+Builder build_llama, build_mistral, build_qwen2, build_qwen3, build_gemma2, build_gemma3,
+    build_gemma3_text, build_gpt2, build_gpt_oss, build_whisper;
 
 }  // namespace torchgauge::models

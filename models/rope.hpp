@@ -18,14 +18,23 @@ struct Rotation {
 /// Rotary position embedding.
 class Rope {
  public:
+  static constexpr std::string_view kTwoSpellings =
+      "and \"rope_parameters\" are two spellings of one setting; keep one";
+
+  Rope() = default;
+  /// `theta` serves unless the parameters have their own.
+  Rope(Config parameters, double theta, std::int64_t head_dim, at::Device device);
+
   /// Reads `rope_theta` and `rope_scaling` (transformers 4) or `rope_parameters` (transformers 5).
-  Rope(Config& config, std::int64_t head_dim, at::Device device);
+  static Rope read(Config& config, std::int64_t head_dim, at::Device device,
+                   double default_theta = 10'000, const Json& default_parameters = {});
 
   [[nodiscard]] Rotation rotation(std::int64_t start, std::int64_t tokens,
                                   at::ScalarType type) const;
 
  private:
   at::Tensor inv_freq_;
+  double amplitude_ = 1;
 };
 
 }  // namespace torchgauge::models

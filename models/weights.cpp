@@ -12,22 +12,24 @@
 
 namespace torchgauge::models {
 
+at::Tensor Weights::tensor(const std::string& name, std::vector<std::int64_t> shape,
+                           double deviation) const {
+  return source_->get({.name = prefix_ + name, .shape = std::move(shape), .deviation = deviation});
+}
+
 at::Tensor Weights::matrix(std::int64_t rows, std::int64_t columns) const {
+  return tensor("weight", {rows, columns}, 1 / std::sqrt(columns));
+}
+
+at::Tensor Weights::gain(std::int64_t size, double mean) const {
   return source_->get(
-      {.name = prefix_ + "weight", .shape = {rows, columns}, .deviation = 1 / std::sqrt(columns)});
+      {.name = prefix_ + "weight", .shape = {size}, .mean = mean, .deviation = 0.1});
 }
 
-at::Tensor Weights::gain(std::int64_t size) const {
-  return source_->get({.name = prefix_ + "weight", .shape = {size}, .mean = 1, .deviation = 0.1});
-}
-
-at::Tensor Weights::bias(std::int64_t size) const {
-  return source_->get({.name = prefix_ + "bias", .shape = {size}, .deviation = 0.1});
-}
+at::Tensor Weights::bias(std::int64_t size) const { return tensor("bias", {size}, 0.1); }
 
 at::Tensor WeightList::get(const WeightSpec& spec) {
-  constexpr std::size_t kMaxTensors = 100'000;
-  if (specs.size() == kMaxTensors)
+  if (std::ssize(specs) == kMaxTensors)
     throw InputError("the config describes more than {} tensors", kMaxTensors);
   specs.push_back(spec);
   return {};

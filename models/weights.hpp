@@ -16,6 +16,14 @@ struct WeightSpec {
   double deviation = 0;
 };
 
+inline constexpr std::int64_t kMaxTensors = 100'000;
+
+/// How an architecture's checkpoints may differ from its parameters.
+struct Quirks {
+  std::vector<std::pair<std::string, std::string>> renames;  ///< From a stored prefix to its own.
+  std::vector<std::string> unused;  ///< Parts of the names of tensors that take no part.
+};
+
 /// Where a model gets its tensors. A model's constructor is thus the only list of them.
 class WeightSource {
  public:
@@ -27,6 +35,7 @@ class WeightSource {
   virtual at::Tensor get(const WeightSpec& spec) = 0;
   /// Says that a checkpoint may hold `name` as a copy of `original`, which the model uses for both.
   virtual void tie(const std::string& /*name*/, const std::string& /*original*/) {}
+  virtual void expect(const Quirks& /*quirks*/) {}
 };
 
 /// A module's part of the checkpoint's names, as in `weights / "mlp" / "up_proj"`.
@@ -42,8 +51,11 @@ class Weights {
 
   /// Drawn so that a product with it keeps the input's scale. Smaller weights hide faults.
   [[nodiscard]] at::Tensor matrix(std::int64_t rows, std::int64_t columns) const;
-  [[nodiscard]] at::Tensor gain(std::int64_t size) const;
+  [[nodiscard]] at::Tensor gain(std::int64_t size, double mean = 1) const;
   [[nodiscard]] at::Tensor bias(std::int64_t size) const;
+  [[nodiscard]] at::Tensor tensor(const std::string& name, std::vector<std::int64_t> shape,
+                                  double deviation) const;
+  void expect(const Quirks& quirks) const { source_->expect(quirks); }
   void tie_to(const Weights& original) const {
     source_->tie(prefix_ + "weight", original.prefix_ + "weight");
   }
@@ -65,7 +77,9 @@ class WeightList : public WeightSource {
   void tie(const std::string& name, const std::string& original) override {
     ties.push_back({name, original});
   }
+  void expect(const Quirks& expected) override { quirks = expected; }
 
+  Quirks quirks;
   std::vector<WeightSpec> specs;
   std::vector<Tie> ties;
 };

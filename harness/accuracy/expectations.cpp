@@ -17,7 +17,16 @@ Verdict verdict_of(const Expectation& expected, Status actual) {
   return actual == Status::kPass ? Verdict::kImproved : Verdict::kFail;
 }
 
+bool is_flawless(const Result& result) {
+  return result.status == Status::kPass && graph_breaks_of(result).value_or(0) == 0;
+}
+
 }  // namespace
+
+std::optional<std::int64_t> graph_breaks_of(const Result& result) {
+  const auto breaks = result.metrics.get(kGraphBreaks);
+  return breaks ? std::optional(static_cast<std::int64_t>(breaks->value)) : std::nullopt;
+}
 
 ExpectedFile& Expectations::file(const fs::path& path) {
   return files_.try_emplace(path, path).first->second;
@@ -39,13 +48,20 @@ ExpectedFile& Expectations::deciding_file(const Series& series) {
   return platform.find(series) != nullptr ? platform : common_file(series);
 }
 
-Check Expectations::check(const Series& series, Status actual) {
-  ExpectedFile& source = deciding_file(series);
-  const Expectation* expected = source.find(series);
+Check Expectations::check(const Result& result) {
+  ExpectedFile& source = deciding_file(result.series);
+  const Expectation* expected = source.find(result.series);
   if (expected == nullptr) return {.place = source.path().string()};
-  return {.verdict = verdict_of(*expected, actual),
-          .expected = expected->status,
-          .place = fmt::format("{}:{}", source.path().string(), expected->row.line)};
+  Check check{.verdict = verdict_of(*expected, result.status),
+              .expected = expected->status,
+              .place = fmt::format("{}:{}", source.path().string(), expected->row.line)};
+  const auto breaks = graph_breaks_of(result);
+  if (breaks && expected->graph_breaks && breaks != expected->graph_breaks) {
+    check.expected_graph_breaks = expected->graph_breaks;
+    const bool worse = breaks > expected->graph_breaks || check.verdict == Verdict::kFail;
+    check.verdict = worse ? Verdict::kFail : Verdict::kImproved;
+  }
+  return check;
 }
 
 ExpectedFile& Expectations::record(const Result& result, std::span<const Result> all,
@@ -53,20 +69,20 @@ ExpectedFile& Expectations::record(const Result& result, std::span<const Result>
   const Series& series = result.series;
   // Only a pass is taken to hold for platforms, modes and dtypes that did not run. Where that is
   // wrong the gate says so, while an expected failure that is too broad would hide a real one.
-  const bool passed = result.status == Status::kPass;
-  const bool new_pass = passed && deciding_file(series).find(series) == nullptr;
+  const bool new_pass = is_flawless(result) && deciding_file(series).find(series) == nullptr;
   ExpectedFile& target = new_pass ? common_file(series) : platform_file(series);
   const auto all_passed_under = [&](const Expectation& row) {
     return std::ranges::none_of(all, [&](const Result& other) {
       const bool same_file =
           &target == &common_file(other.series) || &target == &platform_file(other.series);
-      return same_file && row.covers(other.series) && other.status != Status::kPass;
+      return same_file && row.covers(other.series) && !is_flawless(other);
     });
   };
 
-  const Expectation broad{.name = series.model};
+  const Expectation broad{.name = series.model, .graph_breaks = 0};
   const Expectation narrow{.name = series.model,
                            .status = result.status,
+                           .graph_breaks = graph_breaks_of(result).value_or(0),
                            .mode = series.mode,
                            .dtype = series.dtype,
                            .weights = series.weights,
@@ -76,6 +92,7 @@ ExpectedFile& Expectations::record(const Result& result, std::span<const Result>
   if (existing != nullptr &&
       (existing->qualifiers() == narrow.qualifiers() || all_passed_under(*existing))) {
     existing->status = result.status;
+    if (graph_breaks_of(result)) existing->graph_breaks = narrow.graph_breaks;
     existing->reason = reason;
   } else {
     target.rows().push_back(new_pass && all_passed_under(broad) ? broad : narrow);
@@ -90,7 +107,7 @@ void Expectations::drop_if_no_difference(const Series& series) {
   if (&platform == &common || own == nullptr || own->flaky) return;
   // Only where every other row for the model says the same can no case be changed by the removal.
   const auto differs = [&](const Expectation& row) {
-    return row.name == series.model && (row.status != own->status || row.flaky);
+    return row.name == series.model && !row.agrees_with(*own);
   };
   const Expectation* shared = common.find(series);
   if (shared == nullptr || shared->qualifiers() > 0 ||
@@ -101,25 +118,33 @@ void Expectations::drop_if_no_difference(const Series& series) {
   std::erase_if(platform.rows(), [&](const Expectation& row) { return row.name == series.model; });
 }
 
+bool Expectations::adds_breaks(const Result& result) {
+  const Check found = check(result);
+  const auto allowed = found.expected ? found.expected_graph_breaks : 0;
+  return allowed && graph_breaks_of(result) > allowed;
+}
+
 std::vector<fs::path> Expectations::update(std::span<const Result> results,
                                            const std::optional<std::string>& reason) {
-  const auto is_off = [&](const Result& result) {
-    return fails_gate(check(result.series, result.status).verdict);
-  };
+  const auto is_off = [&](const Result& result) { return fails_gate(check(result).verdict); };
   std::set<ExpectedFile*> changed;
   std::vector<Series> updated;
   for (const Result& result : results) {
     if (!is_off(result)) continue;
-    const bool new_skip =
-        result.status == Status::kSkipped && !check(result.series, result.status).expected;
+    const bool new_skip = result.status == Status::kSkipped && !check(result).expected;
     if (result.status != Status::kPass && !new_skip && !reason) {
       throw InputError(
           "\"{}\" would be expected to end in {}; accept that with --reason TEXT. Nothing was "
           "written",
           label(result.series), name_of(result.status));
     }
-    const std::string why =
-        result.status == Status::kPass ? "" : reason.value_or(result.message.value_or(""));
+    if (!reason && adds_breaks(result)) {
+      throw InputError(
+          "\"{}\" would be expected to have {} graph breaks; accept that with --reason TEXT. "
+          "Nothing was written",
+          label(result.series), graph_breaks_of(result).value_or(0));
+    }
+    const std::string why = is_flawless(result) ? "" : reason.value_or(result.message.value_or(""));
     changed.insert(&record(result, results, why));
     updated.push_back(result.series);
   }

@@ -16,8 +16,12 @@ namespace torchgauge {
 struct Check {
   Verdict verdict = Verdict::kMissingExpected;
   std::optional<Status> expected;
+  std::optional<std::int64_t> expected_graph_breaks;  ///< Only if the result has another count.
   std::string place;  ///< The row that decided, as "file:line", or else the file that lacks one.
 };
+
+/// Absent for a backend that does not trace.
+std::optional<std::int64_t> graph_breaks_of(const Result& result);
 
 /// The expected statuses: a folder of `<backend>.csv` and `<device>/<backend>.csv`, where a
 /// device's row wins over the common one, or else a single CSV file for all backends and devices.
@@ -26,7 +30,7 @@ class Expectations {
   explicit Expectations(std::filesystem::path path) : path_(std::move(path)) {}
 
   /// Reads the files that this case needs, and throws an InputError for a fault in them.
-  Check check(const Series& series, Status actual);
+  Check check(const Result& result);
 
   /// Makes the results the expectation, and returns the files that changed. A worsening with no
   /// reason is an InputError, and then nothing is written.
@@ -41,6 +45,7 @@ class Expectations {
   ExpectedFile& deciding_file(const Series& series);
   ExpectedFile& record(const Result& result, std::span<const Result> all,
                        const std::string& reason);
+  bool adds_breaks(const Result& result);
   void drop_if_no_difference(const Series& series);
 
   std::filesystem::path path_;

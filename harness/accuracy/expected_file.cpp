@@ -1,6 +1,7 @@
 #include "harness/accuracy/expected_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "harness/base/files.hpp"
@@ -12,6 +13,11 @@ constexpr std::size_t kMaxExpectedBytes = 4 << 20;
 
 std::size_t column_index(const CsvRow& header, std::string_view column) {
   return static_cast<std::size_t>(std::ranges::find(header.cells, column) - header.cells.begin());
+}
+
+std::string cell_of(const CsvRow& header, const CsvRow& row, std::string_view column) {
+  const std::size_t index = column_index(header, column);
+  return index < row.cells.size() ? row.cells[index] : "";
 }
 
 /// Other columns are kept, but a misspelt qualifier would silently widen its rows.
@@ -42,15 +48,21 @@ std::string qualifier_text(const std::optional<Enum>& value) {
   return value ? std::string(name_of(*value)) : "";
 }
 
+std::optional<std::int64_t> count_of_breaks(const std::string& cell) {
+  // pandas writes a column of counts as 2.0 once a cell of it is blank.
+  const auto number = parse_number(cell);
+  if (!number || *number < 0 || *number > 1e9 || *number != std::floor(*number))
+    return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
 Expectation read_row(const CsvRow& header, const CsvRow& row) {
-  const auto cell = [&](std::string_view column) {
-    const std::size_t index = column_index(header, column);
-    return index < row.cells.size() ? row.cells[index] : "";
-  };
+  const auto cell = [&](std::string_view column) { return cell_of(header, row, column); };
   if (cell("name").empty()) throw InputError("the name is empty");
   const std::string flaky = cell("flaky");
   return {.name = cell("name"),
           .status = parse_name<Status>("status", cell("accuracy")),
+          .graph_breaks = count_of_breaks(cell("graph_breaks")),
           .mode = qualifier<Mode>("mode", cell("mode")),
           .dtype = qualifier<Dtype>("dtype", cell("dtype")),
           .weights = qualifier<WeightsKind>("weights", cell("weights")),
@@ -73,7 +85,7 @@ CsvRow write_row(CsvRow& header, const Expectation& expected) {
     row.cells.resize(header.cells.size());
     row.cells[index] = text;
   };
-  if (row.cells.empty()) set("graph_breaks", "0");  // Neither backend can have one.
+  if (expected.graph_breaks) set("graph_breaks", std::to_string(*expected.graph_breaks));
   set("name", expected.name);
   set("accuracy", name_of(expected.status));
   set("mode", qualifier_text(expected.mode));
@@ -96,6 +108,11 @@ bool Expectation::covers(const Series& series) const {
 
 int Expectation::qualifiers() const {
   return (mode ? 1 : 0) + (dtype ? 1 : 0) + (weights ? 1 : 0) + (variant ? 1 : 0);
+}
+
+bool Expectation::agrees_with(const Expectation& other) const {
+  return status == other.status && flaky == other.flaky &&
+         graph_breaks.value_or(0) == other.graph_breaks.value_or(0);
 }
 
 ExpectedFile::ExpectedFile(fs::path path) : path_(std::move(path)) {
@@ -123,9 +140,14 @@ Expectation* ExpectedFile::find(const Series& series) {
       best = &row;
   }
   if (best == nullptr) return nullptr;
+  // Where a backend can have no break, the cell may say anything.
+  const std::string breaks = cell_of(table_.header, best->row, "graph_breaks");
+  if (series.options.contains("compiler") && !best->graph_breaks && !breaks.empty())
+    throw InputError("{}:{}: graph_breaks \"{}\" is not a count", path_.string(), best->row.line,
+                     breaks);
   for (const Expectation& row : rows_) {
     const bool tied = row.covers(series) && row.qualifiers() == best->qualifiers();
-    if (tied && (row.status != best->status || row.flaky != best->flaky)) {
+    if (tied && !row.agrees_with(*best)) {
       throw InputError(
           "{}:{}: disagrees with line {} about \"{}\"; remove one, or add a narrower row",
           path_.string(), row.row.line, best->row.line, label(series));

@@ -15,6 +15,7 @@ namespace torchgauge {
 struct Expectation {
   std::string name;
   Status status = Status::kPass;
+  std::optional<std::int64_t> graph_breaks;  ///< Blank is not checked.
   std::optional<Mode> mode;
   std::optional<Dtype> dtype;
   std::optional<WeightsKind> weights;
@@ -25,6 +26,7 @@ struct Expectation {
 
   [[nodiscard]] bool covers(const Series& series) const;
   [[nodiscard]] int qualifiers() const;
+  [[nodiscard]] bool agrees_with(const Expectation& other) const;
 };
 
 class ExpectedFile {

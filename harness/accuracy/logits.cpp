@@ -12,9 +12,6 @@
 namespace torchgauge {
 namespace {
 
-constexpr double kErrorFloor = 1e-4;
-constexpr double kUpstreamTolerance = 1e-3;
-
 double rmse(std::span<const float> logits, std::span<const double> golden) {
   double squares = 0;
   for (std::size_t i = 0; i < logits.size(); ++i)
@@ -32,10 +29,10 @@ bool is_finite(double value) { return std::isfinite(value); }
 /// PyTorch's test: close element by element, or else by one RMSE over the whole tensor.
 bool whole_tensor_passes(const LogitSets& logits, double backend_rmse, double reference_rmse) {
   const double multiplier = logits.dtype != Dtype::kFloat32 || logits.backend.size() < 1000 ? 3 : 2;
-  return backend_rmse <= (multiplier * reference_rmse) + (kUpstreamTolerance / 10) ||
-         std::ranges::equal(logits.backend, logits.reference, [](float backend, float reference) {
+  return backend_rmse <= (multiplier * reference_rmse) + (logits.tolerance / 10) ||
+         std::ranges::equal(logits.backend, logits.reference, [&](float backend, float reference) {
            return std::isfinite(backend) &&
-                  std::abs(backend - reference) <= kUpstreamTolerance * (1 + std::abs(backend));
+                  std::abs(backend - reference) <= logits.tolerance * (1 + std::abs(backend));
          });
 }
 
@@ -84,6 +81,11 @@ Judgement judge_logits(const LogitSets& logits) {
                                    name_of(logits.dtype),
                                    accuracy.non_finite > 0 ? ", and so do the backend's" : "")};
   }
+  for (std::size_t i = 0; i < positions && !logits.rerouted.empty(); ++i) {
+    const double error = rmse(logits.rerouted.subspan(i * logits.vocabulary, logits.vocabulary),
+                              logits.golden.subspan(i * logits.vocabulary, logits.vocabulary));
+    if (is_finite(error)) reference_errors[i] = std::max(reference_errors[i], error);
+  }
   accuracy.reference_max_error = std::ranges::max(reference_errors);
   accuracy.reference_median_error = median(reference_errors);
   if (!errors.empty()) {
@@ -91,8 +93,10 @@ Judgement judge_logits(const LogitSets& logits) {
     accuracy.median_error = median(errors);
   }
 
-  const double max_limit = (accuracy.factor * accuracy.reference_max_error) + kErrorFloor;
-  const double median_limit = (accuracy.factor * accuracy.reference_median_error) + kErrorFloor;
+  const double max_limit =
+      (accuracy.factor * accuracy.reference_max_error) + (logits.tolerance / 10);
+  const double median_limit =
+      (accuracy.factor * accuracy.reference_median_error) + (logits.tolerance / 10);
   std::optional<std::string> fault;
   if (accuracy.non_finite > 0) {
     fault = fmt::format("a NaN or an infinity at {} of {} positions, first at {}",

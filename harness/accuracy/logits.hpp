@@ -14,9 +14,12 @@ struct LogitSets {
   std::span<const float> backend;
   std::span<const float> reference;  ///< Computed in the case's dtype.
   std::span<const double> golden;    ///< Computed in float64.
+  /// For a model with experts: the reference again, with each near-tie decided the other way.
+  std::span<const float> rerouted;
   std::size_t steps = 0;
   std::size_t vocabulary = 0;
   Dtype dtype = Dtype::kFloat32;
+  double tolerance = kDefaultTolerance;
 };
 
 struct Judgement {

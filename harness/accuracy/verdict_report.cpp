@@ -7,13 +7,17 @@ namespace torchgauge {
 std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only) {
   std::string text;
   for (const Result& result : run.results) {
-    const Check check = expectations.check(result.series, result.status);
+    const Check check = expectations.check(result);
     if (failures_only && !fails_gate(check.verdict)) continue;
     text += fmt::format("{:<16}  {}", name_of(check.verdict), label(result.series));
     if (check.verdict != Verdict::kPass)
       text += fmt::format(": accuracy={}", name_of(result.status));
     if (check.expected && check.expected != result.status)
       text += fmt::format(", expected={}", name_of(*check.expected));
+    if (check.expected_graph_breaks) {
+      text += fmt::format(", graph_breaks={}, expected={}", graph_breaks_of(result).value_or(0),
+                          *check.expected_graph_breaks);
+    }
     if (fails_gate(check.verdict))
       text += fmt::format("; {} {}", check.expected ? "edit" : "add a row to", check.place);
     text += '\n';
@@ -32,7 +36,9 @@ std::string update_advice(const Run& run, const std::string& program, const std:
   };
   if (std::ranges::none_of(run.results, is_off)) return "";
   const bool worsens = std::ranges::any_of(run.results, [&](const Result& result) {
-    return is_off(result) && result.status != Status::kPass;
+    return is_off(result) &&
+           (result.status != Status::kPass ||
+            (result.verdict != Verdict::kImproved && graph_breaks_of(result) > 0));
   });
   return fmt::format(
       "To expect these results from now on:\n  {} check --run {} --db {} --expected {} "

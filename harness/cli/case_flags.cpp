@@ -30,11 +30,18 @@ void CaseFlags::declare(CLI::App& app) {
   for (const Key& key : keys()) {
     const std::string help = key.fallback.empty() ? std::string(key.help)
                                                   : fmt::format("{} [{}]", key.help, key.fallback);
-    app.add_option(flag_of(key), collect(given_[key.name]), help)
-        ->type_name(key.multiplies ? "LIST" : "VALUE")
-        ->multi_option_policy(key.multiplies ? CLI::MultiOptionPolicy::TakeAll
-                                             : CLI::MultiOptionPolicy::Throw)
-        ->group("Case flags, which override the suite's keys");
+    std::vector<std::string>& texts = given_[key.name];
+    const bool is_list = key.takes == Takes::kList;
+    CLI::Option* option =
+        key.takes == Takes::kSwitch
+            ? app.add_flag_function(
+                  flag_of(key),
+                  [&texts](std::int64_t count) { texts = {count > 0 ? "true" : "false"}; }, help)
+            : app.add_option(flag_of(key), collect(texts), help)
+                  ->type_name(is_list ? "LIST" : "VALUE")
+                  ->multi_option_policy(is_list ? CLI::MultiOptionPolicy::TakeAll
+                                                : CLI::MultiOptionPolicy::Throw);
+    option->group("Case flags, which override the suite's keys");
   }
   app.add_option("-k", collect(filters_), "Only the cases whose label matches; may be repeated")
       ->type_name("REGEX")

@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 
 #include <iostream>
 
@@ -14,7 +13,7 @@ struct Flags {
   std::string run;
   std::string db;
   std::string expected;
-  std::string format = "table";
+  std::string format;
   bool update = false;
   std::string reason;
 };
@@ -35,8 +34,7 @@ int check(const Flags& flags, const Invocation& invocation) {
   }
 
   Expectations expectations(flags.expected);
-  for (Result& result : run.results)
-    result.verdict = expectations.check(result.series, result.status).verdict;
+  for (Result& result : run.results) result.verdict = expectations.check(result).verdict;
   if (format.name == "table") {
     print(fmt::format("{}\n{}\n", verdict_lines(run, expectations, /*failures_only=*/false),
                       describe_tally(tally(run))));
@@ -61,8 +59,7 @@ Action declare_check(CLI::App& app) {
       app.add_flag("--update", flags->update, "Merge the run into the expected CSVs");
   app.add_option("--reason", flags->reason, "Why a worse status is accepted")->needs(update);
   add_db_option(app, flags->db);
-  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
-      ->capture_default_str();
+  add_format_option(app, flags->format);
   return [flags](const Invocation& invocation) { return check(*flags, invocation); };
 }
 

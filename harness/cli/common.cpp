@@ -1,9 +1,12 @@
 #include "harness/cli/common.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cerrno>
 #include <iostream>
 
 #include "harness/base/files.hpp"
+#include "harness/formats/run_formats.hpp"
 #include "harness/store/store.hpp"
 
 namespace torchgauge::cli {
@@ -13,6 +16,12 @@ void add_db_option(CLI::App& app, std::string& path) {
   app.add_option("--db", path, "The SQLite file of results")
       ->type_name("FILE")
       ->envname("TORCHGAUGE_DB")
+      ->capture_default_str();
+}
+
+void add_format_option(CLI::App& app, std::string& format) {
+  format = "table";
+  app.add_option("--format", format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
       ->capture_default_str();
 }
 

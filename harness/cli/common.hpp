@@ -31,6 +31,7 @@ Action declare_report(CLI::App& app);
 Action declare_serve(CLI::App& app);
 
 void add_db_option(CLI::App& app, std::string& path);
+void add_format_option(CLI::App& app, std::string& format);
 
 /// The run with this id. An empty id and "latest" mean the newest.
 Run load_run(const std::filesystem::path& db, const std::string& id);

@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 
 #include "harness/cli/common.hpp"
 #include "harness/formats/run_formats.hpp"
@@ -9,14 +8,13 @@ Action declare_report(CLI::App& app) {
   struct Flags {
     std::string run;
     std::string db;
-    std::string format = "table";
+    std::string format;
   };
   const auto flags = std::make_shared<Flags>();
   app.description("Print a stored run");
   app.add_option("run", flags->run, "A run's id; the latest by default")->type_name("RUN");
   add_db_option(app, flags->db);
-  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
-      ->capture_default_str();
+  add_format_option(app, flags->format);
 
   return [flags](const Invocation& /*invocation*/) {
     const RunFormat& format = find_run_format(flags->format);

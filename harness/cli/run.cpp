@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -20,15 +19,22 @@ namespace {
 struct Flags {
   CaseFlags cases;
   std::string db;
-  std::string format = "table";
+  std::string format;
   std::string expected;
   std::string save_outputs;
+  bool profile = false;
+  std::string profile_dir;
   bool cold = false;
   bool dry_run = false;
   std::string run_id;
   std::string machine;
   std::string commit;
   std::string branch = "main";
+
+  /// Empty for no profiles.
+  [[nodiscard]] std::string profiles() const {
+    return profile && profile_dir.empty() ? "profiles" : profile_dir;
+  }
 };
 
 RunInfo describe(const Flags& flags, const Installation& installation,
@@ -50,6 +56,12 @@ RunInfo describe(const Flags& flags, const Installation& installation,
   return info;
 }
 
+void make_folder(std::string_view flag, const std::string& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) throw InputError("{}: {}: {}", flag, folder, error.message());
+}
+
 class RunCommand {
  public:
   RunCommand(const Flags& flags, const Invocation& invocation)
@@ -58,15 +70,15 @@ class RunCommand {
   int execute() {
     if (flags_.run_id == "latest")
       throw InputError("--run-id: \"latest\" always means the newest run; choose another");
-    std::vector<Case> cases = flags_.cases.cases([&] { return runner().best_device(); });
+    std::vector<Case> cases = flags_.cases.cases([&] { return runner().placer().best_device(); });
     read_expectations(cases);
     if (flags_.dry_run) return list(cases);
 
-    std::error_code error;
-    if (!flags_.save_outputs.empty()) fs::create_directories(flags_.save_outputs, error);
-    if (error) throw InputError("--save-outputs: {}: {}", flags_.save_outputs, error.message());
+    make_folder("--save-outputs", flags_.save_outputs);
+    make_folder("--profile-dir", flags_.profiles());
     Store store = Store::create(flags_.db);
-    runner().place(cases);
+    runner().placer().place(cases);
+    read_expectations(cases);
     run_.info = describe(flags_, runner().installation(), invocation_.command_line);
     for (const Case& spec : cases) run_.missing.push_back(spec.series);
     store.begin_run(run_.info, run_.missing);
@@ -93,6 +105,7 @@ class RunCommand {
     catch_interrupts();
     RunnerOptions options{.program = invocation_.program, .cold = flags_.cold};
     if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
+    if (!flags_.profiles().empty()) options.profiles = fs::absolute(flags_.profiles());
     return runner_.emplace(options, progress_);
   }
 
@@ -105,7 +118,7 @@ class RunCommand {
     }
     // Shows a fault in the files now, and not after hours of work.
     Expectations& expectations = expectations_.emplace(flags_.expected);
-    for (const Case& spec : cases) expectations.check(spec.series, Status::kPass);
+    for (const Case& spec : cases) expectations.check({.series = spec.series});
   }
 
   [[nodiscard]] int list(const std::vector<Case>& cases) const {
@@ -118,7 +131,7 @@ class RunCommand {
   }
 
   void record(Result result, Store& store) {
-    if (expectations_) result.verdict = expectations_->check(result.series, result.status).verdict;
+    if (expectations_) result.verdict = expectations_->check(result).verdict;
     store.add_result(run_.info, result);
     progress_.clear();
     if (live_table_) {
@@ -168,9 +181,11 @@ Action declare_run(CLI::App& app) {
   app.add_flag("--cold", flags->cold, "Compile afresh, past torchgauge's cache and Inductor's");
   app.add_option("--save-outputs", flags->save_outputs, "Keep each case's tokens and logits here")
       ->type_name("DIR");
+  app.add_flag("--profile", flags->profile, "Write a Chrome trace of each case into profiles/");
+  app.add_option("--profile-dir", flags->profile_dir, "The same, into this folder")
+      ->type_name("DIR");
   add_db_option(app, flags->db);
-  app.add_option("--format", flags->format, fmt::format("{}", fmt::join(run_format_names(), ", ")))
-      ->capture_default_str();
+  add_format_option(app, flags->format);
   app.add_option("--run-id", flags->run_id,
                  "The run's id; by default its start time and a random tag");
   app.add_option("--machine", flags->machine,

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <set>
 
+#include "harness/base/json.hpp"
+
 namespace torchgauge {
 namespace {
 
@@ -19,14 +21,16 @@ struct Trait {
 std::string word(auto value) { return std::string(name_of(value)); }
 
 /// Empty text means that the trait does not apply to the case.
-constexpr std::array<Trait, 12> kTraits{{
+constexpr std::array<Trait, 13> kTraits{{
     {"model", false, [](const Series& s) { return printable(s.model); }},
     {"backend", true, [](const Series& s) { return printable(s.backend); }},
+    {"variant", false, [](const Series& s) { return printable(s.variant); }},
     {"mode", true, [](const Series& s) { return word(s.mode); }},
     {"device", false, [](const Series& s) { return word(s.device); }},
     {"dtype", false, [](const Series& s) { return word(s.dtype); }},
     {"batch", false, [](const Series& s) { return std::to_string(s.batch_size); }},
-    {"prompt", false, [](const Series& s) { return std::to_string(s.prompt_tokens); }},
+    {"prompt", false,
+     [](const Series& s) { return s.prompt_tokens > 0 ? std::to_string(s.prompt_tokens) : ""; }},
     {"new", false,
      [](const Series& s) { return s.new_tokens > 0 ? std::to_string(s.new_tokens) : ""; }},
     {"weights", false,
@@ -35,8 +39,10 @@ constexpr std::array<Trait, 12> kTraits{{
      }},
     {"threads", false,
      [](const Series& s) { return s.threads > 0 ? std::to_string(s.threads) : ""; }},
-    {"shapes", false,
-     [](const Series& s) { return s.options.contains("shapes") ? s.options.at("shapes") : ""; }},
+    {"tolerance", false,
+     [](const Series& s) {
+       return s.options.contains("tolerance") ? s.options.at("tolerance") : "default";
+     }},
     {"baseline", false, [](const Series& s) { return printable(s.baseline); }},
 }};
 
@@ -58,6 +64,7 @@ std::string metric_cell(const Metric& metric, const Result& result) {
     return "-";
   }
   if (metric.unit == "bytes") return format_bytes(estimate->value);
+  if (metric.unit == "count") return fmt::format("{:.0f}", estimate->value);
   if (!is_speedup) return format_value(estimate->value);
   const auto& interval = estimate->interval;
   return fmt::format("{:.2f}x", estimate->value) +
@@ -70,6 +77,7 @@ bool can_have(const Series& series, const Metric& metric) {
     return generates;
   if (metric.name == kPromptRate.name) return !generates;
   if (metric.name == kPeakDevice.name) return series.device != Device::kCpu;
+  if (metric.unit == "count") return series.options.contains("compiler");
   if (metric.name == kSpeedup.name) return series.backend != series.baseline;
   return true;
 }
@@ -77,18 +85,12 @@ bool can_have(const Series& series, const Metric& metric) {
 Column metric_column(const Metric& metric) {
   const bool is_speedup = metric.name == kSpeedup.name;
   std::string title(metric.label);
-  if (metric.unit != "bytes") title += is_speedup ? " [95%]" : fmt::format(" {}", metric.unit);
+  if (metric.unit != "bytes" && metric.unit != "count")
+    title += is_speedup ? " [95%]" : fmt::format(" {}", metric.unit);
   const std::size_t width = std::max<std::size_t>(title.size(), is_speedup ? 18 : 6);
   return {.title = title, .numeric = true, .width = width, .cell = [metric](const Result& result) {
             return metric_cell(metric, result);
           }};
-}
-
-}  // namespace
-
-std::size_t display_width(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
 }
 
 TableLayout lay_out_cases(std::span<const Series> cases) {
@@ -104,12 +106,19 @@ TableLayout lay_out_cases(std::span<const Series> cases) {
           {.title = trait.title,
            .width = display_width(std::ranges::max(values, {}, display_width)),
            .cell = [trait](const Result& result) { return trait.text(result.series); }});
-    } else if (!values.empty()) {
+    } else if (!values.empty() && *values.begin() != "default") {
       constants.push_back(fmt::format("{} {}", trait.title, *values.begin()));
     }
   }
   layout.constants = fmt::format("{}", fmt::join(constants, ", "));
   return layout;
+}
+
+}  // namespace
+
+std::size_t display_width(std::string_view text) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
 }
 
 TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
@@ -151,6 +160,11 @@ std::vector<std::string> run_notes(const Run& run) {
       notes.push_back(
           fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
     }
+    if (result.generated_text)
+      notes.push_back(
+          fmt::format("{}: generated {}", name, printable(dump_json(*result.generated_text))));
+    if (result.trace)
+      notes.push_back(fmt::format("{}: profile in {}", name, printable(*result.trace)));
     for (const std::string& warning : result.warnings) {
       notes.push_back(fmt::format("{}: warning: {}", name, printable(warning)));
     }

@@ -23,10 +23,8 @@ struct TableLayout {
   std::string constants;  ///< What every row shares, said once in place of a column.
 };
 
-/// The columns that tell these cases apart. Results are not needed, so rows can print as they end.
-TableLayout lay_out_cases(std::span<const Series> cases);
-
-/// The same, followed by the status and the metrics that such cases can have.
+/// A column for each trait that tells the cases apart, and for each metric that they can have.
+/// Results are not needed, so rows can print as they end.
 TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts);
 
 /// The layout for a whole run.

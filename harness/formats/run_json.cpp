@@ -55,6 +55,8 @@ void result_fields(auto& result, auto field) {
   field("command", result.command);
   field("outputs", result.outputs);
   field("log", result.log);
+  field("generated_text", result.generated_text);
+  field("trace", result.trace);
 }
 
 void info_fields(auto& info, auto field) {

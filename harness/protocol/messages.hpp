@@ -9,7 +9,7 @@
 #include "harness/base/json.hpp"
 #include "harness/results/series.hpp"
 
-// What the runner says to workers and tools, and what they answer. docs/architecture.md has the
+// What the runner says to workers, and what they answer. docs/protocol.md has the
 // framing. Each request names its operation and its reply.
 
 namespace torchgauge::protocol {
@@ -34,7 +34,8 @@ struct Hello {
   struct Reply {
     std::int64_t default_threads = 0;
     std::optional<std::string> gpu_name;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, default_threads, gpu_name)
+    std::vector<std::string> architectures;  ///< Those that `eager` has.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, default_threads, gpu_name, architectures)
   };
 };
 
@@ -43,16 +44,17 @@ struct ModelFiles {
   std::string config_place;               ///< Where the config came from, for error messages.
   std::optional<std::string> checkpoint;  ///< A folder of safetensors.
   Dtype dtype = Dtype::kFloat32;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ModelFiles, config, config_place, checkpoint, dtype)
+  std::optional<std::string> code;  ///< The folder of the model's own code, if the user trusts it.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ModelFiles, config, config_place, checkpoint, dtype, code)
 };
 
 struct Dimensions {
   std::int64_t vocabulary = 0;
-  std::int64_t max_positions = 0;
-  std::int64_t layers = 0;
-  std::int64_t kv_heads = 0;
-  std::int64_t head_dim = 0;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Dimensions, vocabulary, max_positions, layers, kv_heads, head_dim)
+  std::optional<std::int64_t> max_positions;
+  std::optional<std::int64_t> start_token;  ///< What every prompt must begin with.
+  std::vector<std::int64_t> features;       ///< The shape of one row's, for a model that hears.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Dimensions, vocabulary, max_positions, start_token,
+                                              features)
 };
 
 /// Checks a config, and a checkpoint against it.
@@ -85,10 +87,19 @@ struct WeightShape {
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(WeightShape, name, shape)
 };
 
+/// What one layer caches for each position.
+struct CacheShape {
+  std::int64_t heads = 0;
+  std::int64_t key_size = 0;
+  std::int64_t value_size = 0;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(CacheShape, heads, key_size, value_size)
+};
+
 struct Package {
   std::string path;
   std::vector<WeightShape> weights;  ///< The last of the graph's inputs, in order.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Package, path, weights)
+  std::vector<CacheShape> cache;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Package, path, weights, cache)
 };
 
 struct Load {
@@ -100,11 +111,14 @@ struct Load {
   std::int64_t threads = 0;
   Mode mode = Mode::kForward;
   std::vector<std::vector<std::int64_t>> input_ids;
+  std::optional<std::string> features;  ///< Safetensors with `input_features`.
   std::int64_t new_tokens = 0;
-  /// One graph, or one for prefill and one for decode.
+  /// One graph, or one for prefill and one for decode. An encoder's comes before them.
   std::vector<Package> packages;
+  std::optional<std::string> compiler;  ///< For `torch.compile`.
+  Json inductor_configs = Json::object();
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Load, backend, model, dimensions, device, threads, mode, input_ids,
-                                 new_tokens, packages)
+                                 features, new_tokens, packages, compiler, inductor_configs)
 
   struct Reply {
     double load_s = 0;
@@ -112,11 +126,25 @@ struct Load {
   };
 };
 
+/// What `torch.compile` has done since the worker started.
+struct Tracing {
+  std::int64_t graphs = 0;
+  std::int64_t graph_breaks = 0;
+  std::int64_t recompiles = 0;
+  std::vector<std::string> break_reasons;
+  std::optional<double> compile_s;  ///< Unless Inductor's cache had a graph.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Tracing, graphs, graph_breaks, recompiles, break_reasons,
+                                 compile_s)
+};
+
 /// What shows that runs did the work they were meant to.
 struct Evidence {
   std::vector<std::string> token_digests;  ///< Each different outcome among the runs.
   std::int64_t compiled_calls = 0;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Evidence, token_digests, compiled_calls)
+  std::int64_t compilations = 0;  ///< Graphs that were compiled during the runs.
+  std::optional<Tracing> tracing;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Evidence, token_digests, compiled_calls, compilations,
+                                              tracing)
 };
 
 /// Times the loaded workload. The reply has the mean over the iterations.
@@ -129,7 +157,7 @@ struct TakeSample {
     double latency_ms = 0;
     std::optional<double> ttft_ms;
     Evidence evidence;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, latency_ms, ttft_ms, evidence)
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, latency_ms, ttft_ms, evidence)
   };
 };
 
@@ -151,79 +179,34 @@ struct MeasureMemory {
   struct Reply {
     std::optional<double> peak_host_bytes;
     std::optional<double> peak_device_bytes;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, peak_host_bytes, peak_device_bytes)
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, peak_host_bytes, peak_device_bytes)
   };
 };
 
+/// Runs the workload under a profiler, and writes a Chrome trace.
+struct Profile {
+  static constexpr std::string_view kOperation = "profile";
+  std::string output;
+  /// A trace grows by megabytes with each token, and the later ones show nothing new.
+  std::int64_t max_new_tokens = 8;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Profile, output, max_new_tokens)
+
+  using Reply = Json;
+};
+
 /// Scores the tokens of a capture with no cache, and writes `reference` (computed in the model's
-/// dtype) and `golden` (in float64) as safetensors.
+/// dtype) and `golden` (in float64) as safetensors. A model with experts adds `rerouted`.
 struct Score {
   static constexpr std::string_view kOperation = "score";
   ModelFiles model;
   Device device = Device::kCpu;
   std::int64_t threads = 0;
+  std::optional<std::string> features;
   std::string capture;
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, capture, output)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, features, capture, output)
 
   using Reply = Json;
-};
-
-/// To Python: finds a Hub model in the cache, or downloads it.
-struct Fetch {
-  static constexpr std::string_view kOperation = "fetch";
-  std::string model;
-  std::optional<std::string> revision;
-  bool weights = false;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Fetch, model, revision, weights)
-
-  struct Reply {
-    std::string folder;
-    std::string revision;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, folder, revision)
-  };
-};
-
-/// A size that is absent is dynamic.
-struct Graph {
-  bool cached = false;
-  std::int64_t batch_size = 0;
-  std::optional<std::int64_t> tokens;
-  std::optional<std::int64_t> capacity;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Graph, cached, batch_size, tokens, capacity)
-};
-
-/// To Python: exports one graph and compiles it with AOTInductor.
-struct Compile {
-  static constexpr std::string_view kOperation = "compile";
-  Json config;
-  Dtype dtype = Dtype::kFloat32;
-  Device device = Device::kCpu;
-  std::int64_t threads = 0;
-  Graph graph;
-  std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Compile, config, dtype, device, threads, graph, output)
-
-  struct Reply {
-    std::vector<WeightShape> weights;
-    double compile_s = 0;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, weights, compile_s)
-  };
-};
-
-/// To Python: where packages are installed, without importing them.
-struct Locate {
-  static constexpr std::string_view kOperation = "locate";
-  std::vector<std::string> packages;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Locate, packages)
-
-  struct Reply {
-    std::map<std::string, std::string> folders;
-    std::map<std::string, std::string> versions;
-    std::optional<Device>
-        gpu_kind;  ///< What the torch build can drive, whether or not one is there.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, folders, versions, gpu_kind)
-  };
 };
 
 }  // namespace torchgauge::protocol

@@ -30,10 +30,14 @@ inline constexpr Metric kLoadTime{"load_s", "Load", "s", Better::kLower};
 inline constexpr Metric kCompileTime{"compile_s", "Compile", "s", Better::kLower};
 inline constexpr Metric kPeakHost{"peak_host_bytes", "Host peak", "bytes", Better::kLower};
 inline constexpr Metric kPeakDevice{"peak_device_bytes", "Device peak", "bytes", Better::kLower};
+inline constexpr Metric kGraphs{"graphs", "Graphs", "count", Better::kLower};
+inline constexpr Metric kGraphBreaks{"graph_breaks", "Breaks", "count", Better::kLower};
+inline constexpr Metric kRecompiles{"recompiles", "Recompiles", "count", Better::kLower};
 
 /// Every metric, in the order that tables show them.
-inline constexpr std::array kMetrics{kSpeedup,    kLatency,  kTtft,        kTpot,     kTokenRate,
-                                     kPromptRate, kLoadTime, kCompileTime, kPeakHost, kPeakDevice};
+inline constexpr std::array kMetrics{
+    kSpeedup,     kLatency,  kTtft,       kTpot,   kTokenRate,   kPromptRate, kLoadTime,
+    kCompileTime, kPeakHost, kPeakDevice, kGraphs, kGraphBreaks, kRecompiles};
 
 /// The metrics of one result. What was not measured is absent.
 class Metrics {

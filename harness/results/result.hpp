@@ -37,6 +37,9 @@ struct Sampling {
 enum class CompileCache : std::uint8_t { kHit, kMiss, kCold };
 constexpr std::array<std::string_view, 3> names_of(CompileCache) { return {"hit", "miss", "cold"}; }
 
+/// As in PyTorch's harness. A tenth of it is the error that any backend is allowed.
+inline constexpr double kDefaultTolerance = 1e-3;
+
 /// Errors are each position's RMSE from the float64 logits, over the positions that are finite.
 struct Accuracy {
   std::string reference;
@@ -71,6 +74,8 @@ struct Result {
   std::string command;  ///< Repeats this case.
   std::optional<std::string> outputs;
   std::optional<std::string> log;
+  std::optional<std::string> generated_text;  ///< Of the first row, after a text prompt.
+  std::optional<std::string> trace;
 };
 
 }  // namespace torchgauge

@@ -5,7 +5,8 @@
 namespace torchgauge {
 
 void Tally::add(Status status, std::optional<Verdict> verdict) {
-  if (status == Status::kPass) {
+  // Right logits fail too, with more graph breaks than expected.
+  if (status == Status::kPass && verdict != Verdict::kFail) {
     ++passed;
   } else if (status == Status::kSkipped) {
     ++skipped;

@@ -3,7 +3,10 @@
 namespace torchgauge {
 
 std::string shape_label(const Series& series) {
-  const std::string prompt = fmt::format("{}x{}", series.batch_size, series.prompt_tokens);
+  // A text has no length until it is tokenized.
+  const std::string prompt =
+      fmt::format("{}x{}", series.batch_size,
+                  series.prompt_tokens > 0 ? std::to_string(series.prompt_tokens) : "text");
   return series.mode == Mode::kGenerate ? fmt::format("{}+{}", prompt, series.new_tokens) : prompt;
 }
 

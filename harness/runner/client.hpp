@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/protocol/messages.hpp"
+#include "harness/protocol/tools.hpp"
 #include "harness/runner/failure.hpp"
 #include "harness/runner/process.hpp"
 #include "harness/runner/progress.hpp"
@@ -38,7 +38,12 @@ class Client {
 
   template <typename Request>
   Request::Reply await(TimeLimit& limit) {
-    return receive(limit).template get<typename Request::Reply>();
+    const Json reply = receive(limit);
+    try {
+      return reply.get<typename Request::Reply>();
+    } catch (const Json::exception& error) {
+      throw Error("the reply to \"{}\" is malformed: {}", Request::kOperation, error.what());
+    }
   }
 
   [[nodiscard]] const Process& process() const { return process_; }

@@ -80,8 +80,15 @@ Installation::Installation(Progress& progress) {
   }
 }
 
+Command Installation::worker_of(const std::string& backend, const Executables& executables) const {
+  const Host host = kind_of(backend).host;
+  if (host == Host::kExecutable)
+    return {.arguments = executables.at(backend), .environment = {{"TORCHGAUGE_PYTHON", python_}}};
+  return host == Host::kCpp ? worker() : tool("worker");
+}
+
 std::vector<fs::path> Installation::compiler_folders() const {
-  std::vector<fs::path> folders{tools_};
+  std::vector<fs::path> folders{tools_ / "torchgauge/compile", tools_ / "torchgauge/modeling"};
   for (const auto& [name, folder] : found_.folders) folders.emplace_back(folder);
   return folders;
 }

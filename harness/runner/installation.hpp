@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/runner/client.hpp"
+#include "harness/suite/backends.hpp"
 
 namespace torchgauge {
 
@@ -19,6 +20,9 @@ class Installation {
   explicit Installation(Progress& progress);
 
   [[nodiscard]] Command worker() const { return {.arguments = {worker_}}; }
+  /// What hosts a backend.
+  [[nodiscard]] Command worker_of(const std::string& backend,
+                                  const Executables& executables = {}) const;
   [[nodiscard]] Command tool(std::string_view name) const {
     return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)}};
   }

@@ -7,11 +7,33 @@ namespace {
 
 constexpr double kWarmUpMs = 100;
 constexpr int kMaxWarmUpRuns = 20;
+/// Dynamo may need a second run to settle which sizes are dynamic, and seldom a third.
+constexpr int kMaxCompilingRuns = 4;
 
 /// A first run this long is warm-up enough. On a GPU it includes seconds of one-off work.
 constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 1000 : 10'000; }
 
+/// A worker's clock is its own, so its times are held to what the runner saw.
+void check_times(const protocol::TakeSample::Reply& reply, Mode mode, Seconds waited_per_run) {
+  constexpr double kClockSlack = 1.01;
+  const double waited_ms = 1000 * waited_per_run.count();
+  if (reply.latency_ms <= 0 || reply.latency_ms > kClockSlack * waited_ms) {
+    throw Error("the worker reported {:g} ms for a run, where the runner waited {:g} ms",
+                reply.latency_ms, waited_ms);
+  }
+  if (mode == Mode::kGenerate &&
+      (reply.ttft_ms <= 0 || reply.ttft_ms > kClockSlack * reply.latency_ms))
+    throw Error("the worker's \"ttft_ms\" is missing, or is not within its \"latency_ms\"");
+}
+
 }  // namespace
+
+Launch::Launch(Side& side, Workers& workers) : side_(&side) {
+  side.step([&] {
+    worker_ = workers.take(side.worker);
+    worker_->post(protocol::Hello{});
+  });
+}
 
 template <typename Step>
 void Launch::step(const Step& work) {
@@ -25,15 +47,19 @@ void Launch::step(const Step& work) {
 
 void Launch::check(const protocol::Evidence& evidence, int runs) {
   const Series& series = side_->spec.series;
+  const BackendKind kind = kind_of(series.backend);
+  const bool compiles = kind.host == Host::kExecutable ? evidence.compiled_calls > 0
+                                                       : kind.compiles != Compiles::kNever;
   const std::int64_t expected_calls =
-      side_->compiled ? runs * std::max<std::int64_t>(1, series.new_tokens) : 0;
+      compiles ? runs * std::max<std::int64_t>(1, series.new_tokens) : 0;
   if (evidence.compiled_calls != expected_calls) {
     throw CaseFailure(Status::kFailToRun,
                       fmt::format("{} made {} compiled calls where the work has {}, so its time is "
                                   "not that of the backend",
                                   series.backend, evidence.compiled_calls, expected_calls));
   }
-  if (!side_->token_digest) side_->token_digest = evidence.token_digests.at(0);
+  if (evidence.token_digests.empty()) throw Error("the worker's evidence has no \"token_digests\"");
+  if (!side_->token_digest) side_->token_digest = evidence.token_digests.front();
   if (evidence.token_digests != std::vector{*side_->token_digest}) {
     throw CaseFailure(
         Status::kFailAccuracy,
@@ -41,26 +67,36 @@ void Launch::check(const protocol::Evidence& evidence, int runs) {
   }
 }
 
-protocol::TakeSample::Reply Launch::run(int iterations) {
-  protocol::TakeSample::Reply reply =
-      worker_->call(protocol::TakeSample{.iterations = iterations}, side_->limit);
-  check(reply.evidence, iterations);
-  return reply;
+protocol::TakeSample::Reply Launch::run(int iterations, int& voided) {
+  for (int attempts = 0; attempts <= kMaxCompilingRuns; ++attempts, ++voided) {
+    const Stopwatch waited;
+    protocol::TakeSample::Reply reply =
+        worker_->call(protocol::TakeSample{.iterations = iterations}, side_->limit);
+    check_times(reply, side_->load.mode, waited.elapsed() / iterations);
+    check(reply.evidence, iterations);
+    if (reply.evidence.compilations == 0) return reply;
+  }
+  throw Error("{} compiled again in each of {} runs of the same input, so it has no steady time",
+              side_->spec.series.backend, kMaxCompilingRuns + 1);
 }
 
 void Launch::await_start() {
-  step([&] { worker_->call(protocol::Hello{}, side_->limit); });
+  step([&] { worker_->await<protocol::Hello>(side_->limit); });
 }
 
 void Launch::load() {
   step([&] {
     side_->load_s.push_back(worker_->call(side_->load, side_->limit).load_s);
-    warm_ms_ = run(1).latency_ms;
+    int compiling_runs = 0;
+    const protocol::TakeSample::Reply first = run(1, compiling_runs);
+    // Later launches find the first one's graphs in Inductor's cache.
+    if (!side_->tracing) side_->tracing = first.evidence.tracing;
+    warm_ms_ = first.latency_ms;
     if (warm_ms_ > self_warming_ms(side_->load.device)) return;
     // The first run pays for one-off work, and says little about how long the others take.
     double spent_ms = 0;
     for (int runs = 0; spent_ms < kWarmUpMs && runs < kMaxWarmUpRuns; ++runs) {
-      warm_ms_ = run(1).latency_ms;
+      warm_ms_ = run(1, compiling_runs).latency_ms;
       spent_ms += warm_ms_;
     }
   });
@@ -68,7 +104,7 @@ void Launch::load() {
 
 void Launch::sample(int launch, int round, int iterations) {
   step([&] {
-    const protocol::TakeSample::Reply reply = run(iterations);
+    const protocol::TakeSample::Reply reply = run(iterations, side_->voided_samples);
     side_->samples.push_back({.launch = launch,
                               .round = round,
                               .iterations = iterations,
@@ -78,11 +114,31 @@ void Launch::sample(int launch, int round, int iterations) {
 }
 
 void Launch::capture() {
-  step([&] { check(worker_->call(protocol::Capture{.output = side_->capture}, side_->limit), 1); });
+  step([&] {
+    const protocol::Evidence evidence =
+        worker_->call(protocol::Capture{.output = side_->capture}, side_->limit);
+    check(evidence, 1);
+    if (evidence.compilations > 0)
+      throw Error("the run to be checked compiled code of its own, which is not what was timed");
+  });
 }
 
 void Launch::measure_memory() {
   step([&] { side_->memory = worker_->call(protocol::MeasureMemory{}, side_->limit); });
+}
+
+void Launch::profile(const fs::path& trace) {
+  if (side_->failure) return;
+  worker_->process().resume();
+  const auto failure = attempt([&] {
+    // It is no part of the case's result, and so has a time limit of its own.
+    TimeLimit limit{.allowed = side_->limit.allowed};
+    fs::remove(trace);
+    worker_->call(protocol::Profile{.output = trace}, limit);
+    if (!fs::exists(trace)) throw Error("{} was not written", trace.string());
+    side_->trace = trace;
+  });
+  if (failure) side_->warnings.push_back(fmt::format("no profile: {}", failure->what()));
 }
 
 }  // namespace torchgauge

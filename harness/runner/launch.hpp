@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "harness/runner/side.hpp"
+#include "harness/runner/workers.hpp"
 
 namespace torchgauge {
 
@@ -11,7 +12,7 @@ namespace torchgauge {
 /// the side: a failure is noted there, ends the process, and makes later calls do nothing.
 class Launch {
  public:
-  Launch(Side& side, std::unique_ptr<Client> worker) : side_(&side), worker_(std::move(worker)) {}
+  Launch(Side& side, Workers& workers);
 
   void await_start();
   /// Loads the model and warms it up.
@@ -19,6 +20,8 @@ class Launch {
   void sample(int launch, int round, int iterations);
   void capture();
   void measure_memory();
+  /// The last call. Its failure is only a warning.
+  void profile(const fs::path& trace);
 
   [[nodiscard]] Side& side() const { return *side_; }
   /// The latency of the last warm-up run.
@@ -27,7 +30,8 @@ class Launch {
  private:
   template <typename Step>
   void step(const Step& work);
-  protocol::TakeSample::Reply run(int iterations);
+  /// Runs again, and counts that in `voided`, while the worker compiles as it runs.
+  protocol::TakeSample::Reply run(int iterations, int& voided);
   void check(const protocol::Evidence& evidence, int runs);
 
   Side* side_;

@@ -1,46 +1,62 @@
 #include "harness/runner/outcome.hpp"
 
-#include <algorithm>
-
 #include "harness/runner/timing.hpp"
 
 namespace torchgauge {
 namespace {
 
-/// What the side itself came to.
-Result own_result(const Side& side, const Sampling& sampling) {
-  Result result{.series = side.spec.series};
+constexpr std::size_t kMaxBreakReasons = 5;
+
+void add_compile_facts(const Side& side, Result& result) {
   if (side.compiled) {
     result.compile_cache = side.compiled->cache;
     result.metrics.set(kCompileTime, side.compiled->compile_s);
   }
-  if (side.failure) {
-    result.status = side.failure->status;
-    result.message = side.failure->what();
-    if (!side.failure->log().empty()) result.log = side.failure->log();
-    return result;
-  }
-  result.status = side.judgement.status;
-  result.message = side.judgement.message;
+  if (!side.tracing) return;
+  const protocol::Tracing& tracing = *side.tracing;
+  const CompileCache when_compiled = side.cold ? CompileCache::kCold : CompileCache::kMiss;
+  result.compile_cache = tracing.compile_s ? when_compiled : CompileCache::kHit;
+  result.metrics.set(kCompileTime, tracing.compile_s);
+  result.metrics.set(kGraphs, static_cast<double>(tracing.graphs));
+  result.metrics.set(kGraphBreaks, static_cast<double>(tracing.graph_breaks));
+  result.metrics.set(kRecompiles, static_cast<double>(tracing.recompiles));
+  for (std::size_t i = 0; i < std::min(tracing.break_reasons.size(), kMaxBreakReasons); ++i)
+    result.warnings.push_back("graph break: " + tracing.break_reasons[i]);
+}
+
+/// What the side itself came to.
+Result own_result(const Side& side, const Sampling& sampling) {
+  Result result{.series = side.spec.series,
+                .status = side.status(),
+                .message = side.message(),
+                .warnings = side.warnings,
+                .log = side.log()};
+  add_compile_facts(side, result);
+  if (side.failure) return result;
   result.accuracy = side.judgement.accuracy;
   result.sampling = sampling;
   result.samples = side.samples;
+  result.generated_text = side.text;
+  result.trace = side.trace;
   set_timing_metrics(result.series, side.samples, result.metrics);
   result.metrics.set(kLoadTime, median(side.load_s));
   result.metrics.set(kPeakHost, side.memory.peak_host_bytes);
   result.metrics.set(kPeakDevice, side.memory.peak_device_bytes);
+  if (side.voided_samples > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} of its samples held a recompile, and were taken again", side.voided_samples));
+  }
   return result;
 }
 
 }  // namespace
 
-Result result_of(const Side& side, std::span<const Side> sides, const Sampling& sampling) {
+Result result_of(const Side& side, const Sampling& sampling) {
   Result result = own_result(side, sampling);
   // A speedup is claimed only between two backends that are both right.
-  if (result.status != Status::kPass || side.is_baseline()) return result;
-  const auto baseline = std::ranges::find_if(sides, &Side::is_baseline);
-  const Result base = own_result(*baseline, sampling);
-  if (base.status == Status::kPass) {
+  if (result.status != Status::kPass || side.baseline == nullptr) return result;
+  const Side& base = *side.baseline;
+  if (base.status() == Status::kPass) {
     result.baseline_samples = base.samples;
     result.metrics.set(kSpeedup, speedup_of(result.samples, base.samples));
     if (sampling.method == SamplingMethod::kWholeLaunches) {
@@ -51,15 +67,16 @@ Result result_of(const Side& side, std::span<const Side> sides, const Sampling& 
     return result;
   }
 
-  const std::string cause = fmt::format("the baseline, {}, ended in {}: {}", base.series.backend,
-                                        name_of(base.status), base.message.value_or(""));
-  if (baseline->has_row || base.status == Status::kSkipped) {
+  const std::string cause =
+      fmt::format("the baseline, {}, ended in {}: {}", base.spec.series.backend,
+                  name_of(base.status()), base.message().value_or(""));
+  if (base.has_row || base.status() == Status::kSkipped) {
     result.warnings.push_back("no speedup, because " + cause);
   } else {
     // No other row would show this failure.
     result.status = Status::kBaselineFailToRun;
     result.message = cause;
-    result.log = base.log;
+    result.log = base.log();
   }
   return result;
 }

@@ -7,16 +7,19 @@
 #include "harness/base/digest.hpp"
 #include "harness/runner/fingerprint.hpp"
 #include "harness/runner/machine.hpp"
+#include "harness/runner/model_library.hpp"
 
 namespace torchgauge {
 namespace {
 
 std::vector<protocol::Graph> graphs_of(const Case& spec) {
   const Series& series = spec.series;
-  protocol::Graph graph{.cached = series.mode == Mode::kGenerate, .batch_size = series.batch_size};
-  if (spec.shapes == Shapes::kDynamic) return {graph};
+  const bool cached = series.mode == Mode::kGenerate;
+  protocol::Graph graph{.role = cached ? protocol::Role::kStep : protocol::Role::kForward,
+                        .batch_size = series.batch_size};
+  if (spec.compile.shapes == Shapes::kDynamic) return {graph};
   graph.tokens = series.prompt_tokens;
-  if (!graph.cached) return {graph};
+  if (!cached) return {graph};
   graph.capacity = series.prompt_tokens + series.new_tokens - 1;
   if (series.new_tokens == 1 || series.prompt_tokens == 1) return {graph};
   protocol::Graph decode = graph;
@@ -52,7 +55,8 @@ std::optional<protocol::Package> read_entry(const fs::path& entry) {
     const Json manifest = read_json_object(manifest_of(entry));
     const fs::path package = package_of(entry, manifest);
     if (manifest.at("digest") != digest(MappedFile(package).bytes())) return std::nullopt;
-    return protocol::Package{.path = package, .weights = manifest.at("weights")};
+    return protocol::Package{
+        .path = package, .weights = manifest.at("weights"), .cache = manifest.at("cache")};
   } catch (const InputError&) {
     return std::nullopt;
   } catch (const Json::exception&) {
@@ -61,6 +65,14 @@ std::optional<protocol::Package> read_entry(const fs::path& entry) {
 }
 
 }  // namespace
+
+std::map<std::string, std::string> empty_caches(const fs::path& folder) {
+  fs::create_directories(folder);
+  return {{"TORCHINDUCTOR_CACHE_DIR", folder / "inductor"},
+          {"TRITON_CACHE_DIR", folder / "triton"},
+          // Inductor keeps its precompiled headers here, whatever its cache folder.
+          {"TMPDIR", folder}};
+}
 
 PackageCache::PackageCache(const Installation& installation, Progress& progress, fs::path scratch,
                            bool cold)
@@ -86,34 +98,39 @@ double PackageCache::compile(protocol::Compile request, const fs::path& entry, c
                              TimeLimit& limit) {
   const TemporaryFolder staging(entry.parent_path());
   Command command = installation_.tool("compile");
-  if (cold_) {
-    command.environment = {
-        {"TORCHINDUCTOR_CACHE_DIR", staging.path() / "inductor"},
-        {"TRITON_CACHE_DIR", staging.path() / "triton"},
-        // Inductor keeps its precompiled headers here, whatever its cache folder.
-        {"TMPDIR", staging.path()}};
-  }
+  if (cold_) command.environment = empty_caches(staging.path());
   request.output = staging.path() / "package.pt2";
   const protocol::Compile::Reply reply = Client(command, progress_).call(request, limit);
   const Json manifest{{"key", key},
                       {"weights", reply.weights},
+                      {"cache", reply.cache},
                       {"digest", digest(MappedFile(request.output).bytes())}};
   fs::rename(request.output, package_of(entry, manifest));
   write_atomically(manifest_of(entry), dump_json(manifest));
   return reply.compile_s;
 }
 
-CompiledCase PackageCache::get(const Case& spec, const Json& config, TimeLimit& limit) {
+CompiledCase PackageCache::get(const Case& spec, const protocol::Load& load, TimeLimit& limit) {
   const Series& series = spec.series;
+  protocol::Compile request{.model = load.model,
+                            .device = series.device,
+                            .threads = series.threads,
+                            .inductor_configs = spec.compile.inductor_settings()};
+  if (spec.compile.weights_as == WeightsAs::kInputs) request.model.checkpoint.reset();
+  std::vector<protocol::Graph> graphs = graphs_of(spec);
+  if (load.features)
+    graphs.insert(graphs.begin(),
+                  {.role = protocol::Role::kEncoder, .batch_size = series.batch_size});
+
   CompiledCase compiled{.compile_s = 0};
-  for (const protocol::Graph& graph : graphs_of(spec)) {
-    const protocol::Compile request{.config = config,
-                                    .dtype = series.dtype,
-                                    .device = series.device,
-                                    .threads = series.threads,
-                                    .graph = graph};
-    const Json key{
-        {"request", request}, {"device", series.device_name}, {"toolchain", toolchain()}};
+  for (const protocol::Graph& graph : graphs) {
+    request.graph = graph;
+    // With the mode, no two cases of a cold run share an encoder, and so lose their compile time.
+    Json key{{"request", request},
+             {"mode", series.mode},
+             {"device", series.device_name},
+             {"toolchain", toolchain()}};
+    key["request"]["model"] = key_of(request.model);
     const fs::path entry =
         (cold_ ? scratch_ : cache_folder()) / "packages" / digest(dump_json(key));
     std::optional<protocol::Package> package = read_entry(entry);

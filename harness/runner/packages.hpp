@@ -15,13 +15,16 @@ struct CompiledCase {
   std::optional<double> compile_s;  ///< Only if every graph was compiled for this case.
 };
 
+/// The environment that gives Inductor and Triton empty caches, in a folder that it makes.
+std::map<std::string, std::string> empty_caches(const fs::path& folder);
+
 /// Compiles a case's graphs with AOTInductor, once for each key.
 class PackageCache {
  public:
   /// A cold cache starts empty in `scratch`, and so does Inductor's own for each compile.
   PackageCache(const Installation& installation, Progress& progress, fs::path scratch, bool cold);
 
-  CompiledCase get(const Case& spec, const Json& config, TimeLimit& limit);
+  CompiledCase get(const Case& spec, const protocol::Load& load, TimeLimit& limit);
 
   /// The part of every key that describes the compiler. It is worked out on first use.
   const Json& toolchain();

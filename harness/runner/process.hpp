@@ -15,6 +15,7 @@ namespace torchgauge {
 struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment;  ///< On top of this process's own.
+  bool operator==(const Command&) const = default;
 };
 
 /// A child that is spoken to in lines. It and its own children end with this object, and it dies

@@ -32,7 +32,7 @@ class Progress {
   bool on_terminal_;
   bool drawn_ = false;
   bool detail_is_new_ = false;
-  std::string subject_;
+  std::string subject_ = "planning";
   std::string stage_;
   std::string detail_;
   Stopwatch in_stage_;

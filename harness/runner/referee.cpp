@@ -1,39 +1,65 @@
 #include "harness/runner/referee.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "harness/formats/safetensors.hpp"
 
 namespace torchgauge {
 namespace {
 
-constexpr std::string_view kReference = "eager";
-
 template <typename Number>
 std::span<const Number> numbers(const Safetensors& file, const std::string& name,
                                 const std::vector<std::int64_t>& shape) {
   const StoredTensor& tensor = file.at(name);
-  if (tensor.layout !=
-          TensorLayout{.dtype = fmt::format("F{}", 8 * sizeof(Number)), .shape = shape} ||
+  const TensorLayout wanted{
+      .dtype = fmt::format("{}{}", std::is_integral_v<Number> ? 'I' : 'F', 8 * sizeof(Number)),
+      .shape = shape};
+  if (tensor.layout != wanted ||
       reinterpret_cast<std::uintptr_t>(tensor.bytes.data()) % alignof(Number) != 0) {
-    throw Error("{}: \"{}\" has the wrong dtype, shape or alignment", file.path().string(), name);
+    throw Error("\"{}\" was written as {} {}, and must be {} {}, aligned", name,
+                tensor.layout.dtype, tensor.layout.shape, wanted.dtype, wanted.shape);
   }
   return {reinterpret_cast<const Number*>(tensor.bytes.data()),
           tensor.bytes.size() / sizeof(Number)};
 }
 
+void check_prompts(const Safetensors& capture, const Side& side) {
+  const Series& series = side.spec.series;
+  auto captured =
+      numbers<std::int64_t>(capture, "input_ids", {series.batch_size, series.prompt_tokens});
+  for (const std::vector<std::int64_t>& prompt : side.load.input_ids) {
+    if (!std::ranges::equal(prompt, captured.first(prompt.size())))
+      throw Error("{} ran other prompts than it was given", series.backend);
+    captured = captured.subspan(prompt.size());
+  }
+}
+
+void check_greedy(std::span<const std::int64_t> tokens, std::span<const float> logits) {
+  const std::size_t vocabulary = logits.size() / tokens.size();
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const std::span<const float> row = logits.subspan(i * vocabulary, vocabulary);
+    const auto token = static_cast<std::size_t>(tokens[i]);
+    if (token >= vocabulary || row[token] < std::ranges::max(row)) {
+      throw CaseFailure(Status::kFailAccuracy,
+                        fmt::format("token {} is not the most likely by its own logits", i));
+    }
+  }
+}
+
 }  // namespace
 
 void Referee::score(Side& side) {
-  // In forward mode the text is the prompt, whatever the side chose.
-  const auto tokens =
-      side.load.mode == Mode::kForward ? std::optional<std::string>("") : side.token_digest;
-  if (scored_tokens_ == tokens) return;
+  if (scored_tokens_ == side.tokens) return;
   scored_tokens_.reset();
   const protocol::Score request{.model = side.load.model,
                                 .device = side.load.device,
                                 .threads = side.load.threads,
+                                .features = side.load.features,
                                 .capture = side.capture,
                                 .output = scores_};
-  if (const auto failure = attempt([&] { workers_.take()->call(request, side.limit); })) {
+  if (const auto failure = attempt([&] { workers_.take(reference_)->call(request, side.limit); })) {
     Status status = failure->status;
     if (status != Status::kTimeout)
       status =
@@ -42,26 +68,39 @@ void Referee::score(Side& side) {
                       fmt::format("the reference could not score the tokens: {}", failure->what()),
                       failure->log());
   }
-  scored_tokens_ = tokens;
+  scored_tokens_ = side.tokens;
 }
 
 Judgement Referee::judge(Side& side) {
-  score(side);
   const Series& series = side.spec.series;
   const std::int64_t steps =
       series.mode == Mode::kForward ? series.prompt_tokens : series.new_tokens;
   const std::vector shape{series.batch_size, steps, side.load.dimensions.vocabulary};
   const Safetensors capture = Safetensors::open(side.capture);
+  LogitSets logits{.backend = numbers<float>(capture, "logits", shape),
+                   .steps = static_cast<std::size_t>(steps),
+                   .vocabulary = static_cast<std::size_t>(shape.back()),
+                   .dtype = series.dtype,
+                   .tolerance = side.spec.tolerance};
+  check_prompts(capture, side);
+  if (series.mode == Mode::kGenerate) {
+    const auto tokens = numbers<std::int64_t>(capture, "tokens", {series.batch_size, steps});
+    check_greedy(tokens, logits.backend);
+    side.tokens.assign(tokens.begin(), tokens.end());
+  } else if (capture.tensors().contains("tokens")) {
+    throw Error("{} wrote \"tokens\", which forward mode does not have", series.backend);
+  }
+
+  score(side);
   const Safetensors scores = Safetensors::open(scores_);
-  Judgement judgement = judge_logits({.backend = numbers<float>(capture, "logits", shape),
-                                      .reference = numbers<float>(scores, "reference", shape),
-                                      .golden = numbers<double>(scores, "golden", shape),
-                                      .steps = static_cast<std::size_t>(steps),
-                                      .vocabulary = static_cast<std::size_t>(shape.back()),
-                                      .dtype = series.dtype});
+  logits.reference = numbers<float>(scores, "reference", shape);
+  logits.golden = numbers<double>(scores, "golden", shape);
+  if (scores.tensors().contains("rerouted"))
+    logits.rerouted = numbers<float>(scores, "rerouted", shape);
+  Judgement judgement = judge_logits(logits);
   if (judgement.accuracy) {
-    judgement.accuracy->reference = kReference;
-    judgement.accuracy->self_check = series.backend == kReference;
+    judgement.accuracy->reference = side.spec.reference();
+    judgement.accuracy->self_check = series.backend == side.spec.reference();
   }
   return judgement;
 }

@@ -8,18 +8,22 @@ namespace torchgauge {
 /// Has the reference score each side's tokens, and judges the side's logits by that.
 class Referee {
  public:
-  Referee(Workers& workers, const fs::path& scratch)
-      : workers_(workers), scores_(scratch / "scores.safetensors") {}
+  Referee(Workers& workers, Command reference, const fs::path& scratch)
+      : workers_(workers),
+        reference_(std::move(reference)),
+        scores_(scratch / "scores.safetensors") {}
 
+  /// Also notes the tokens that the side generated.
   Judgement judge(Side& side);
 
  private:
   void score(Side& side);
 
   Workers& workers_;
+  Command reference_;
   fs::path scores_;
   /// Sides that chose the same tokens share one scoring.
-  std::optional<std::string> scored_tokens_;
+  std::optional<std::vector<std::int64_t>> scored_tokens_;
 };
 
 }  // namespace torchgauge

@@ -1,12 +1,11 @@
 #include "harness/runner/runner.hpp"
 
 #include <algorithm>
-#include <random>
 
 #include "harness/base/digest.hpp"
 #include "harness/formats/run_json.hpp"
+#include "harness/runner/inputs.hpp"
 #include "harness/runner/launch.hpp"
-#include "harness/runner/machine.hpp"
 #include "harness/runner/outcome.hpp"
 #include "harness/runner/referee.hpp"
 #include "harness/runner/sampler.hpp"
@@ -15,40 +14,11 @@
 namespace torchgauge {
 namespace {
 
-/// The standard fixes this engine's output but not a distribution's, so none is used.
-std::vector<std::vector<std::int64_t>> random_prompts(const Case& spec, std::int64_t vocabulary) {
-  std::mt19937_64 engine(derive_seed(spec.seed, "prompts"));
-  std::vector prompts(spec.series.batch_size, std::vector<std::int64_t>(spec.series.prompt_tokens));
-  for (std::vector<std::int64_t>& prompt : prompts) {
-    for (std::int64_t& token : prompt)
-      token = static_cast<std::int64_t>(engine() % static_cast<std::uint64_t>(vocabulary));
-  }
-  return prompts;
-}
-
-std::string outputs_name(const Series& series, const std::string& run_id) {
+std::string file_stem(const Series& series, const std::string& run_id) {
   std::string model = fs::path(series.model).filename().string().substr(0, 64);
   std::ranges::replace_if(model, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  return fmt::format("{}_{}_{}_{:.12}.safetensors", model, series.backend, name_of(series.mode),
+  return fmt::format("{}_{}_{}_{:.12}", model, series.backend, name_of(series.mode),
                      digest(run_id + dump_json(series)));
-}
-
-/// A side for each case, and one for the baseline if it is not among them.
-std::vector<Side> make_sides(std::span<const Case> cases) {
-  std::vector<Side> sides;
-  for (const Case& spec : cases) sides.push_back({.spec = spec});
-  const bool any_runs =
-      std::ranges::any_of(cases, [](const Case& spec) { return !spec.skip_reason; });
-  if (any_runs && std::ranges::none_of(sides, &Side::is_baseline)) {
-    Case baseline = with_backend(cases.front(), cases.front().series.baseline);
-    baseline.skip_reason = baseline.baseline_skip_reason;
-    sides.push_back({.spec = baseline, .has_row = false});
-  }
-  for (Side& side : sides) {
-    side.limit.allowed = side.spec.timeout;
-    if (side.spec.skip_reason) side.failure = CaseFailure(Status::kSkipped, *side.spec.skip_reason);
-  }
-  return sides;
 }
 
 }  // namespace
@@ -58,109 +28,103 @@ Runner::Runner(RunnerOptions options, Progress& progress)
       progress_(progress),
       installation_(progress),
       scratch_(cache_folder() / "scratch"),
-      workers_(installation_.worker(), progress),
+      workers_(progress),
+      sources_(installation_, workers_, progress),
+      placer_(installation_, workers_, sources_),
       library_(installation_, workers_, progress),
       packages_(installation_, progress, scratch_.path(), options_.cold) {
   for (const char* part : {"scratch", "weights", "packages"})
     TemporaryFolder::remove_abandoned(cache_folder() / part);
 }
 
-const protocol::Hello::Reply& Runner::hardware() {
-  if (hardware_) return *hardware_;
-  TimeLimit limit{.allowed = Seconds(300)};
-  try {
-    return hardware_.emplace(workers_.ask(protocol::Hello{.find_gpu = true}, limit));
-  } catch (const CaseFailure& failure) {
-    throw EnvironmentError("the worker does not start: {}; scripts/setup rebuilds it",
-                           failure.what());
-  }
-}
-
-Device Runner::best_device() {
-  const std::optional<Device> kind = installation_.gpu_kind();
-  return kind && hardware().gpu_name ? *kind : Device::kCpu;
-}
-
-std::string Runner::device_name(const Case& spec) {
-  const Device device = spec.series.device;
-  if (device == Device::kCpu) return describe_machine().cpu;
-  const bool built_for_it = installation_.gpu_kind() == device;
-  if (const auto& name = hardware().gpu_name; built_for_it && name) return *name;
-  if (spec.skip_reason) return "";
-  const std::string& torch = installation_.versions().at("torch");
-  if (!built_for_it)
-    throw EnvironmentError(
-        "torch {} is not built for {}; install a build that is, or use --device cpu", torch,
-        name_of(device));
-  throw EnvironmentError(
-      "torch {} sees no {} GPU; check the driver and the visible-devices variables, or use "
-      "--device cpu",
-      torch, name_of(device));
-}
-
-void Runner::place(std::span<Case> cases) {
-  // What the first workload waits for is started now, to run side by side.
-  const auto first =
-      std::ranges::find_if(cases, [](const Case& spec) { return !spec.skip_reason; });
-  if (first != cases.end()) {
-    library_.look_up(*first);
-    workers_.start(2);
-  }
-  for (Case& spec : cases) {
-    if (spec.series.threads == 0) spec.series.threads = hardware().default_threads;
-    spec.series.device_name = device_name(spec);
-  }
-}
-
-void Runner::prepare(std::vector<Side>& sides) {
-  if (std::ranges::all_of(sides, [](const Side& side) { return side.failure.has_value(); })) return;
-  const Case& workload = sides.front().spec;
-  protocol::Load load{.device = workload.series.device,
+protocol::Load Runner::shared_load(const Case& workload, const fs::path& folder) {
+  TimeLimit limit{.allowed = workload.timeout};
+  const bool has_text = !workload.prompt.empty();
+  const auto text =
+      has_text ? sources_.encode_prompt(workload, limit) : std::vector<std::int64_t>();
+  const auto [files, dimensions] =
+      library_.prepare(workload, sources_.files(workload, limit), limit);
+  protocol::Load load{.model = files,
+                      .dimensions = dimensions,
+                      .device = workload.series.device,
                       .threads = workload.series.threads,
                       .mode = workload.series.mode,
+                      .input_ids = has_text ? text_prompts(workload, dimensions, text)
+                                            : random_prompts(workload, dimensions),
                       .new_tokens = workload.series.new_tokens};
-  const std::optional<CaseFailure> no_model = attempt([&] {
-    const PreparedModel model = library_.prepare(workload);
-    load.model = model.files;
-    load.dimensions = model.dimensions;
-    load.input_ids = random_prompts(workload, model.dimensions.vocabulary);
-  });
+  if (!dimensions.features.empty())
+    write_features(workload, dimensions, load.features.emplace(folder / "features.safetensors"));
+  return load;
+}
 
+void Runner::equip(Side& side, const fs::path& folder) {
+  const Case& spec = side.spec;
+  side.load.backend = spec.series.backend;
+  side.worker = installation_.worker_of(spec.series.backend, spec.executables);
+  side.cold = options_.cold;
+  const Compiles compiles = kind_of(spec.series.backend).compiles;
+  if (compiles == Compiles::kAheadOfTime) {
+    side.load.packages = side.compiled.emplace(packages_.get(spec, side.load, side.limit)).packages;
+  } else if (compiles == Compiles::kJustInTime) {
+    side.load.compiler = name_of(spec.compile.compiler);
+    side.load.inductor_configs = spec.compile.for_kinds({compiles}).inductor_settings();
+    if (side.cold) side.worker.environment = empty_caches(folder / digest(dump_json(spec.series)));
+  }
+}
+
+void Runner::prepare(std::vector<Side>& sides, const fs::path& folder) {
+  const auto wanted = [](const Side& side) { return side.has_row && !side.failure; };
+  if (std::ranges::none_of(sides, wanted)) return;
+  protocol::Load load;
+  const auto no_model = attempt([&] { load = shared_load(sides.front().spec, folder); });
   for (Side& side : sides) {
     if (!side.failure) side.failure = no_model;
     side.load = load;
-    side.load.backend = side.spec.series.backend;
-    if (!find_backend(side.load.backend).runs_packages) continue;
-    side.step([&] {
-      side.load.packages =
-          side.compiled.emplace(packages_.get(side.spec, load.model.config, side.limit)).packages;
-    });
+    side.step([&] { equip(side, folder); });
   }
+}
+
+void Runner::decode_text(Side& side) {
+  if (side.failure || !side.has_row || side.spec.prompt.empty() || side.tokens.empty()) return;
+  const auto failure = attempt([&] {
+    TimeLimit limit{.allowed = side.spec.timeout};
+    const auto first_row_end = side.tokens.begin() + side.spec.series.new_tokens;
+    side.text = sources_.decode(side.spec, {side.tokens.begin(), first_row_end}, limit);
+  });
+  if (failure) side.warnings.push_back(fmt::format("no text: {}", failure->what()));
 }
 
 Sampling Runner::measure(std::vector<Side>& sides, const std::string& run_id) {
   const TemporaryFolder files(scratch_.path());
   for (Side& side : sides) {
     side.capture = (side.has_row ? options_.save_outputs.value_or(files.path()) : files.path()) /
-                   outputs_name(side.spec.series, run_id);
+                   (file_stem(side.spec.series, run_id) + ".safetensors");
   }
-  prepare(sides);
+  prepare(sides, files.path());
   const Sampling sampling = sample_sides(sides, workers_, progress_);
 
   for (Side& side : sides) {
     if (side.failure || !side.has_row) continue;
-    progress_.stage(fmt::format("measuring the memory of {}", side.spec.series.backend));
-    Launch alone(side, workers_.take());
+    const Series& series = side.spec.series;
+    progress_.stage(fmt::format("measuring the memory of {}", series.backend));
+    Launch alone(side, workers_);
+    alone.await_start();
     alone.load();
     alone.measure_memory();
+    if (!options_.profiles) continue;
+    progress_.stage(fmt::format("profiling {}", series.backend));
+    alone.profile(*options_.profiles / (file_stem(series, run_id) + ".trace.json"));
   }
-  Referee referee(workers_, files.path());
+  Referee referee(workers_, installation_.worker_of(sides.front().spec.reference()), files.path());
   for (Side& side : sides) {
+    // A baseline with no row is judged only for a side that got as far.
+    if (!side.has_row && side.samples.empty()) continue;
     side.step([&] {
       progress_.stage(fmt::format("checking the accuracy of {}", side.spec.series.backend));
       side.judgement = referee.judge(side);
     });
   }
+  for (Side& side : sides) decode_text(side);
   return sampling;
 }
 
@@ -176,9 +140,9 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std:
   std::vector<Result> results;
   for (const Side& side : sides) {
     if (!side.has_row) continue;
-    Result& result = results.emplace_back(result_of(side, sides, sampling));
+    Result& result = results.emplace_back(result_of(side, sampling));
     Case pinned = side.spec;
-    result.revision = library_.revision(pinned);
+    result.revision = sources_.revision(pinned);
     if (result.revision) pinned.source.revision = result.revision;
     result.command = fmt::format("{} run{}{}", options_.program, flags_of(pinned),
                                  options_.cold ? " --cold" : "");

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/runner/model_library.hpp"
-#include "harness/runner/packages.hpp"
+#include "harness/runner/placer.hpp"
 #include "harness/runner/side.hpp"
 
 namespace torchgauge {
@@ -15,6 +15,7 @@ struct RunnerOptions {
   std::string program;  ///< Starts the command that repeats a case.
   bool cold = false;
   std::optional<fs::path> save_outputs;
+  std::optional<fs::path> profiles;
 };
 
 /// Turns cases into results: one for each, whatever happens to it.
@@ -23,22 +24,17 @@ class Runner {
   Runner(RunnerOptions options, Progress& progress);
 
   [[nodiscard]] const Installation& installation() const { return installation_; }
+  [[nodiscard]] Placer& placer() { return placer_; }
 
-  /// The GPU if there is one, and else the CPU.
-  Device best_device();
-
-  /// Fills in what only this machine knows: each case's threads and device model. A device that is
-  /// not here is an EnvironmentError.
-  void place(std::span<Case> cases);
-
-  /// Calls `on_result` as each case ends, in the order of the cases.
+  /// Calls `on_result` as each placed case ends, in the order of the cases.
   void run(std::span<const Case> cases, const std::string& run_id,
            const std::function<void(Result)>& on_result);
 
  private:
-  const protocol::Hello::Reply& hardware();
-  std::string device_name(const Case& spec);
-  void prepare(std::vector<Side>& sides);
+  protocol::Load shared_load(const Case& workload, const fs::path& folder);
+  void equip(Side& side, const fs::path& folder);
+  void prepare(std::vector<Side>& sides, const fs::path& folder);
+  void decode_text(Side& side);
   Sampling measure(std::vector<Side>& sides, const std::string& run_id);
   std::vector<Result> run_workload(std::span<const Case> cases, const std::string& run_id);
 
@@ -47,9 +43,10 @@ class Runner {
   Installation installation_;
   TemporaryFolder scratch_;
   Workers workers_;
+  ModelSources sources_;
+  Placer placer_;
   ModelLibrary library_;
   PackageCache packages_;
-  std::optional<protocol::Hello::Reply> hardware_;
 };
 
 }  // namespace torchgauge

@@ -73,12 +73,15 @@ class Sampler {
   /// Of the speedups, or with no pair of sides, of the latencies.
   [[nodiscard]] double widest_interval_percent() const {
     const std::vector<Side*> sides = alive();
-    const auto baseline = std::ranges::find_if(sides, &Side::is_baseline);
-    const bool compared = baseline != sides.end() && sides.size() > 1;
+    const auto is_compared = [](const Side* side) {
+      return side->baseline != nullptr && !side->baseline->failure;
+    };
+    const bool any_pair = std::ranges::any_of(sides, is_compared);
     double widest = 0;
     for (const Side* side : sides) {
+      if (any_pair && !is_compared(side)) continue;
       const Estimate estimate =
-          compared ? speedup_of(side->samples, (*baseline)->samples) : latency_of(side->samples);
+          any_pair ? speedup_of(side->samples, side->baseline->samples) : latency_of(side->samples);
       widest = std::max(widest, 100 * relative_half_width(estimate));
     }
     return widest;
@@ -101,10 +104,9 @@ class Sampler {
   }
 
   void launch(const std::vector<Side*>& order, int number) {
-    workers_.start(order.size());
     std::vector<Launch> launches;
     launches.reserve(order.size());
-    for (Side* side : order) launches.emplace_back(*side, workers_.take());
+    for (Side* side : order) launches.emplace_back(*side, workers_);
     workers_.dismiss_spares();
     for (Launch& launch : launches) launch.await_start();
     for (Launch& launch : launches) launch.load();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "harness/accuracy/logits.hpp"
@@ -12,20 +13,35 @@ namespace torchgauge {
 /// One backend's part in a workload, with all that has been learnt of it so far.
 struct Side {
   Case spec;
-  bool has_row = true;  ///< False for a baseline that the suite does not list.
+  bool has_row = true;             ///< False for a baseline that the suite does not list.
+  const Side* baseline = nullptr;  ///< Null for a side that is its own.
+  bool cold = false;
   TimeLimit limit;
+  Command worker;
   protocol::Load load;
   fs::path capture;
 
   std::optional<CaseFailure> failure;  ///< Once set, the side takes no further step.
   std::optional<CompiledCase> compiled;
+  std::optional<protocol::Tracing> tracing;
   std::optional<std::string> token_digest;
   std::vector<Sample> samples;
+  int voided_samples = 0;
   std::vector<double> load_s;
   protocol::MeasureMemory::Reply memory;
+  std::optional<std::string> trace;
+  std::vector<std::int64_t> tokens;  ///< Those it generated, row after row.
+  std::optional<std::string> text;
   Judgement judgement;
+  std::vector<std::string> warnings;
 
-  [[nodiscard]] bool is_baseline() const { return spec.series.backend == spec.series.baseline; }
+  [[nodiscard]] Status status() const { return failure ? failure->status : judgement.status; }
+  [[nodiscard]] std::optional<std::string> message() const {
+    return failure ? failure->what() : judgement.message;
+  }
+  [[nodiscard]] std::optional<std::string> log() const {
+    return failure && !failure->log().empty() ? std::optional(failure->log()) : std::nullopt;
+  }
 
   /// Takes a step, unless the side has failed.
   template <typename Step>
@@ -33,5 +49,9 @@ struct Side {
     if (!failure) failure = attempt(work);
   }
 };
+
+/// A side for each case, and one for each baseline that is not among them. They point at each
+/// other, so the list may be moved but not copied or grown.
+std::vector<Side> make_sides(std::span<const Case> cases);
 
 }  // namespace torchgauge

@@ -1,47 +1,55 @@
 #pragma once
 
-#include <deque>
+#include <algorithm>
+#include <list>
 #include <memory>
 
 #include "harness/runner/client.hpp"
 
 namespace torchgauge {
 
-/// Starts workers. Loading libtorch is most of a launch, so they can be started ahead of need.
+/// Starts workers and tools. Loading libtorch is most of a launch, so they can be started ahead of
+/// need.
 class Workers {
  public:
-  Workers(Command command, Progress& progress)
-      : command_(std::move(command)), progress_(progress) {}
+  explicit Workers(Progress& progress) : progress_(progress) {}
 
-  /// Has `count` workers starting, side by side.
-  void start(std::size_t count) {
-    while (spare_.size() < count) spare_.push_back(std::make_unique<Client>(command_, progress_));
+  /// Has `count` of them starting, side by side.
+  void start(const Command& command, std::ptrdiff_t count) {
+    while (std::ranges::count(spare_, command, &Spare::command) < count)
+      spare_.push_back(
+          {.command = command, .client = std::make_unique<Client>(command, progress_)});
   }
 
-  /// A worker that has never loaded a model. It may still be starting.
-  std::unique_ptr<Client> take() {
-    start(1);
-    std::unique_ptr<Client> worker = std::move(spare_.front());
-    spare_.pop_front();
+  /// One that has never loaded a model. It may still be starting.
+  std::unique_ptr<Client> take(const Command& command) {
+    start(command, 1);
+    const auto found = std::ranges::find(spare_, command, &Spare::command);
+    std::unique_ptr<Client> worker = std::move(found->client);
+    spare_.erase(found);
     return worker;
   }
 
-  /// For a request that leaves nothing behind in the worker, which is kept for the next launch.
+  /// For a request that leaves nothing behind in the process, which is kept for the next.
   template <typename Request>
-  Request::Reply ask(const Request& request, TimeLimit& limit) {
-    std::unique_ptr<Client> worker = take();
+  Request::Reply ask(const Command& command, const Request& request, TimeLimit& limit) {
+    std::unique_ptr<Client> worker = take(command);
     auto reply = worker->call(request, limit);
-    spare_.push_front(std::move(worker));
+    spare_.push_front({.command = command, .client = std::move(worker)});
     return reply;
   }
 
-  /// Ends the spare workers, which must not be starting up beside a measurement.
+  /// Ends the spare processes, which must not be starting up beside a measurement.
   void dismiss_spares() { spare_.clear(); }
 
  private:
-  Command command_;
+  struct Spare {
+    Command command;
+    std::unique_ptr<Client> client;
+  };
+
   Progress& progress_;
-  std::deque<std::unique_ptr<Client>> spare_;
+  std::list<Spare> spare_;
 };
 
 }  // namespace torchgauge

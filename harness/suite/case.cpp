@@ -1,33 +1,65 @@
 #include "harness/suite/case.hpp"
 
-#include <algorithm>
-#include <vector>
-
 namespace torchgauge {
+namespace {
 
-const BackendKind& find_backend(std::string_view name) {
-  std::vector<std::string_view> names(kBackends.size());
-  std::ranges::transform(kBackends, names.begin(), &BackendKind::name);
-  return kBackends.at(find_name("backend", name, names));
+std::string default_baseline(const Case& spec, const std::string& backend) {
+  if (kind_of(backend).host == Host::kPython) return std::string(kTransformers);
+  return backend == kEager ? backend : spec.plain_backend();
 }
 
-Case with_backend(Case spec, std::string_view backend) {
-  const BackendKind& kind = find_backend(backend);
-  spec.series.backend = kind.name;
-  spec.series.options.clear();
-  spec.series.variant = Series{}.variant;
+bool covers(const std::optional<Variant>& variant, const std::string& backend) {
+  return variant && (variant->backends.empty() || variant->backends.contains(backend));
+}
+
+}  // namespace
+
+Case with_backend(Case spec, const std::string& backend) {
+  Series& series = spec.series;
+  const Wishes& wishes = spec.wishes;
+  series.backend = backend;
+  series.baseline = wishes.baseline.value_or(default_baseline(spec, series.backend));
+
   // The options of a compiled baseline shape the speedup as much as the backend's own do.
-  if (kind.runs_packages || find_backend(spec.series.baseline).runs_packages) {
-    spec.series.options = {{"shapes", std::string(name_of(spec.shapes))}, {"weights_as", "inputs"}};
-    if (spec.shapes == Shapes::kStatic) spec.series.variant = name_of(spec.shapes);
+  const std::set kinds{kind_of(series.backend).compiles, kind_of(series.baseline).compiles};
+  spec.compile = wishes.plain.for_kinds(kinds);
+  series.variant = spec.compile.describe();
+  if (const auto& variant = wishes.variant; variant && covers(variant, series.backend) &&
+                                            variant->options.for_kinds(kinds) != spec.compile) {
+    spec.compile = variant->options.for_kinds(kinds);
+    series.variant = spec.compile == CompileOptions{} ? Series{}.variant : variant->name;
   }
+  series.options = spec.compile.record(kinds);
+  if (!spec.prompt.empty()) series.options["prompt"] = spec.prompt;
+  if (spec.tolerance != kDefaultTolerance)
+    series.options["tolerance"] = fmt::format("{}", spec.tolerance);
+
+  const auto skip = wishes.skips.find(series.backend);
+  spec.skip_reason = skip == wishes.skips.end() ? std::nullopt : std::optional(skip->second);
   return spec;
 }
 
+Case baseline_of(Case spec) {
+  if (auto& variant = spec.wishes.variant; variant && covers(variant, spec.series.backend)) {
+    variant->backends.clear();
+  } else {
+    variant.reset();
+  }
+  const std::string baseline = spec.series.baseline;
+  return with_backend(std::move(spec), baseline);
+}
+
+Case as_foreign(Case spec, const std::string& model_type) {
+  spec.foreign_type = model_type;
+  const bool stands_in = spec.wishes.default_backends && spec.series.backend == kEager;
+  const std::string backend = stands_in ? spec.plain_backend() : spec.series.backend;
+  return with_backend(std::move(spec), backend);
+}
+
 bool same_workload(const Case& first, const Case& second) {
-  Case other = with_backend(second, first.series.backend);
-  other.skip_reason = first.skip_reason;
-  return other == first;
+  Case other = second;
+  other.wishes = first.wishes;
+  return with_backend(std::move(other), first.series.backend) == first;
 }
 
 }  // namespace torchgauge

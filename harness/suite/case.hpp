@@ -1,36 +1,21 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "harness/base/system.hpp"
-#include "harness/results/series.hpp"
+#include "harness/results/result.hpp"
+#include "harness/suite/compile_options.hpp"
 
 namespace torchgauge {
-
-struct BackendKind {
-  std::string_view name;
-  bool runs_packages;  ///< Compiled ahead of time, by AOTInductor.
-};
-
-inline constexpr std::array<BackendKind, 2> kBackends{{
-    {.name = "eager", .runs_packages = false},
-    {.name = "aot_inductor", .runs_packages = true},
-}};
-
-/// Throws an InputError for an unknown name.
-const BackendKind& find_backend(std::string_view name);
-
-enum class Shapes : std::uint8_t { kDynamic, kStatic };
-constexpr std::array<std::string_view, 2> names_of(Shapes) { return {"dynamic", "static"}; }
 
 struct ModelSource {
   /// A Hub id or an absolute folder. Empty when the suite's `config` is the whole model.
   std::string location;
   std::optional<std::string> revision;
+  bool trusted = false;  ///< To run the code in its repository.
 
   [[nodiscard]] bool is_folder() const { return location.starts_with('/'); }
   bool operator==(const ModelSource&) const = default;
@@ -44,25 +29,62 @@ struct SamplingBudget {
   bool operator==(const SamplingBudget&) const = default;
 };
 
+struct Variant {
+  std::string name;
+  CompileOptions options;
+  std::set<std::string> backends;  ///< Empty for all.
+  bool operator==(const Variant&) const = default;
+};
+
+/// What the suite asks of a case's backend. `with_backend` works out what that comes to.
+struct Wishes {
+  CompileOptions plain;  ///< Where no variant applies.
+  Json variants = Json::object();
+  std::optional<Variant> variant;
+  std::optional<std::string> baseline;
+  bool default_backends = false;
+  std::map<std::string, std::string> skips;  ///< The reason, by backend.
+  bool operator==(const Wishes&) const = default;
+};
+
 /// One planned row of results.
 struct Case {
   Series series;
   ModelSource source;
   std::string config_place;  ///< Where `series.config` was written.
-  Shapes shapes = Shapes::kDynamic;
+  /// The model's type, once it is known to be one that `eager` lacks.
+  std::optional<std::string> foreign_type;
+  Wishes wishes;
+  CompileOptions compile;
+  Executables executables;
+  std::string prompt;  ///< Empty for random tokens.
+  std::optional<std::string> chosen_reference;
+  double tolerance = kDefaultTolerance;
   std::int64_t seed = 0;
   SamplingBudget budget;
   Seconds timeout{};
   std::optional<std::string> skip_reason;
-  std::optional<std::string> baseline_skip_reason;
+
+  /// `eager` if it has the model, and else `transformers`.
+  [[nodiscard]] std::string plain_backend() const {
+    return std::string(foreign_type ? kTransformers : kEager);
+  }
+  [[nodiscard]] std::string reference() const { return chosen_reference.value_or(plain_backend()); }
 
   bool operator==(const Case&) const = default;
 };
 
-/// The same work on another backend, with the options that this backend has.
-Case with_backend(Case spec, std::string_view backend);
+/// The same work on another backend, with the baseline, options and skip that this backend has.
+Case with_backend(Case spec, const std::string& backend);
 
-/// Whether two cases differ in their backend alone, and so can be sampled side by side.
+/// What the case's speedup is measured against, which may be the case itself.
+Case baseline_of(Case spec);
+
+/// The case, now that its model is known to have no C++ of its own.
+Case as_foreign(Case spec, const std::string& model_type);
+
+/// Whether two cases differ in their backend and its options alone, and so can be sampled side by
+/// side.
 bool same_workload(const Case& first, const Case& second);
 
 }  // namespace torchgauge

@@ -14,6 +14,7 @@ Settings built_in_defaults() {
 }
 
 void overlay(Settings& settings, const Settings& over) {
+  if (over.contains("prompt_tokens")) settings.erase("prompt");
   for (const auto& [name, values] : over) settings[name] = values;
 }
 
@@ -50,6 +51,17 @@ void resolve_auto(Settings& settings, const std::function<Device()>& best_device
   }
 }
 
+/// Variants that are defined all run, beside the backend as it is, unless some are chosen.
+void choose_variants(Settings& settings) {
+  if (!settings.contains("variants") || settings.contains("variant")) return;
+  const Value definitions = settings["variants"].front();
+  std::vector<Value>& chosen = settings["variant"];
+  chosen.push_back({.text = Series{}.variant, .place = definitions.place});
+  const Json defined = Json::parse(definitions.text);
+  for (const auto& [name, definition] : defined.items())
+    chosen.push_back({.text = name, .place = definitions.place});
+}
+
 double count_cases(const Settings& settings) {
   double count = 1;
   for (const auto& [name, values] : settings) count *= static_cast<double>(values.size());
@@ -68,21 +80,35 @@ std::vector<Case> multiply(const Settings& settings) {
   }
   for (Case& spec : cases) {
     if (spec.series.mode == Mode::kForward) spec.series.new_tokens = 0;
-    spec = with_backend(spec, spec.series.backend);
   }
   return cases;
 }
 
-std::optional<std::string> skip_reason(const std::vector<Skip>& skips, const Case& spec) {
+/// The first reason that applies to each backend, for the rest of the case as it is.
+std::map<std::string, std::string> skipped_backends(const std::vector<Skip>& skips,
+                                                    const Case& spec) {
   const auto holds = [&](const auto& condition) {
     const std::string actual = key_named(condition.first).get(spec);
-    return std::ranges::any_of(
-        condition.second, [&](const Value& value) { return lower_case(value.text) == actual; });
+    return condition.first == "backend" ||
+           std::ranges::any_of(condition.second, [&](const Value& value) {
+             return lower_case(value.text) == actual;
+           });
   };
+  std::map<std::string, std::string> reasons;
   for (const Skip& skip : skips) {
-    if (std::ranges::all_of(skip.conditions, holds)) return skip.reason;
+    std::vector<std::string> backends;
+    if (skip.conditions.contains("backend")) {
+      for (Case named = spec; const Value& value : skip.conditions.at("backend")) {
+        apply(key_named("backend"), value, named);
+        backends.push_back(named.series.backend);
+      }
+    } else {
+      backends = backend_names(spec.executables);
+    }
+    if (!std::ranges::all_of(skip.conditions, holds)) continue;
+    for (const std::string& backend : backends) reasons.emplace(backend, skip.reason);
   }
-  return std::nullopt;
+  return reasons;
 }
 
 void check_model(const Case& spec, const std::string& place) {
@@ -91,6 +117,8 @@ void check_model(const Case& spec, const std::string& place) {
                      spec.series.model);
   }
   if (!spec.source.location.empty()) return;
+  if (!spec.prompt.empty())
+    throw InputError("{}: a config alone has no tokenizer, so it takes no \"prompt\"", place);
   if (spec.series.model.empty() || spec.series.config.empty()) {
     throw InputError("{}: needs a \"model\", or else a \"name\" and a whole \"config\"", place);
   }
@@ -144,6 +172,7 @@ std::vector<Case> expand(const Suite& suite, const Settings& flags,
     Settings settings = defaults;
     overlay(settings, entry.settings);
     overlay(settings, overrides);
+    choose_variants(settings);
     count += count_cases(settings);
     if (count > kMaxCases) {
       throw InputError("{}: the lists multiply into {:.0f} cases, past the limit of {}",
@@ -156,9 +185,11 @@ std::vector<Case> expand(const Suite& suite, const Settings& flags,
     for (Skip& skip : skips) resolve_auto(skip.conditions, best_device);
     for (Case& spec : multiply(settings)) {
       check_model(spec, entry.place);
-      spec.skip_reason = skip_reason(skips, spec);
-      spec.baseline_skip_reason = skip_reason(skips, with_backend(spec, spec.series.baseline));
-      plan.add(spec, entry);
+      spec.wishes.default_backends = !flags.contains("backend") &&
+                                     !entry.settings.contains("backend") &&
+                                     !suite.defaults.settings.contains("backend");
+      spec.wishes.skips = skipped_backends(skips, spec);
+      plan.add(with_backend(spec, spec.series.backend), entry);
     }
   }
   return plan.take();

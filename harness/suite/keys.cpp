@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "harness/base/files.hpp"
-#include "harness/base/json.hpp"
+#include "harness/suite/definitions.hpp"
 
 namespace torchgauge {
 namespace {
@@ -36,6 +36,24 @@ double quantity(const Value& value, char unit, double low, double high) {
   return *number;
 }
 
+bool truth(const Value& value) {
+  return find_name("value", value.text, {"true", "false", "yes", "no", "on", "off"}) % 2 == 0;
+}
+
+bool is_auto(const Value& value) { return lower_case(value.text) == kAuto; }
+
+void set_reference(Case& spec, const Value& value) {
+  const std::vector names{kEager, kTransformers, kAuto};
+  if (!is_auto(value)) spec.chosen_reference = names.at(find_name("value", value.text, names));
+}
+
+void set_tolerance(Case& spec, const Value& value) {
+  const auto number = parse_number(value.text);
+  if (!number || *number < 0 || *number > 1)
+    throw InputError("\"{}\" is not a number from 0 to 1", value.text);
+  spec.tolerance = *number;
+}
+
 void set_model(Case& spec, const Value& value) {
   std::string name = value.text;
   while (name.size() > 1 && name.ends_with('/')) name.pop_back();
@@ -49,8 +67,7 @@ void set_model(Case& spec, const Value& value) {
 }
 
 void set_config(Case& spec, const Value& value) {
-  const Json config = parse_json(value.text, "the value");
-  if (!config.is_object()) throw InputError("expected keys of config.json with their values");
+  const Json config = mapping(value, "keys of config.json with their values");
   spec.series.config = config.empty() ? "" : dump_json(config);
   spec.config_place = value.place;
 }
@@ -67,69 +84,112 @@ std::string text(Named auto value) { return std::string(name_of(value)); }
 std::string text(std::int64_t value) { return std::to_string(value); }
 std::string text(double value) { return fmt::format("{}", value); }
 
+std::string text(bool value) { return value ? "true" : ""; }
+std::string unless_default(Named auto value) {
+  return value == decltype(value){} ? "" : text(value);
+}
+
+using enum Takes;
+
 // clang-format off
-constexpr std::array<Key, 20> kKeys{{
-    {"model", true, "", "A Hub id or a folder",
+constexpr auto kKeys = std::to_array<Key>({
+    {"model", kList, "", "A Hub id or a folder",
      set_model,
      [](const Case& c) { return c.source.location; }},
-    {"name", false, "", "What results call the model; by default, the model as written",
+    {"name", kOne, "", "What results call the model; by default, the model as written",
      [](Case& c, const Value& v) { c.series.model = v.text; },
      [](const Case& c) { return c.series.model == c.source.location ? "" : c.series.model; }},
-    {"revision", false, "", "A branch, tag or commit on the Hub",
+    {"revision", kOne, "", "A branch, tag or commit on the Hub",
      [](Case& c, const Value& v) { c.source.revision = v.text; },
      [](const Case& c) { return c.source.revision.value_or(""); }},
-    {"config", false, "", "Keys that override config.json, or with no model the whole of it",
+    {"config", kMapping, "", "Keys that override config.json, or with no model the whole of it",
      set_config,
      [](const Case& c) { return c.series.config; }},
-    {"weights", true, "pretrained", "pretrained or random",
+    {"trust_remote_code", kSwitch, "", "Run the Python code in the model's repository, if it has some",
+     [](Case& c, const Value& v) { c.source.trusted = truth(v); },
+     [](const Case& c) { return text(c.source.trusted); }},
+    {"weights", kList, "pretrained", "pretrained or random",
      [](Case& c, const Value& v) { c.series.weights = parse_name<WeightsKind>("value", v.text); },
      [](const Case& c) { return text(c.series.weights); }},
-    {"device", true, "auto", "cpu, cuda, rocm, or auto for the GPU if there is one",
+    {"device", kList, "auto", "cpu, cuda, rocm, or auto for the GPU if there is one",
      set_device,
      [](const Case& c) { return text(c.series.device); }},
-    {"dtype", true, "float32", "float32, bfloat16 or float16",
+    {"dtype", kList, "float32", "float32, bfloat16 or float16",
      [](Case& c, const Value& v) { c.series.dtype = parse_name<Dtype>("value", v.text); },
      [](const Case& c) { return text(c.series.dtype); }},
-    {"batch_size", true, "1", "Prompts run together",
+    {"batch_size", kList, "1", "Prompts run together",
      [](Case& c, const Value& v) { c.series.batch_size = whole_number(v, 1, kMaxTokens); },
      [](const Case& c) { return text(c.series.batch_size); }},
-    {"prompt_tokens", true, "128", "Tokens in each prompt",
+    {"prompt_tokens", kList, "128", "Tokens in each prompt",
      [](Case& c, const Value& v) { c.series.prompt_tokens = whole_number(v, 1, kMaxTokens); },
-     [](const Case& c) { return text(c.series.prompt_tokens); }},
-    {"mode", true, "forward,generate", "forward or generate",
+     [](const Case& c) { return c.prompt.empty() ? text(c.series.prompt_tokens) : ""; }},
+    {"prompt", kText, "", "Text to run in place of random tokens; what is generated is then shown",
+     [](Case& c, const Value& v) { c.prompt = v.text; c.series.prompt_tokens = 0; },
+     [](const Case& c) { return c.prompt; }},
+    {"mode", kList, "forward,generate", "forward or generate",
      [](Case& c, const Value& v) { c.series.mode = parse_name<Mode>("value", v.text); },
      [](const Case& c) { return text(c.series.mode); }},
-    {"new_tokens", true, "64", "Tokens to generate",
+    {"new_tokens", kList, "64", "Tokens to generate",
      [](Case& c, const Value& v) { c.series.new_tokens = whole_number(v, 1, kMaxTokens); },
      [](const Case& c) { return c.series.new_tokens > 0 ? text(c.series.new_tokens) : ""; }},
-    {"shapes", true, "dynamic", "dynamic for one compiled graph at all lengths, static for one each",
-     [](Case& c, const Value& v) { c.shapes = parse_name<Shapes>("value", v.text); },
-     [](const Case& c) { return text(c.shapes); }},
-    {"backend", true, "eager,aot_inductor", "eager or aot_inductor",
-     [](Case& c, const Value& v) { c.series.backend = find_backend(v.text).name; },
+    {"shapes", kList, "dynamic", "dynamic for one compiled graph at all lengths, static for one each",
+     [](Case& c, const Value& v) { c.wishes.plain.shapes = parse_name<Shapes>("value", v.text); },
+     [](const Case& c) { return text(c.compile.shapes); }},
+    {"weights_as", kList, "inputs", "inputs of aot_inductor's graph, or constants compiled into it",
+     [](Case& c, const Value& v) { c.wishes.plain.weights_as = parse_name<WeightsAs>("value", v.text); },
+     [](const Case& c) { return unless_default(c.compile.weights_as); }},
+    {"compiler", kList, "inductor", "What the inductor backend compiles with: inductor, eager or aot_eager",
+     [](Case& c, const Value& v) { c.wishes.plain.compiler = parse_name<Compiler>("value", v.text); },
+     [](const Case& c) { return unless_default(c.compile.compiler); }},
+    {"max_autotune", kSwitch, "", "Have Inductor search for the fastest kernels",
+     [](Case& c, const Value& v) { c.wishes.plain.max_autotune = truth(v); },
+     [](const Case& c) { return text(c.compile.max_autotune); }},
+    {"freezing", kSwitch, "", "Have Inductor fold and repack the weights, as constants",
+     [](Case& c, const Value& v) { c.wishes.plain.freezing = truth(v); },
+     [](const Case& c) { return text(c.compile.freezing); }},
+    {"inductor_configs", kMapping, "", "Settings of torch._inductor.config",
+     [](Case& c, const Value& v) { c.wishes.plain.inductor_configs.update(mapping(v, "Inductor's settings with their values")); },
+     [](const Case& c) { return c.compile.inductor_configs.empty() ? "" : dump_json(c.compile.inductor_configs); }},
+    {"variants", kMapping, "", "Named sets of the six options above",
+     set_variants,
+     [](const Case&) { return std::string(); }},
+    {"variant", kList, "", "Which variants to run; by default all, and the backend as it is",
+     set_variant,
+     [](const Case& c) { return c.series.variant == c.compile.describe() ? "" : c.series.variant; }},
+    {"executables", kMapping, "", "Backends of your own, each with its command",
+     set_executables,
+     get_executables},
+    {"backend", kList, "eager,aot_inductor", "eager, aot_inductor, transformers, inductor, or one of your own",
+     [](Case& c, const Value& v) { c.series.backend = find_backend(v.text, c.executables); },
      [](const Case& c) { return c.series.backend; }},
-    {"baseline", false, "eager", "The backend that speedups are measured against",
-     [](Case& c, const Value& v) { c.series.baseline = find_backend(v.text).name; },
+    {"baseline", kOne, "auto", "The backend that speedups are measured against",
+     [](Case& c, const Value& v) { if (!is_auto(v)) c.wishes.baseline = find_backend(v.text, c.executables); },
      [](const Case& c) { return c.series.baseline; }},
-    {"threads", false, "auto", "CPU threads; auto is PyTorch's own choice",
-     [](Case& c, const Value& v) { c.series.threads = lower_case(v.text) == kAuto ? 0 : whole_number(v, 1, 4096); },
+    {"reference", kOne, "auto", "What accuracy is judged by: eager or transformers",
+     set_reference,
+     [](const Case& c) { return c.chosen_reference.value_or(""); }},
+    {"tolerance", kOne, "0.001", "As in PyTorch's harness: a tenth of it is added to the allowed error",
+     set_tolerance,
+     [](const Case& c) { return c.tolerance == kDefaultTolerance ? "" : text(c.tolerance); }},
+    {"threads", kOne, "auto", "CPU threads; auto is PyTorch's own choice",
+     [](Case& c, const Value& v) { c.series.threads = is_auto(v) ? 0 : whole_number(v, 1, 4096); },
      [](const Case& c) { return c.series.threads > 0 ? text(c.series.threads) : ""; }},
-    {"seed", false, "1337", "Seeds the prompts and random weights",
+    {"seed", kOne, "1337", "Seeds the prompts and random weights",
      [](Case& c, const Value& v) { c.seed = whole_number(v, 0, std::numeric_limits<std::uint32_t>::max()); },
      [](const Case& c) { return text(c.seed); }},
-    {"precision", false, "2%", "Stop sampling once the 95% interval is within this many percent",
+    {"precision", kOne, "2%", "Stop sampling once the 95% interval is within this many percent",
      [](Case& c, const Value& v) { c.budget.precision_percent = quantity(v, '%', 0, 100); },
      [](const Case& c) { return text(c.budget.precision_percent); }},
-    {"max_time", false, "15", "Stop sampling a workload after this many seconds",
+    {"max_time", kOne, "15", "Stop sampling a workload after this many seconds",
      [](Case& c, const Value& v) { c.budget.max_time = Seconds(quantity(v, 's', 0, kMaxSeconds)); },
      [](const Case& c) { return text(c.budget.max_time.count()); }},
-    {"min_launches", false, "4", "Launch each backend at least this often, whatever the time",
+    {"min_launches", kOne, "4", "Launch each backend at least this often, whatever the time",
      [](Case& c, const Value& v) { c.budget.min_launches = whole_number(v, 2, 1000); },
      [](const Case& c) { return text(c.budget.min_launches); }},
-    {"timeout", false, "2000", "Seconds that a case may take, compiling included",
+    {"timeout", kOne, "2000", "Seconds that a case may take, compiling included",
      [](Case& c, const Value& v) { c.timeout = Seconds(quantity(v, 's', 0.1, kMaxSeconds)); },
      [](const Case& c) { return text(c.timeout.count()); }},
-}};
+});
 // clang-format on
 
 }  // namespace
@@ -152,7 +212,7 @@ void apply(const Key& key, const Value& value, Case& spec) {
   try {
     key.set(spec, value);
   } catch (const InputError& error) {
-    const bool meant_as_list = key.multiplies && value.text.find(',') != std::string::npos;
+    const bool meant_as_list = key.takes == kList && value.text.find(',') != std::string::npos;
     throw InputError("{}: {}: {}{}", value.place, key.name, error.what(),
                      meant_as_list ? "; a list goes in brackets, as in [a, b]" : "");
   }
@@ -163,8 +223,8 @@ std::string flags_of(const Case& spec) {
   for (const Key& key : kKeys) {
     const std::string value = key.get(spec);
     if (value.empty()) continue;
-    flags += fmt::format(" {}{}{}", flag_of(key), value.starts_with('-') ? '=' : ' ',
-                         shell_quote(value));
+    flags += " " + flag_of(key);
+    if (key.takes != kSwitch) flags += (value.starts_with('-') ? "=" : " ") + shell_quote(value);
   }
   return flags;
 }

@@ -16,17 +16,25 @@ struct Value {
   std::filesystem::path folder;  ///< Where a relative path starts.
 };
 
+enum class Takes : std::uint8_t {
+  kOne,
+  kList,     ///< And makes a case for each value.
+  kSwitch,   ///< True or false, and as a flag no value.
+  kMapping,  ///< As a flag, JSON.
+  kText,     ///< Kept with its spaces.
+};
+
 /// A suite key, which is also a flag of `run`.
 struct Key {
   std::string_view name;
-  bool multiplies;            ///< Takes a list, and makes a case for each value.
+  Takes takes;
   std::string_view fallback;  ///< The default, as a comma list.
   std::string_view help;
   void (*set)(Case&, const Value&);
   std::string (*get)(const Case&);  ///< Empty when the key does not apply to the case.
 };
 
-/// The word that leaves `device` or `threads` to the machine.
+/// The word that leaves a key to the machine or the model.
 inline constexpr std::string_view kAuto = "auto";
 
 /// Every key. Of the keys that multiply, the last varies fastest.

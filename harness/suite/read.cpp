@@ -15,9 +15,15 @@ constexpr std::size_t kMaxExpandedBytes = 4 << 20;
 constexpr std::size_t kBytesPerNode = 16;
 
 Value checked(const Key& key, Value value) {
+  // These may name what another key defines, and are checked as the cases are made.
+  if (key.name == "backend" || key.name == "baseline" || key.name == "variant") return value;
   Case scratch;
   apply(key, value, scratch);
   return value;
+}
+
+std::string typed_value(const Key& key, std::string_view text) {
+  return std::string(key.takes == Takes::kText ? text : trim(text));
 }
 
 std::vector<std::string_view> entry_keys() {
@@ -162,19 +168,22 @@ class SuiteReader {
   [[nodiscard]] Value read_value(const Key& key, const YAML::Node& node) const {
     if (!node.IsScalar())
       throw InputError("{}: {} takes a word or a number here", place(node.Mark()), key.name);
-    return checked(key, {.text = std::string(trim(node.Scalar())),
+    return checked(key, {.text = typed_value(key, node.Scalar()),
                          .place = place(node.Mark()),
                          .folder = path_.parent_path()});
   }
 
   std::vector<Value> read_values(const Member& member) {
     const Key& key = key_named(member.name);
-    if (key.name == "config")
-      return {checked(key, {.text = dump_json(to_json(member.value, 0)), .place = member.place})};
+    if (key.takes == Takes::kMapping) {
+      return {checked(key, {.text = dump_json(to_json(member.value, 0)),
+                            .place = member.place,
+                            .folder = path_.parent_path()})};
+    }
     std::vector<Value> values;
     for (const YAML::Node& item : items(member.value)) values.push_back(read_value(key, item));
     if (values.empty()) throw InputError("{}: {} has no value", member.place, key.name);
-    if (values.size() > 1 && !key.multiplies)
+    if (values.size() > 1 && key.takes != Takes::kList)
       throw InputError("{}: {} takes one value, not a list", member.place, key.name);
     return values;
   }
@@ -222,10 +231,11 @@ Suite read_suite(const fs::path& path) { return SuiteReader(path).read(); }
 std::vector<Value> read_flag(const Key& key, const std::string& text) {
   // A folder may have a comma in its name.
   std::error_code absent;
-  const bool is_list = key.multiplies && !(key.name == "model" && fs::is_directory(text, absent));
+  const bool is_list =
+      key.takes == Takes::kList && !(key.name == "model" && fs::is_directory(text, absent));
   std::vector<Value> values;
   for (const std::string& part : is_list ? split(text, ',') : std::vector{text}) {
-    values.push_back(checked(key, {.text = std::string(trim(part)), .place = flag_of(key)}));
+    values.push_back(checked(key, {.text = typed_value(key, part), .place = flag_of(key)}));
   }
   return values;
 }

@@ -14,9 +14,10 @@ using torch::inductor::AOTIModelPackageLoader;
 
 class AotInductor : public Backend {
  public:
-  AotInductor(const protocol::Load& request, at::Device device) {
+  AotInductor(const protocol::Load& request, at::Device device)
+      : cache_shapes_(request.packages.back().cache), first_decoder_(request.features ? 1 : 0) {
     models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
-    // Prefill and decode take the same weights, and share one copy of them.
+    // All graphs take the same weights, and share one copy of them.
     for (const auto& [name, shape] : request.packages.at(0).weights) {
       weights_.push_back(checkpoint.get({.name = name, .shape = shape}));
       // Compiled code does not check its inputs, and would read these bytes as another dtype.
@@ -30,8 +31,17 @@ class AotInductor : public Backend {
     }
   }
 
+  [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
+    return cache_shapes_;
+  }
+
+  void encode(const at::Tensor& features) override {
+    encoded_.clear();
+    encoded_ = run(graphs_.front(), {features});
+  }
+
   at::Tensor forward(const at::Tensor& input_ids) override {
-    return call(graphs_.front(), {input_ids});
+    return decode(graphs_.back(), {input_ids});
   }
 
   at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
@@ -39,19 +49,27 @@ class AotInductor : public Backend {
     std::vector<at::Tensor> inputs{
         input_ids, at::arange(start, start + input_ids.size(1), input_ids.options())};
     for (const auto& [keys, values] : cache) inputs.insert(inputs.end(), {keys, values});
-    return call(start == 0 ? graphs_.front() : graphs_.back(), std::move(inputs));
+    return decode(start == 0 ? graphs_.at(first_decoder_) : graphs_.back(), std::move(inputs));
   }
 
   [[nodiscard]] std::int64_t compiled_calls() const override { return calls_; }
 
  private:
-  at::Tensor call(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
+  std::vector<at::Tensor> run(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
     inputs.insert(inputs.end(), weights_.begin(), weights_.end());
-    ++calls_;
-    return graph.boxed_run(std::move(inputs)).at(0);
+    return graph.boxed_run(std::move(inputs));
   }
 
+  at::Tensor decode(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
+    inputs.insert(inputs.end(), encoded_.begin(), encoded_.end());
+    ++calls_;
+    return run(graph, std::move(inputs)).at(0);
+  }
+
+  std::vector<protocol::CacheShape> cache_shapes_;
+  std::size_t first_decoder_;
   std::vector<at::Tensor> weights_;
+  std::vector<at::Tensor> encoded_;
   std::deque<AOTIModelPackageLoader> graphs_;
   std::int64_t calls_ = 0;
 };

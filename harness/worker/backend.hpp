@@ -7,7 +7,7 @@
 #include <span>
 
 #include "harness/protocol/messages.hpp"
-#include "models/layers.hpp"
+#include "models/attention.hpp"
 
 namespace torchgauge::worker {
 
@@ -19,6 +19,11 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
+  [[nodiscard]] virtual std::vector<protocol::CacheShape> cache_shapes() const = 0;
+
+  /// Takes in features [batch, bins, frames], for the calls that follow to attend to.
+  virtual void encode(const at::Tensor& features) = 0;
+
   /// input_ids [batch, tokens] to logits [batch, tokens, vocabulary], with no cache.
   virtual at::Tensor forward(const at::Tensor& input_ids) = 0;
 
@@ -27,7 +32,7 @@ class Backend {
   virtual at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
                           std::span<const models::LayerCache> cache) = 0;
 
-  /// How often compiled code has been entered.
+  /// How often `forward` and `step` have entered compiled code.
   [[nodiscard]] virtual std::int64_t compiled_calls() const { return 0; }
 };
 

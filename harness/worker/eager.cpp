@@ -10,18 +10,28 @@ class Eager : public Backend {
  public:
   explicit Eager(std::unique_ptr<models::Model> model) : model_(std::move(model)) {}
 
+  [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
+    return model_->cache_shapes();
+  }
+
+  void encode(const at::Tensor& features) override {
+    encoded_.clear();
+    encoded_ = model_->encode(features);
+  }
+
   at::Tensor forward(const at::Tensor& input_ids) override {
-    return model_->head()(model_->hidden_states(input_ids, 0, {}));
+    return model_->head()(model_->hidden_states(input_ids, {.encoded = encoded_}));
   }
 
   at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
                   std::span<const models::LayerCache> cache) override {
-    return model_->head()(model_->hidden_states(input_ids, start, cache).select(1, -1))
-        .unsqueeze(1);
+    const models::Context context{.start = start, .cache = cache, .encoded = encoded_};
+    return model_->head()(model_->hidden_states(input_ids, context).select(1, -1)).unsqueeze(1);
   }
 
  private:
   std::unique_ptr<models::Model> model_;
+  std::vector<models::LayerCache> encoded_;
 };
 
 }  // namespace

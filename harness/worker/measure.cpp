@@ -67,7 +67,11 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
       {"input_ids", models::layout_of(at::kLong, workload.input_ids().sizes())},
       {"logits", models::layout_of(at::kFloat, shape)}};
   if (generates) layouts["tokens"] = models::layout_of(at::kLong, {shape[0], shape[1]});
+  const at::Tensor& features = workload.features();
+  if (features.defined())
+    layouts["input_features"] = models::layout_of(at::kFloat, features.sizes());
   const Safetensors file = Safetensors::create(request.output, layouts);
+  if (features.defined()) models::mapped_tensor(file, "input_features").copy_(features);
 
   const at::Tensor all_logits = models::mapped_tensor(file, "logits");
   const std::int64_t calls_before = workload.backend().compiled_calls();

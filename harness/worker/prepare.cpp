@@ -11,7 +11,7 @@ protocol::Inspect::Reply inspect(const protocol::Inspect& request) {
   protocol::Inspect::Reply reply{.dimensions =
                                      models::build_model(request.model, wanted, {})->dimensions()};
   if (request.model.checkpoint) {
-    const models::Checkpoint checkpoint(*request.model.checkpoint, at::kCPU);
+    const models::Checkpoint checkpoint(*request.model.checkpoint, at::kCPU, wanted.quirks);
     checkpoint.validate(wanted);
     reply.mappable = checkpoint.mappable_as(wanted, models::scalar_type(request.model.dtype));
   }
@@ -28,7 +28,8 @@ void write_weights(const protocol::WriteWeights& request) {
   const Safetensors output = Safetensors::create(request.output, layouts);
 
   std::optional<models::Checkpoint> original;
-  if (request.model.checkpoint) original.emplace(*request.model.checkpoint, at::kCPU);
+  if (request.model.checkpoint)
+    original.emplace(*request.model.checkpoint, at::kCPU, wanted.quirks);
   for (const models::WeightSpec& spec : wanted.specs) {
     const at::Tensor tensor = models::mapped_tensor(output, spec.name);
     if (original) {

@@ -13,10 +13,14 @@ namespace {
 constexpr std::int64_t kVocabularySlice = 4096;
 
 /// Fills logits [batch, steps, vocabulary] for the last positions of `text` [batch, tokens].
-void fill_logits(const models::Model& model, const at::Tensor& text, const at::Tensor& logits) {
+void fill_logits(const models::Model& model, const at::Tensor& text, const at::Tensor& features,
+                 const at::Tensor& logits) {
   for (std::int64_t row = 0; row < text.size(0); ++row) {
+    std::vector<models::LayerCache> encoded;
+    if (features.defined()) encoded = model.encode(features.narrow(0, row, 1));
     const at::Tensor hidden =
-        model.hidden_states(text.narrow(0, row, 1), 0, {})[0].slice(0, -logits.size(1));
+        model.hidden_states(text.narrow(0, row, 1), {.encoded = encoded})[0].slice(0,
+                                                                                   -logits.size(1));
     for (std::int64_t first = 0; first < logits.size(2); first += kVocabularySlice) {
       logits[row]
           .slice(1, first, first + kVocabularySlice)
@@ -35,16 +39,29 @@ void score(const protocol::Score& request) {
     text = at::cat({text, models::mapped_tensor(capture, "tokens").slice(1, 0, -1)}, 1);
   }
 
-  const std::vector<std::int64_t>& shape = capture.at("logits").layout.shape;
-  const Safetensors output =
-      Safetensors::create(request.output, {{"reference", models::layout_of(at::kFloat, shape)},
-                                           {"golden", models::layout_of(at::kDouble, shape)}});
+  const at::ScalarType type = models::scalar_type(request.model.dtype);
+  at::Tensor features;
+  if (request.features) {
+    features = models::mapped_tensor(Safetensors::open(*request.features), "input_features")
+                   .to(device, type);
+  }
+
   models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
-  for (const auto& [name, type] : {std::pair{"reference", models::scalar_type(request.model.dtype)},
-                                   {"golden", at::kDouble}}) {
-    const auto model =
-        models::build_model(request.model, checkpoint, {.device = device, .type = type});
-    fill_logits(*model, text.to(device), models::mapped_tensor(output, name));
+  std::map<std::string, models::Placement> passes{
+      {"reference", {.device = device, .type = type}},
+      {"golden", {.device = device, .type = at::kDouble}}};
+  if (models::WeightList none; models::build_model(request.model, none, {})->has_experts())
+    passes["rerouted"] = {.device = device, .type = type, .reroute_near_ties = true};
+
+  std::map<std::string, TensorLayout> layouts;
+  for (const auto& [name, placement] : passes) {
+    layouts[name] = models::layout_of(c10::promoteTypes(placement.type, at::kFloat),
+                                      capture.at("logits").layout.shape);
+  }
+  const Safetensors output = Safetensors::create(request.output, layouts);
+  for (const auto& [name, placement] : passes) {
+    fill_logits(*models::build_model(request.model, checkpoint, placement), text.to(device),
+                features, models::mapped_tensor(output, name));
   }
 }
 

@@ -9,7 +9,9 @@
 #include "harness/base/system.hpp"
 #include "harness/worker/measure.hpp"
 #include "harness/worker/prepare.hpp"
+#include "harness/worker/profile.hpp"
 #include "harness/worker/reference.hpp"
+#include "models/model.hpp"
 
 namespace torchgauge::worker {
 namespace {
@@ -30,6 +32,8 @@ class Session {
     if (operation == protocol::MeasureMemory::kOperation) return measure_memory(loaded(), request);
     if (operation == protocol::WriteWeights::kOperation) {
       write_weights(request);
+    } else if (operation == protocol::Profile::kOperation) {
+      profile(loaded(), request);
     } else if (operation == protocol::Score::kOperation) {
       score(request);
     } else {
@@ -41,7 +45,8 @@ class Session {
  private:
   static protocol::Hello::Reply hello(const protocol::Hello& request) {
     return {.default_threads = at::get_num_threads(),
-            .gpu_name = request.find_gpu ? find_gpu_name() : std::nullopt};
+            .gpu_name = request.find_gpu ? find_gpu_name() : std::nullopt,
+            .architectures = models::architectures()};
   }
 
   protocol::Load::Reply load(const protocol::Load& request) {

@@ -4,6 +4,7 @@
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
+#include <ATen/record_function.h>
 
 #include "models/tensors.hpp"
 
@@ -29,14 +30,21 @@ Workload::Workload(const protocol::Load& request, at::Device device,
       start_(device),
       first_token_(device),
       end_(device) {
-  if (mode_ == Mode::kForward) return;
-  // The last token is never fed back, so it needs no slot.
-  const std::array shape{input_ids_.size(0), request.dimensions.kv_heads,
-                         input_ids_.size(1) + new_tokens_ - 1, request.dimensions.head_dim};
   const at::TensorOptions options =
       input_ids_.options().dtype(models::scalar_type(request.model.dtype));
-  for (std::int64_t layer = 0; layer < request.dimensions.layers; ++layer) {
-    cache_.push_back({.keys = at::zeros(shape, options), .values = at::zeros(shape, options)});
+  if (request.features) {
+    features_ = models::mapped_tensor(Safetensors::open(*request.features), "input_features")
+                    .to(options)
+                    .clone();
+  }
+  if (mode_ == Mode::kForward) return;
+  // The last token is never fed back, so it needs no slot.
+  const std::int64_t capacity = input_ids_.size(1) + new_tokens_ - 1;
+  for (const protocol::CacheShape& layer : backend_->cache_shapes()) {
+    cache_.push_back(
+        {.keys = at::zeros({input_ids_.size(0), layer.heads, capacity, layer.key_size}, options),
+         .values =
+             at::zeros({input_ids_.size(0), layer.heads, capacity, layer.value_size}, options)});
   }
 }
 
@@ -45,38 +53,45 @@ std::vector<std::int64_t> Workload::logits_shape() const {
           vocabulary_};
 }
 
-Workload::Outcome Workload::forward(const LogitSink& sink) {
+void Workload::begin() {
   synchronize(input_ids_.device());
   start_.mark();
+  if (!features_.defined()) return;
+  RECORD_USER_SCOPE("encode");
+  backend_->encode(features_);
+}
+
+Workload::Outcome Workload::forward(const LogitSink& sink) {
+  begin();
   const at::Tensor logits = backend_->forward(input_ids_);
   end_.mark();
   if (sink) sink(0, logits);
   return {.latency_ms = end_.milliseconds_since(start_), .tokens = logits.argmax(-1).cpu()};
 }
 
-Workload::Outcome Workload::generate(const LogitSink& sink) {
+Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& sink) {
   // The last run left the right values here, which would hide a write that is late or missing.
   for (const auto& [keys, values] : cache_) {
     keys.zero_();
     values.zero_();
   }
   std::vector<at::Tensor> tokens;  // Each [batch, 1], and never read by the host while timing.
-  tokens.reserve(static_cast<std::size_t>(new_tokens_));
+  tokens.reserve(static_cast<std::size_t>(new_tokens));
   const auto step = [&](const at::Tensor& input_ids, std::int64_t position) {
+    RECORD_USER_SCOPE(position == 0 ? "prefill" : "decode");
     const at::Tensor logits = backend_->step(input_ids, position, cache_);
     if (sink) sink(std::ssize(tokens), logits);
     tokens.push_back(logits.argmax(-1));
   };
 
-  synchronize(input_ids_.device());
-  start_.mark();
+  begin();
   step(input_ids_, 0);
   first_token_.mark();
-  for (std::int64_t i = 1; i < new_tokens_; ++i) step(tokens.back(), input_ids_.size(1) + i - 1);
+  for (std::int64_t i = 1; i < new_tokens; ++i) step(tokens.back(), input_ids_.size(1) + i - 1);
   end_.mark();
 
   const double ttft_ms = first_token_.milliseconds_since(start_);
-  return {.latency_ms = new_tokens_ == 1 ? ttft_ms : end_.milliseconds_since(start_),
+  return {.latency_ms = new_tokens == 1 ? ttft_ms : end_.milliseconds_since(start_),
           .ttft_ms = ttft_ms,
           .tokens = at::cat(tokens, 1).cpu()};
 }

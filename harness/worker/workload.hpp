@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -23,24 +24,31 @@ class Workload {
 
   Workload(const protocol::Load& request, at::Device device, std::unique_ptr<Backend> backend);
 
-  Outcome run(const LogitSink& sink = {}) {
-    return mode_ == Mode::kForward ? forward(sink) : generate(sink);
+  Outcome run(const LogitSink& sink = {}) { return run_until(new_tokens_, sink); }
+  /// Stops after so many of the new tokens.
+  Outcome run_until(std::int64_t tokens, const LogitSink& sink = {}) {
+    return mode_ == Mode::kForward ? forward(sink) : generate(std::min(tokens, new_tokens_), sink);
   }
 
   [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] const at::Tensor& input_ids() const { return input_ids_; }
+  /// Undefined for a model of text alone.
+  [[nodiscard]] const at::Tensor& features() const { return features_; }
   [[nodiscard]] std::vector<std::int64_t> logits_shape() const;
   [[nodiscard]] const Backend& backend() const { return *backend_; }
 
  private:
+  /// Starts the clock, and with it the encoder.
+  void begin();
   Outcome forward(const LogitSink& sink);
-  Outcome generate(const LogitSink& sink);
+  Outcome generate(std::int64_t new_tokens, const LogitSink& sink);
 
   std::unique_ptr<Backend> backend_;
   Mode mode_;
   std::int64_t new_tokens_;
   std::int64_t vocabulary_;
   at::Tensor input_ids_;
+  at::Tensor features_;
   std::vector<models::LayerCache> cache_;
   Moment start_, first_token_, end_;
 };

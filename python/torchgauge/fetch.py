@@ -5,7 +5,7 @@ import time
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import errors, hf_hub_download, snapshot_download
 from huggingface_hub.utils.tqdm import tqdm
 
 from torchgauge.protocol import Message, ModelError, progress
@@ -85,6 +85,8 @@ def handle(request: Message) -> Message:
         # The snapshot folder's name is the commit, and the other files must come from the same.
         if request["weights"]:
             download_weights(model, folder.name, folder)
+        if request["code"]:
+            snapshot_download(model, revision=folder.name, allow_patterns="*.py")
     except (errors.HfHubHTTPError, errors.EntryNotFoundError, errors.HFValidationError) as error:
         raise ModelError(explain(error, model, revision)) from error
     return {"folder": str(folder), "revision": folder.name}

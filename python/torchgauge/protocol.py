@@ -1,4 +1,4 @@
-"""The tool's side of the JSON-lines protocol in docs/architecture.md."""
+"""The Python side of the JSON-lines protocol in docs/protocol.md."""
 
 import json
 import os
@@ -16,6 +16,10 @@ class ModelError(Exception):
     """The model cannot be had or built, for a reason that the message gives in full."""
 
 
+class UsageError(Exception):
+    """The case cannot be run as it stands, for a reason that the message gives in full."""
+
+
 def _send(message: Message) -> None:
     with open(_REPLIES, "w", encoding="utf-8", closefd=False) as replies:
         print(json.dumps(message), file=replies)
@@ -26,12 +30,18 @@ def progress(text: str) -> None:
 
 
 def _describe(error: Exception) -> Message:
-    if isinstance(error, ModelError):
-        return {"kind": "model", "message": str(error)}
-    out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+    text = f"{' '.join(str(error).split()):.500}"
+    if isinstance(error, ModelError | UsageError):
+        return {"kind": "model" if isinstance(error, ModelError) else "failure", "message": text}
+    # The CPU allocator raises a plain error, known only by its words.
+    out_of_memory = (
+        isinstance(error, MemoryError)
+        or type(error).__name__ == "OutOfMemoryError"
+        or "can't allocate memory" in text
+    )
     return {
         "kind": "out_of_memory" if out_of_memory else "failure",
-        "message": f"{type(error).__name__}: {' '.join(str(error).split()):.400}",
+        "message": f"{type(error).__name__}: {text}",
     }
 
 

@@ -4,7 +4,12 @@ import json
 
 import torch
 from safetensors.torch import load_file
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    AutoConfig,
+    Gemma3ForConditionalGeneration,
+    WhisperForConditionalGeneration,
+)
 
 # The transformers 4 spelling, with grouped queries, tied embeddings and Llama 3's RoPE scaling. The
 # short original context puts frequencies in all three of that scaling's bands.
@@ -47,23 +52,49 @@ PLAIN = {
 }
 
 
-def write_checkpoint(folder, config, dtype, shards):
+def model_class(config):
+    return {
+        "whisper": WhisperForConditionalGeneration,
+        "gemma3": Gemma3ForConditionalGeneration,
+    }.get(config.model_type) or MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+
+
+def write_checkpoint(folder, config, dtype="float32", shards=1):
     torch.manual_seed(0)
-    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**json.loads(json.dumps(config))))
+    parsed = AutoConfig.for_model(**json.loads(json.dumps(config)))
+    model = model_class(parsed)(parsed)
     with torch.no_grad():
         # Large enough that a wrong detail shows, and with no gain or bias left neutral.
         for name, weight in model.named_parameters():
-            weight.normal_(1 if "norm" in name else 0, 0.08)
+            is_gain = weight.dim() == 1 and name.endswith("weight")
+            mean = 1 if is_gain and not config["model_type"].startswith("gemma") else 0
+            # These reach gpt-oss's clamps, and give its sinks a share.
+            weight.normal_(mean, {"gate_up_proj": 0.4, "sinks": 1}.get(name.split(".")[-1], 0.08))
     model.to(getattr(torch, dtype))
     size = sum(weight.nbytes for weight in model.parameters())
-    model.save_pretrained(folder, max_shard_size=size // shards + 1)
+    model.save_pretrained(folder, max_shard_size=size // shards + 1 if shards > 1 else "1GB")
     assert (folder / "model.safetensors").exists() == (shards == 1)
     (folder / "config.json").write_text(json.dumps(config))
     return folder
 
 
 def load_oracle(model):
-    return AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).eval()
+    # SDPA, the default, leaves out Gemma 2's soft-capping.
+    return (
+        model_class(AutoConfig.from_pretrained(model))
+        .from_pretrained(model, dtype=torch.float32, attn_implementation="eager")
+        .eval()
+    )
+
+
+def greedy_logits(oracle, inputs, steps):
+    """Each step from the whole text so far, so that no cache has a part in it."""
+    ids = next(name for name in inputs if name.endswith("input_ids"))
+    logits = []
+    for _ in range(steps):
+        logits.append(oracle(**inputs, use_cache=False).logits[:, -1:])
+        inputs = inputs | {ids: torch.cat([inputs[ids], logits[-1].argmax(-1)], dim=1)}
+    return torch.cat(logits, dim=1)
 
 
 @torch.no_grad()
@@ -73,19 +104,13 @@ def assert_matches(oracle, result, tolerance=2e-4):
     saved = load_file(result["outputs"])
     prompt = saved["input_ids"]
     assert prompt.shape == (result["batch_size"], result["prompt_tokens"])
+    inputs = {"input_ids": prompt}
+    if "input_features" in saved:
+        inputs = {"decoder_input_ids": prompt, "input_features": saved["input_features"]}
     if result["mode"] == "forward":
-        expected = oracle(prompt).logits
+        expected = oracle(**inputs).logits
     else:
-        oracle.generation_config.eos_token_id = None
-        generated = oracle.generate(
-            prompt,
-            attention_mask=torch.ones_like(prompt),
-            max_new_tokens=result["new_tokens"],
-            do_sample=False,
-            output_logits=True,
-            return_dict_in_generate=True,
-        )
-        assert saved["tokens"].tolist() == generated.sequences[:, prompt.shape[1] :].tolist()
-        expected = torch.stack(generated.logits, dim=1)
+        expected = greedy_logits(oracle, inputs, result["new_tokens"])
+        assert saved["tokens"].tolist() == expected.argmax(-1).tolist()
     torch.testing.assert_close(saved["logits"], expected, atol=tolerance, rtol=0)
     return (saved["logits"] - expected).abs().max().item()

@@ -42,6 +42,12 @@ class Faulty : public Backend {
   Faulty(std::unique_ptr<Backend> inner, std::string backend)
       : inner_(std::move(inner)), backend_(std::move(backend)) {}
 
+  [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
+    return inner_->cache_shapes();
+  }
+
+  void encode(const at::Tensor& features) override { inner_->encode(features); }
+
   at::Tensor forward(const at::Tensor& input_ids) override {
     begin_run();
     const at::Tensor logits = inner_->forward(input_ids);

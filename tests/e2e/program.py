@@ -68,3 +68,12 @@ def statuses(results):
 
 def value(result, metric):
     return result["metrics"][metric]["value"]
+
+
+def share_of_limit(result):
+    """How much of the allowed error a result used, by the stricter of the two rules."""
+    found = result["accuracy"]
+    return max(
+        found[f"{rule}_error"] / (found["factor"] * found[f"reference_{rule}_error"] + 1e-4)
+        for rule in ("max", "median")
+    )

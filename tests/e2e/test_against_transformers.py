@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from checkpoints import LLAMA3, assert_matches, load_oracle
-from program import statuses
+from program import share_of_limit, statuses
 
 
 @pytest.mark.parametrize(("checkpoint", "batch_size"), [("llama3", 1), ("plain", 3)])
@@ -88,8 +88,5 @@ def test_correct_backends_never_fail_over_twenty_seeds(gauge, llama3, dtype):
     for seed in range(20):
         results = gauge.results(model=llama3, weights="random", dtype=dtype, seed=seed)
         assert statuses(results) == ["pass"] * 4
-        for found in (result["accuracy"] for result in results):
-            shares.append(
-                found["max_error"] / (found["factor"] * found["reference_max_error"] + 1e-4)
-            )
+        shares += map(share_of_limit, results)
     print(f"{dtype}: {len(shares)} cases, the worst at {max(shares):.0%} of its limit")

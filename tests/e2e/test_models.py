@@ -89,7 +89,9 @@ def test_a_feature_that_is_not_implemented_is_refused_by_name(gauge):
         '"sliding_window" .* is not implemented': {"sliding_window": 8},
         '"quantization_config"': {"quantization_config": {"bits": 4}},
         '"partial_rotary_factor"': {"partial_rotary_factor": 0.5},
-        '"rope_scaling.rope_type" .*yarn': {"rope_scaling": {"rope_type": "yarn", "factor": 2}},
+        '"rope_scaling.rope_type" .*dynamic': {
+            "rope_scaling": {"rope_type": "dynamic", "factor": 2}
+        },
         '"rope_scaling.mscale"': {"rope_scaling": LLAMA3["rope_scaling"] | {"mscale": 2}},
         "two spellings": {"rope_parameters": {"rope_type": "default"}},
         "differs from": {"rope_scaling": None, "rope_parameters": {"rope_theta": 5}},

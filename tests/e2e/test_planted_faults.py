@@ -48,7 +48,7 @@ def test_a_package_compiled_with_a_wrong_rope_base_fails_accuracy(gauge, llama3)
     wrong = [
         path
         for path, request in requests.items()
-        if request["config"].get("rope_theta") == 10_000 and request["device"] == DEVICE
+        if request["model"]["config"].get("rope_theta") == 10_000 and request["device"] == DEVICE
     ]
     newest = max(wrong, key=lambda path: path.stat().st_mtime)
     package = newest.with_suffix(f".{json.loads(newest.read_text())['digest']}.pt2")

@@ -18,7 +18,7 @@ Result ended(Status status, Mode mode = Mode::kGenerate, Device device = Device:
 class ExpectationsTest : public InFolder {
  protected:
   std::string_view verdict(const Result& result) {
-    return name_of(Expectations(path("")).check(result.series, result.status).verdict);
+    return name_of(Expectations(path("")).check(result).verdict);
   }
   void update(const std::vector<Result>& results,
               const std::optional<std::string>& reason = std::nullopt) {

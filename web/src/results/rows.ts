@@ -22,7 +22,7 @@ export function estimateOf(row: Row, metric: string): Estimate | null {
 
 export function outcomeOf({ result }: Row): OutcomeKind {
   if (!result) return "missing";
-  if (result.status === "pass") return "passed";
+  if (result.status === "pass" && result.verdict !== "FAIL") return "passed";
   if (result.status === "pass_due_to_skip") return "skipped";
   const known = result.verdict === "XFAIL" || result.verdict === "FAIL_BUT_FLAKY";
   return known ? "known_failing" : "newly_failing";

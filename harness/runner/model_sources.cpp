@@ -1,0 +1,94 @@
+#include "harness/runner/model_sources.hpp"
+
+#include "harness/runner/model_config.hpp"
+
+namespace torchgauge {
+namespace {
+
+protocol::Fetch config_request(const Case& spec) {
+  return {.model = spec.source.location, .revision = spec.source.revision};
+}
+
+bool is_on_hub(const Case& spec) {
+  return !spec.source.location.empty() && !spec.source.is_folder();
+}
+
+}  // namespace
+
+template <typename Request>
+const Json& ModelSources::remembered(std::string_view tool, const Request& request,
+                                     TimeLimit& limit) {
+  const auto [answer, is_new] = answers_.try_emplace(Json(request));
+  if (is_new) {
+    progress_.stage(tool == "fetch" ? "fetching the model" : "tokenizing the prompt");
+    const auto failure = attempt(
+        [&] { answer->second = Json(workers_.ask(installation_.tool(tool), request, limit)); });
+    if (failure) answer->second = *failure;
+  }
+  if (const auto* failure = std::get_if<CaseFailure>(&answer->second)) throw CaseFailure(*failure);
+  return std::get<Json>(answer->second);
+}
+
+std::optional<std::string> ModelSources::revision(const Case& spec) const {
+  const auto answer = answers_.find(Json(config_request(spec)));
+  if (answer == answers_.end() || !std::holds_alternative<Json>(answer->second))
+    return std::nullopt;
+  return std::get<Json>(answer->second).get<protocol::Fetch::Reply>().revision;
+}
+
+protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
+  protocol::ModelFiles files{.config = Json::object(), .dtype = spec.series.dtype};
+  if (!spec.source.location.empty()) {
+    const std::string folder =
+        is_on_hub(spec)
+            ? remembered("fetch", config_request(spec), limit).get<protocol::Fetch::Reply>().folder
+            : spec.source.location;
+    files.config_place = fs::path(folder) / "config.json";
+    try {
+      files.config = read_json_object(files.config_place);
+    } catch (const InputError& error) {
+      throw CaseFailure(Status::kModelFailToLoad, error.what());
+    }
+    if (spec.source.trusted && files.config.contains("auto_map")) files.code = folder;
+  }
+  if (!spec.series.config.empty()) {
+    override_config(files.config, Json::parse(spec.series.config));
+    files.config_place =
+        spec.config_place + (files.config_place.empty() ? "" : ", over " + files.config_place);
+  }
+  return files;
+}
+
+protocol::ModelFiles ModelSources::files(const Case& spec, TimeLimit& limit) {
+  protocol::ModelFiles files = config(spec, limit);
+  const protocol::Fetch rest{.model = spec.source.location,
+                             .revision = revision(spec),
+                             .weights = spec.series.weights == WeightsKind::kPretrained,
+                             .code = files.code.has_value()};
+  std::string folder = spec.source.location;
+  if (is_on_hub(spec) && (rest.weights || rest.code))
+    folder = remembered("fetch", rest, limit).get<protocol::Fetch::Reply>().folder;
+  if (rest.weights) files.checkpoint = folder;
+  return files;
+}
+
+protocol::Tokenizer ModelSources::tokenizer(const Case& spec, TimeLimit& limit) {
+  config(spec, limit);
+  return {
+      .model = spec.source.location, .revision = revision(spec), .trusted = spec.source.trusted};
+}
+
+std::vector<std::int64_t> ModelSources::encode_prompt(const Case& spec, TimeLimit& limit) {
+  const protocol::Encode request{.tokenizer = tokenizer(spec, limit), .text = spec.prompt};
+  auto tokens = remembered("text", request, limit).get<protocol::Encode::Reply>().tokens;
+  if (tokens.empty()) throw CaseFailure(Status::kFailToRun, "the prompt comes to no tokens");
+  return tokens;
+}
+
+std::string ModelSources::decode(const Case& spec, std::vector<std::int64_t> tokens,
+                                 TimeLimit& limit) {
+  const protocol::Decode request{.tokenizer = tokenizer(spec, limit), .tokens = std::move(tokens)};
+  return workers_.ask(installation_.tool("text"), request, limit).text;
+}
+
+}  // namespace torchgauge

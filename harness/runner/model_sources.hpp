@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <variant>
+
+#include "harness/runner/installation.hpp"
+#include "harness/runner/workers.hpp"
+#include "harness/suite/case.hpp"
+
+namespace torchgauge {
+
+/// Finds a case's model in its folder or on the Hub. Each call throws a CaseFailure that names the
+/// cause. A model is resolved once, so that a whole run measures one commit of it.
+class ModelSources {
+ public:
+  ModelSources(const Installation& installation, Workers& workers, Progress& progress)
+      : installation_(installation), workers_(workers), progress_(progress) {}
+
+  /// The config, with the suite's keys over it, and no checkpoint.
+  protocol::ModelFiles config(const Case& spec, TimeLimit& limit);
+  /// The same with the checkpoint and the model's own code, as far as the case uses them.
+  protocol::ModelFiles files(const Case& spec, TimeLimit& limit);
+
+  std::vector<std::int64_t> encode_prompt(const Case& spec, TimeLimit& limit);
+  std::string decode(const Case& spec, std::vector<std::int64_t> tokens, TimeLimit& limit);
+
+  /// The commit that the Hub resolved the case's model to, if it was asked and did.
+  [[nodiscard]] std::optional<std::string> revision(const Case& spec) const;
+
+ private:
+  /// Asks a tool, unless it has answered this request before, or failed to.
+  template <typename Request>
+  const Json& remembered(std::string_view tool, const Request& request, TimeLimit& limit);
+  protocol::Tokenizer tokenizer(const Case& spec, TimeLimit& limit);
+
+  const Installation& installation_;
+  Workers& workers_;
+  Progress& progress_;
+  std::map<Json, std::variant<Json, CaseFailure>> answers_;
+};
+
+}  // namespace torchgauge

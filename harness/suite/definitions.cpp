@@ -1,0 +1,118 @@
+#include "harness/suite/definitions.hpp"
+
+#include <algorithm>
+
+#include "harness/base/files.hpp"
+
+namespace torchgauge {
+namespace {
+
+/// Names end up in file names and CSV cells.
+void check_name(const std::string& name) {
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789_-+.";
+  if (name.empty() || name.size() > 64 || name.find_first_not_of(kAllowed) != std::string::npos ||
+      std::isalnum(static_cast<unsigned char>(name.front())) == 0) {
+    throw InputError(
+        "\"{}\" cannot be a name; use up to 64 small letters, digits and _ - + . "
+        "that start with a letter or a digit",
+        name);
+  }
+}
+
+std::string text_of(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : dump_json(value);
+}
+
+Json as_list(const Json& value) { return value.is_array() ? value : Json::array({value}); }
+
+Variant read_variant(Case spec, const std::string& name, const Json& definition) {
+  const std::vector<std::string_view> known{"backend",         "shapes",       "weights_as",
+                                            "compiler",        "max_autotune", "freezing",
+                                            "inductor_configs"};
+  Variant variant{.name = name};
+  if (!definition.is_object() || definition.empty())
+    throw InputError("\"{}\" needs settings, such as {{max_autotune: true}}", name);
+  for (const auto& [typed, value] : definition.items()) {
+    try {
+      const std::string_view key = known.at(find_name("key", as_key(typed), known));
+      if (key != "backend") {
+        key_named(key).set(spec, {.text = text_of(value)});
+        continue;
+      }
+      for (const Json& backend : as_list(value))
+        variant.backends.insert(find_backend(text_of(backend), {}));
+    } catch (const InputError& error) {
+      throw InputError("{}: {}: {}", name, typed, error.what());
+    }
+  }
+  variant.options = spec.wishes.plain;
+  return variant;
+}
+
+}  // namespace
+
+Json mapping(const Value& value, std::string_view of) {
+  Json parsed = parse_json(value.text, "the value");
+  if (!parsed.is_object()) throw InputError("expected {}", of);
+  return parsed;
+}
+
+void set_executables(Case& spec, const Value& value) {
+  const Json commands = mapping(value, "names of backends with their commands");
+  for (const auto& [name, words] : commands.items()) {
+    check_name(name);
+    if (kind_of(name).host != Host::kExecutable || name == kAuto)
+      throw InputError("\"{}\" is built in; choose another name", name);
+    std::vector<std::string>& command = spec.executables[name];
+    for (const Json& word : as_list(words)) {
+      if (word.is_structured() || word.is_null())
+        throw InputError("{}: expected a program, or a list of it and its arguments", name);
+      const std::string text = text_of(word);
+      const bool relative = text.starts_with("./") || text.starts_with("../") ||
+                            (command.empty() && text.find('/') != std::string::npos);
+      command.push_back(relative ? fs::absolute(value.folder / text).lexically_normal().string()
+                                 : text);
+    }
+    if (command.empty() || command.front().empty()) throw InputError("{}: has no program", name);
+  }
+}
+
+std::string get_executables(const Case& spec) {
+  Executables used = spec.executables;
+  std::erase_if(used, [&](const auto& entry) {
+    return entry.first != spec.series.backend && entry.first != spec.series.baseline;
+  });
+  return used.empty() ? "" : dump_json(used);
+}
+
+void set_variants(Case& spec, const Value& value) {
+  spec.wishes.variants = mapping(value, "names of variants with their settings");
+  for (const auto& [name, definition] : spec.wishes.variants.items()) {
+    check_name(name);
+    if (name == Series{}.variant)
+      throw InputError("\"{}\" is the backend as it is; choose another name", name);
+    read_variant(spec, name, definition);
+  }
+}
+
+void set_variant(Case& spec, const Value& value) {
+  Wishes& wishes = spec.wishes;
+  const std::string name = lower_case(value.text);
+  if (name == Series{}.variant) return;
+  if (wishes.variants.contains(name)) {
+    wishes.variant = read_variant(spec, name, wishes.variants[name]);
+    return;
+  }
+  if (!wishes.variants.empty() || wishes.plain == CompileOptions{}) {
+    const Series plain;
+    std::vector<std::string_view> names{plain.variant};
+    for (const auto& defined : wishes.variants.get_ref<const Json::object_t&>())
+      names.emplace_back(defined.first);
+    throw InputError("\"{}\" is not defined under \"variants\"; {}", name, suggest(name, names));
+  }
+  // With nothing defined, it names the options that are given beside it.
+  check_name(name);
+  wishes.variant = {.name = name, .options = std::exchange(wishes.plain, {})};
+}
+
+}  // namespace torchgauge

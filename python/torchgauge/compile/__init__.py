@@ -1,0 +1,34 @@
+"""Compiles one graph of a model into an AOTInductor package."""
+
+import time
+
+import torch
+import torch._inductor
+
+from torchgauge.compile import export, layers
+from torchgauge.modeling import inductor, model
+from torchgauge.protocol import Message, progress
+
+
+def handle(request: Message) -> Message:
+    # Inductor writes the thread count into the CPU kernels that it generates.
+    torch.set_num_threads(request["threads"])
+    inductor.configure(request["inductor_configs"])
+    device = model.device_of(request)
+    files, graph = request["model"], export.Graph(**request["graph"])
+    layers.allow_grouped_experts()
+    if graph.role == "step":
+        layers.share_keys_within_groups()
+
+    started = time.perf_counter()
+    progress("exporting")
+    build = model.load if files["checkpoint"] else model.skeleton
+    with torch.no_grad():
+        exported = export.export(build(files, device), graph, device)
+        progress("compiling")
+        torch._inductor.aoti_compile_and_package(exported.program, package_path=request["output"])
+    return {
+        "weights": [{"name": name, "shape": shape} for name, shape in exported.weights.items()],
+        "cache": exported.cache,
+        "compile_s": time.perf_counter() - started,
+    }

@@ -1,0 +1,44 @@
+"""A transformers cache over buffers that the C++ generate loop owns."""
+
+from typing import Any
+
+import torch
+from transformers.cache_utils import Cache, EncoderDecoderCache, StaticLayer
+
+
+class BufferLayer(StaticLayer):
+    """Holds every position. transformers makes the masks, and with them any sliding window."""
+
+    # Or transformers would ask whether there is one token, and so fix that in the graph.
+    is_compileable = False
+    cumulative_length: Any
+
+    def __init__(self, keys: torch.Tensor, values: torch.Tensor, positions: torch.Tensor) -> None:
+        super().__init__(max_cache_len=keys.shape[2])
+        self.keys, self.values, self.positions = keys, values, positions
+        self.cumulative_length = positions[0]
+        self.is_initialized = True
+
+    def update(
+        self, key_states: torch.Tensor, value_states: torch.Tensor, *_args: Any, **_kwargs: Any
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        assert self.keys is not None
+        assert self.values is not None
+        return (
+            self.keys.index_copy_(2, self.positions, key_states),
+            self.values.index_copy_(2, self.positions, value_states),
+        )
+
+
+def over(buffers: list[torch.Tensor], positions: torch.Tensor) -> Cache:
+    """`buffers` has each layer's keys, then its values."""
+    pairs = zip(buffers[::2], buffers[1::2], strict=True)
+    return Cache(layers=[BufferLayer(keys, values, positions) for keys, values in pairs])
+
+
+def with_encoded(own: Cache, encoded: list[torch.Tensor], positions: torch.Tensor) -> Any:
+    """Adds the keys and values of cross-attention, which the encoder's graph has computed."""
+    cache: Any = EncoderDecoderCache(own, Cache(layers=[]))
+    cache.cross_attention_cache = over(encoded, positions)
+    cache.is_updated = dict.fromkeys(range(len(encoded) // 2), True)
+    return cache

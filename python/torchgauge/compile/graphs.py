@@ -1,0 +1,86 @@
+"""The functions of a model that are compiled. The C++ worker passes their inputs in this order."""
+
+import inspect
+from typing import Any
+
+import torch
+from transformers.cache_utils import DynamicCache
+from transformers.modeling_outputs import BaseModelOutput
+
+from torchgauge.compile import cache
+
+Tensors = list[torch.Tensor]
+
+
+class Function(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def logits(
+        self,
+        input_ids: torch.Tensor,
+        positions: torch.Tensor,
+        own_cache: Any,
+        encoded: Tensors,
+        **options: Any,
+    ) -> Any:
+        arguments = {"input_ids": input_ids, "position_ids": positions[None]}
+        if encoded:
+            arguments = {f"decoder_{name}": value for name, value in arguments.items()}
+            own_cache = cache.with_encoded(own_cache, encoded, positions)
+            # Never read, since cross-attention finds its keys and values in the cache.
+            options["encoder_outputs"] = BaseModelOutput(last_hidden_state=encoded[0])  # type: ignore[arg-type]
+        accepted = inspect.signature(self.model.forward).parameters
+        given = {name: value for name, value in (arguments | options).items() if name in accepted}
+        return self.model(**given, past_key_values=own_cache, use_cache=True).logits
+
+
+class Encoder(Function):
+    """features [batch, bins, frames] to each decoder layer's cross-attention keys and values."""
+
+    def forward(self, features: torch.Tensor) -> Tensors:
+        states = self.model.get_encoder()(features).last_hidden_state
+        attentions = [layer.encoder_attn for layer in self.model.get_decoder().layers]
+        return [
+            projection(states).unflatten(2, (attention.num_heads, -1)).transpose(1, 2).contiguous()
+            for attention in attentions
+            for projection in (attention.k_proj, attention.v_proj)
+        ]
+
+
+class Forward(Function):
+    """input_ids [batch, tokens] to logits [batch, tokens, vocabulary]."""
+
+    def forward(self, input_ids: torch.Tensor, encoded: Tensors) -> Any:
+        if not encoded:
+            return self.model(input_ids=input_ids, use_cache=False).logits
+        positions = torch.arange(input_ids.shape[1], device=input_ids.device)
+        return self.logits(input_ids, positions, DynamicCache(), encoded)
+
+
+class Step(Function):
+    """Writes input_ids into the cache at `positions`; gives logits [batch, 1, vocabulary]."""
+
+    def forward(
+        self, input_ids: torch.Tensor, positions: torch.Tensor, buffers: Tensors, encoded: Tensors
+    ) -> Any:
+        own_cache = cache.over(buffers, positions)
+        # Nothing is padding. Some models would size this mask by the positions' values.
+        unpadded = input_ids.new_ones(input_ids.shape[0], buffers[0].shape[2])
+        options = {"logits_to_keep": 1, "attention_mask": None if encoded else unpadded}
+        return self.logits(input_ids, positions, own_cache, encoded, **options)[:, -1:]
+
+
+class Weightless(torch.nn.Module):
+    """Calls a function with the weights it is handed."""
+
+    def __init__(self, function: Function, names: list[str]) -> None:
+        super().__init__()
+        self.names = [f"model.{name}" for name in names]
+        # In a tuple it is no submodule, so export lifts none of its parameters.
+        self.hidden = (function,)
+
+    def forward(self, inputs: tuple[Any, ...], weights: Tensors) -> Any:
+        named = dict(zip(self.names, weights, strict=True))
+        return torch.func.functional_call(self.hidden[0], named, inputs)

@@ -1,0 +1,1 @@
+"""Builds transformers models, for the exporter and for the Python worker alike."""

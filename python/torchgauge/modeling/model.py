@@ -1,0 +1,67 @@
+"""A model with no weights, and the same with a checkpoint's weights mapped into it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from torch.nn.modules.module import register_module_parameter_registration_hook
+
+from torchgauge.modeling import config
+from torchgauge.protocol import Message
+
+
+def device_of(request: Message) -> torch.device:
+    return torch.device("cpu" if request["device"] == "cpu" else "cuda:0")
+
+
+def dtype_of(files: Message) -> torch.dtype:
+    dtype: torch.dtype = getattr(torch, files["dtype"])
+    return dtype
+
+
+def _on_meta(_module: Any, _name: str, weight: torch.nn.Parameter) -> Any:
+    return weight if weight.is_meta else torch.nn.Parameter(weight.to("meta"), requires_grad=False)
+
+
+def skeleton(files: Message, device: torch.device) -> Any:
+    """Parameters are on the meta device. Buffers are real, since no checkpoint holds most."""
+    parsed, model_class = config.parse(files)
+    with register_module_parameter_registration_hook(_on_meta):
+        model = model_class._from_config(parsed, dtype=dtype_of(files))
+    for module in model.modules():
+        for name, buffer in module.named_buffers(recurse=False):
+            setattr(module, name, buffer.to(device))
+    return model.eval().requires_grad_(False)
+
+
+def weights_of(model: Any) -> dict[str, torch.Tensor]:
+    """What a checkpoint holds. A tied tensor has its first name alone."""
+    first_names: dict[torch.Tensor, str] = {}
+    for name, tensor in model.state_dict(keep_vars=True).items():
+        if tensor.is_floating_point():
+            first_names.setdefault(tensor, name)
+    return {name: tensor for tensor, name in first_names.items()}
+
+
+def checkpoint_files(folder: Path) -> list[Path]:
+    if (folder / "model.safetensors").exists():
+        return [folder / "model.safetensors"]
+    index = json.loads((folder / "model.safetensors.index.json").read_bytes())
+    return [folder / Path(shard).name for shard in sorted(set(index["weight_map"].values()))]
+
+
+def load(files: Message, device: torch.device) -> Any:
+    """The model over a checkpoint that `inspect` found mappable, or that `write_weights` made."""
+    model = skeleton(files, device)
+    stored: dict[str, torch.Tensor] = {}
+    for file in checkpoint_files(Path(files["checkpoint"])):
+        stored |= load_file(file, device=str(device))
+    values = {
+        tensor: torch.nn.Parameter(stored[name], requires_grad=False)
+        for name, tensor in weights_of(model).items()
+    }
+    named = model.state_dict(keep_vars=True).items()
+    model.load_state_dict({name: values.get(old, old) for name, old in named}, assign=True)
+    return model

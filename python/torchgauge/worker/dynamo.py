@@ -1,0 +1,69 @@
+"""Puts `torch.compile` on a model's forward, and keeps count of what it then does."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch._dynamo
+from torch._dynamo.utils import calculate_time_spent, counters, get_compilation_metrics
+
+from torchgauge.modeling import inductor
+from torchgauge.protocol import Message, progress
+
+# A break inside a layer has its code compiled again for each layer, and each phase.
+RECOMPILE_LIMIT = 1024
+
+
+def graphs_compiled() -> int:
+    """By anyone in this process."""
+    return counters["stats"]["unique_graphs"]
+
+
+class CompiledForward:
+    def __init__(self, model: Any, compiler: str, settings: Message) -> None:
+        inductor.configure(settings)
+        config: Any = torch._dynamo.config
+        # Past the limit, or after an error, Dynamo would run the model uncompiled.
+        config.recompile_limit = config.accumulated_recompile_limit = RECOMPILE_LIMIT
+        config.fail_on_recompile_limit_hit = True
+        config.suppress_errors = False
+        # This would have later launches compile other graphs than the first, which is checked.
+        config.automatic_dynamic_local_pgo = config.automatic_dynamic_remote_pgo = False
+        torch._dynamo.utils.set_compilation_metrics_limit(RECOMPILE_LIMIT**2)
+
+        self.compiler = torch._dynamo.lookup_backend(compiler)
+        self.calls = 0  # Of the forward, that entered a compiled graph.
+        self.entered = False
+        compiled = torch.compile(model.forward, backend=self._compile)
+
+        # `generate` reads the signature to learn what the model takes.
+        @functools.wraps(model.forward)
+        def forward(*arguments: Any, **options: Any) -> Any:
+            self.entered = False
+            outputs = compiled(*arguments, **options)
+            self.calls += self.entered
+            return outputs
+
+        model.forward = forward
+
+    def _compile(self, graph: torch.fx.GraphModule, examples: list[Any]) -> Callable[..., Any]:
+        progress(f"compiling graph {graphs_compiled()}")
+        compiled = self.compiler(graph, examples)
+
+        def enter(*inputs: Any) -> Any:
+            self.entered = True
+            return compiled(*inputs)
+
+        return enter
+
+    @staticmethod
+    def report() -> Message:
+        reused = counters["inductor"]["fxgraph_cache_hit"] > 0
+        return {
+            "graphs": graphs_compiled(),
+            "graph_breaks": sum(counters["graph_break"].values()),
+            "recompiles": sum(bool(frame.cache_size) for frame in get_compilation_metrics()),
+            "break_reasons": [" ".join(reason.split())[:200] for reason in counters["graph_break"]],
+            "compile_s": None if reused else calculate_time_spent()["total_wall_time"],
+        }

@@ -1,0 +1,129 @@
+"""A case's fixed work on a transformers model. Timing, checking and memory all go through `run`."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
+from transformers.cache_utils import EncoderDecoderCache, StaticCache
+
+from torchgauge.modeling.model import dtype_of
+from torchgauge.protocol import Message, UsageError
+from torchgauge.worker import dynamo
+from torchgauge.worker.device import Moment, synchronize
+
+
+@dataclass(frozen=True)
+class Outcome:
+    latency_ms: float
+    ttft_ms: float | None
+    tokens: torch.Tensor  # [batch, steps] on the CPU: the most likely token at each step.
+    logits: torch.Tensor | None  # [batch, steps, vocabulary], if they were asked for.
+
+
+def model_inputs(input_ids: torch.Tensor, features: torch.Tensor | None) -> dict[str, torch.Tensor]:
+    if features is None:
+        return {"input_ids": input_ids}
+    return {"input_features": features, "decoder_input_ids": input_ids}
+
+
+class FirstToken(StoppingCriteria):
+    """Notes when `generate` first asks whether to stop, which is once it has chosen a token."""
+
+    moment: Moment | None = None
+
+    def __call__(self, input_ids: Any, scores: Any, **options: Any) -> Any:
+        self.moment = self.moment or Moment(input_ids.device)
+        return self.never
+
+    def arm(self, input_ids: torch.Tensor) -> None:
+        self.moment = None
+        self.never = input_ids.new_zeros(input_ids.shape[0], dtype=torch.bool)
+
+
+class Workload:
+    def __init__(self, request: Message, model: Any, device: torch.device) -> None:
+        self.model, self.device = model, device
+        self.new_tokens = request["new_tokens"]
+        self.generates = request["mode"] == "generate"
+        self.input_ids = torch.tensor(request["input_ids"], device=device)
+        self.features = None
+        if request["features"]:
+            stored = load_file(request["features"])["input_features"]
+            self.features = stored.to(device, dtype_of(request["model"]))
+        self.first_token = FirstToken()
+
+        # A model's own settings would stop at EOS, sample, or suppress tokens.
+        model.generation_config = GenerationConfig(
+            do_sample=False,
+            disable_compile=True,
+            use_cache=True,
+            decoder_start_token_id=getattr(model.config, "decoder_start_token_id", None),
+        )
+        if self.generates:
+            self.cache = self._static_cache()
+            # It makes its tensors on first use, which would cost the compiled model a graph.
+            self._generate(self.input_ids[:, :1], 1, keep_logits=False)
+        self.compiled = None
+        if request["compiler"]:
+            settings = request["inductor_configs"]
+            self.compiled = dynamo.CompiledForward(model, request["compiler"], settings)
+
+    def _static_cache(self) -> Any:
+        config = self.model.config
+        if not self.model._supports_default_dynamic_cache():
+            raise UsageError(f"transformers has no static cache for {config.model_type}")
+        decoder = config.get_text_config(decoder=True)
+        # The last token is never fed back, so it needs no slot.
+        cache = StaticCache(decoder, self.input_ids.shape[1] + self.new_tokens - 1)
+        if not config.is_encoder_decoder:
+            return cache
+        return EncoderDecoderCache(cache, StaticCache(decoder, config.max_source_positions))
+
+    def _generate(self, input_ids: torch.Tensor, new_tokens: int, keep_logits: bool) -> Outcome:
+        self.cache.reset()
+        self.first_token.arm(input_ids)
+        inputs: dict[str, Any] = model_inputs(input_ids, self.features)
+        if self.features is None:
+            inputs["attention_mask"] = torch.ones_like(input_ids)
+        synchronize(self.device)
+        start = Moment(self.device)
+        # Whisper's own `generate` wraps this one in language detection and a prompt of its choice.
+        generated: Any = GenerationMixin.generate(
+            self.model,
+            **inputs,
+            past_key_values=self.cache,
+            max_new_tokens=new_tokens,
+            stopping_criteria=StoppingCriteriaList([self.first_token]),
+            output_logits=keep_logits,
+            return_dict_in_generate=True,
+        )
+        end = Moment(self.device)
+
+        tokens = generated.sequences[:, input_ids.shape[1] :].cpu()
+        if tokens.shape[1] != new_tokens or self.first_token.moment is None:
+            raise UsageError(f"`generate` gave {tokens.shape[1]} tokens, not {new_tokens}")
+        latency_ms = end.milliseconds_since(start)
+        ttft_ms = self.first_token.moment.milliseconds_since(start)
+        logits = torch.stack(generated.logits, dim=1) if keep_logits else None
+        return Outcome(latency_ms, latency_ms if new_tokens == 1 else ttft_ms, tokens, logits)
+
+    def _forward(self, keep_logits: bool) -> Outcome:
+        inputs = model_inputs(self.input_ids, self.features)
+        synchronize(self.device)
+        start = Moment(self.device)
+        logits = self.model(**inputs, use_cache=False).logits
+        latency_ms = Moment(self.device).milliseconds_since(start)
+        return Outcome(latency_ms, None, logits.argmax(-1).cpu(), logits if keep_logits else None)
+
+    def run(self, keep_logits: bool = False, max_new_tokens: int = sys.maxsize) -> Outcome:
+        if self.generates:
+            new_tokens = min(self.new_tokens, max_new_tokens)
+            outcome = self._generate(self.input_ids, new_tokens, keep_logits)
+        else:
+            outcome = self._forward(keep_logits)
+        if self.compiled is None and dynamo.graphs_compiled() > 0:
+            raise UsageError("a part of the model was compiled, so its time is not that of eager")
+        return outcome

@@ -1,0 +1,126 @@
+"""Every architecture against transformers' own code, weights and loader."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from transformers.integrations.mxfp4 import convert_moe_packed_tensors
+
+from architectures import FOREIGN, NATIVE, WINDOW
+from checkpoints import assert_matches, load_oracle
+from program import share_of_limit, statuses
+
+# The prompt passes the window, and so do the new tokens by themselves.
+CASE = {"batch_size": 3, "prompt_tokens": 2 * WINDOW + 3, "new_tokens": WINDOW + 4}
+COMPILED_IN_CI = "gpt_oss"
+
+
+def cases():
+    for name in NATIVE:
+        yield name, "eager"
+        slow = [] if name == COMPILED_IN_CI else [pytest.mark.slow]
+        yield pytest.param(name, "aot_inductor", marks=slow)
+        yield pytest.param(name, "transformers", marks=pytest.mark.slow)
+    for name in FOREIGN:
+        yield pytest.param(name, "aot_inductor", marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("architecture", "backend"), list(cases()))
+def test_an_architecture_gives_transformers_logits(gauge, tiny, architecture, backend):
+    model = tiny(architecture)
+    results = gauge.results(model=model, backend=backend, save_outputs="out", **CASE)
+    assert [result["mode"] for result in results] == ["forward", "generate"]
+    plain = "eager" if architecture in NATIVE else "transformers"
+    for result in results:
+        assert_matches(load_oracle(model), result)
+        assert result["accuracy"]["reference"] == plain
+        assert result["baseline"] == ("transformers" if backend == "transformers" else plain)
+        assert (result["metrics"]["speedup"] is None) == (result["baseline"] == backend)
+
+
+@pytest.mark.parametrize("architecture", ["mistral", "gpt_oss"])
+def test_decoding_crosses_into_the_window(gauge, tiny, architecture):
+    model = tiny(architecture)
+    case = CASE | {"prompt_tokens": 1, "backend": "eager", "mode": "generate"}
+    (result,) = gauge.results(model=model, save_outputs="out", **case)
+    assert_matches(load_oracle(model), result)
+
+
+def test_attention_with_no_fused_kernel_is_right_in_pieces(gauge, tiny):
+    # Past 2^24 scores, the queries go a piece at a time.
+    model = shutil.copytree(tiny("gemma2"), gauge.folder / "model")
+    config = NATIVE["gemma2"] | {"max_position_embeddings": 4096, "sliding_window": 300}
+    (model / "config.json").write_text(json.dumps(config))
+    case = {"prompt_tokens": 2200, "backend": "eager", "mode": "forward"}
+    (result,) = gauge.results(model=model, save_outputs="out", **case)
+    assert_matches(load_oracle(model), result)
+
+
+def test_an_mxfp4_checkpoint_is_dequantised_as_transformers_does(gauge, tiny):
+    packed = shutil.copytree(tiny("gpt_oss"), gauge.folder / "packed")
+    plain = shutil.copytree(tiny("gpt_oss"), gauge.folder / "plain")
+    tensors = load_file(tiny("gpt_oss") / "model.safetensors")
+    unpacked = dict(tensors)
+    torch.manual_seed(0)
+    for name in [name for name, tensor in tensors.items() if tensor.dim() == 3]:
+        experts, inputs, outputs = tensors.pop(name).shape
+        blocks = torch.randint(256, (experts, outputs, inputs // 32, 16), dtype=torch.uint8)
+        scales = torch.randint(120, 124, blocks.shape[:3], dtype=torch.uint8)
+        tensors |= {f"{name}_blocks": blocks, f"{name}_scales": scales}
+        unpacked[name] = convert_moe_packed_tensors(blocks, scales, dtype=torch.float32)
+    save_file(tensors, packed / "model.safetensors")
+    save_file(unpacked, plain / "model.safetensors")
+    config = NATIVE["gpt_oss"] | {"quantization_config": {"quant_method": "mxfp4"}}
+    (packed / "config.json").write_text(json.dumps(config))
+
+    case = {"backend": "eager", "mode": "forward"}
+    (result,) = gauge.results(model=packed, save_outputs="out", **case)
+    assert_matches(load_oracle(plain), result)
+
+    tensors[f"{name}_scales"] = scales[:, :, :-1].contiguous()
+    save_file(tensors, packed / "model.safetensors")
+    (result,) = gauge.results(model=packed, code=1, **case)
+    assert f'"{name}_scales": its shape is' in result["message"]
+
+
+def test_gpt2_is_read_as_it_was_published(gauge, tiny):
+    model = shutil.copytree(tiny("gpt2"), gauge.folder / "model")
+    tensors = load_file(tiny("gpt2") / "model.safetensors")
+    published = {name.removeprefix("transformer."): tensor for name, tensor in tensors.items()}
+    save_file(published | {"h.0.attn.bias": torch.ones(1, 1, 4, 4)}, model / "model.safetensors")
+    (result,) = gauge.results(model=model, backend="eager", mode="forward", save_outputs="out")
+    assert_matches(load_oracle(tiny("gpt2")), result)
+
+
+def test_whisper_starts_from_its_start_token_and_hears_seeded_features(gauge, tiny):
+    def saved(seed):
+        case = {"backend": "eager", "mode": "forward", "batch_size": 2, "seed": seed}
+        (result,) = gauge.results(model=tiny("whisper"), save_outputs="out", **case)
+        return load_file(result["outputs"])
+
+    first, again, other = saved(1), saved(1), saved(2)
+    assert first["input_ids"][:, 0].tolist() == [5, 5]
+    assert torch.equal(first["input_features"], again["input_features"])
+    assert not torch.equal(first["input_features"], other["input_features"])
+    assert not torch.equal(*first["input_features"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", NATIVE)
+def test_bfloat16_does_not_fail_by_chance(gauge, architecture):
+    """Eight positions, where the largest error is at its noisiest."""
+    config, seeds = NATIVE[architecture], 5
+    if architecture == "gpt_oss":
+        # The real model's choice of experts, whose near-ties are what can fail by chance.
+        config = config | {"num_local_experts": 32, "num_experts_per_tok": 4}
+        config, seeds = config | {"num_hidden_layers": 4}, 40
+    case = {"name": architecture, "config": config, "weights": "random", "dtype": "bfloat16"}
+    case |= {"mode": "generate", "prompt_tokens": 32, "new_tokens": 8}
+    shares = []
+    for seed in range(seeds):
+        results = gauge.results(seed=seed, **case)
+        assert statuses(results) == ["pass"] * 2
+        shares += map(share_of_limit, results)
+    print(f"{architecture}: {len(shares)} cases, the worst at {max(shares):.0%} of its limit")
