@@ -93,7 +93,7 @@ ExpectedFile& Expectations::record(const Result& result, std::span<const Result>
       (existing->qualifiers() == narrow.qualifiers() || all_passed_under(*existing))) {
     existing->status = result.status;
     if (graph_breaks_of(result)) existing->graph_breaks = narrow.graph_breaks;
-    existing->reason = reason;
+    if (is_flawless(result) || !reason.empty()) existing->reason = reason;
   } else {
     target.rows().push_back(new_pass && all_passed_under(broad) ? broad : narrow);
   }
@@ -107,7 +107,9 @@ void Expectations::drop_if_no_difference(const Series& series) {
   if (&platform == &common || own == nullptr || own->flaky) return;
   // Only where every other row for the model says the same can no case be changed by the removal.
   const auto differs = [&](const Expectation& row) {
-    return row.name == series.model && !row.agrees_with(*own);
+    const bool counts_breaks = series.options.contains("compiler");
+    return row.name == series.model &&
+           (!row.agrees_with(*own) || (counts_breaks && row.graph_breaks != own->graph_breaks));
   };
   const Expectation* shared = common.find(series);
   if (shared == nullptr || shared->qualifiers() > 0 ||

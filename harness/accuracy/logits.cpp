@@ -26,6 +26,14 @@ double root_mean_square(const std::vector<double>& errors) {
 
 bool is_finite(double value) { return std::isfinite(value); }
 
+void take_larger_with_rerouted(const LogitSets& logits, std::vector<double>& errors) {
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    const double error = rmse(logits.rerouted.subspan(i * logits.vocabulary, logits.vocabulary),
+                              logits.golden.subspan(i * logits.vocabulary, logits.vocabulary));
+    if (is_finite(error)) errors[i] = std::max(errors[i], error);
+  }
+}
+
 /// PyTorch's test: close element by element, or else by one RMSE over the whole tensor.
 bool whole_tensor_passes(const LogitSets& logits, double backend_rmse, double reference_rmse) {
   const double multiplier = logits.dtype != Dtype::kFloat32 || logits.backend.size() < 1000 ? 3 : 2;
@@ -81,22 +89,22 @@ Judgement judge_logits(const LogitSets& logits) {
                                    name_of(logits.dtype),
                                    accuracy.non_finite > 0 ? ", and so do the backend's" : "")};
   }
-  for (std::size_t i = 0; i < positions && !logits.rerouted.empty(); ++i) {
-    const double error = rmse(logits.rerouted.subspan(i * logits.vocabulary, logits.vocabulary),
-                              logits.golden.subspan(i * logits.vocabulary, logits.vocabulary));
-    if (is_finite(error)) reference_errors[i] = std::max(reference_errors[i], error);
-  }
   accuracy.reference_max_error = std::ranges::max(reference_errors);
   accuracy.reference_median_error = median(reference_errors);
+  if (!logits.rerouted.empty()) {
+    take_larger_with_rerouted(logits, reference_errors);
+    accuracy.rerouted_max_error = std::ranges::max(reference_errors);
+    accuracy.rerouted_median_error = median(reference_errors);
+  }
   if (!errors.empty()) {
     accuracy.max_error = std::ranges::max(errors);
     accuracy.median_error = median(errors);
   }
 
   const double max_limit =
-      (accuracy.factor * accuracy.reference_max_error) + (logits.tolerance / 10);
+      (accuracy.factor * std::ranges::max(reference_errors)) + (logits.tolerance / 10);
   const double median_limit =
-      (accuracy.factor * accuracy.reference_median_error) + (logits.tolerance / 10);
+      (accuracy.factor * median(reference_errors)) + (logits.tolerance / 10);
   std::optional<std::string> fault;
   if (accuracy.non_finite > 0) {
     fault = fmt::format("a NaN or an infinity at {} of {} positions, first at {}",

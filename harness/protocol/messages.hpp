@@ -45,7 +45,9 @@ struct ModelFiles {
   std::optional<std::string> checkpoint;  ///< A folder of safetensors.
   Dtype dtype = Dtype::kFloat32;
   std::optional<std::string> code;  ///< The folder of the model's own code, if the user trusts it.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ModelFiles, config, config_place, checkpoint, dtype, code)
+  std::vector<std::string> added_keys;  ///< Those of `config` that the suite alone has.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ModelFiles, config, config_place, checkpoint, dtype, code,
+                                 added_keys)
 };
 
 struct Dimensions {
@@ -84,7 +86,8 @@ struct WriteWeights {
 struct WeightShape {
   std::string name;
   std::vector<std::int64_t> shape;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(WeightShape, name, shape)
+  Dtype dtype = Dtype::kFloat32;  ///< Some models keep a few weights in float32.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(WeightShape, name, shape, dtype)
 };
 
 /// What one layer caches for each position.
@@ -132,9 +135,10 @@ struct Tracing {
   std::int64_t graph_breaks = 0;
   std::int64_t recompiles = 0;
   std::vector<std::string> break_reasons;
-  std::optional<double> compile_s;  ///< Unless Inductor's cache had a graph.
+  double compile_s = 0;
+  bool cache_hit = false;  ///< Inductor's cache had one of the graphs.
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Tracing, graphs, graph_breaks, recompiles, break_reasons,
-                                 compile_s)
+                                 compile_s, cache_hit)
 };
 
 /// What shows that runs did the work they were meant to.

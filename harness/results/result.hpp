@@ -50,6 +50,10 @@ struct Accuracy {
   std::optional<double> median_error;
   double reference_max_error = 0;
   double reference_median_error = 0;
+  /// For a model with experts: the same, with the larger of the two routings' errors at each
+  /// position.
+  std::optional<double> rerouted_max_error;
+  std::optional<double> rerouted_median_error;
   std::int64_t worst_row = 0;
   std::int64_t worst_step = 0;
   double top1_agreement = 0;

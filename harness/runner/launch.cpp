@@ -104,12 +104,26 @@ void Launch::load() {
 
 void Launch::sample(int launch, int round, int iterations) {
   step([&] {
+    const Stopwatch waited;
     const protocol::TakeSample::Reply reply = run(iterations, side_->voided_samples);
+    side_->waited += waited.elapsed();
+    side_->sampled += Seconds(reply.latency_ms * iterations / 1000);
     side_->samples.push_back({.launch = launch,
                               .round = round,
                               .iterations = iterations,
                               .latency_ms = reply.latency_ms,
                               .ttft_ms = reply.ttft_ms});
+  });
+}
+
+void Launch::check_clock() {
+  constexpr double kLeastShare = 0.005;
+  step([&] {
+    if (side_->sampled >= kLeastShare * side_->waited) return;
+    throw Error(
+        "the worker's samples add up to {:.3g} s, where the runner waited {:.3g} s; are they in "
+        "milliseconds?",
+        side_->sampled.count(), side_->waited.count());
   });
 }
 

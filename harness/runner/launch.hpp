@@ -18,6 +18,8 @@ class Launch {
   /// Loads the model and warms it up.
   void load();
   void sample(int launch, int round, int iterations);
+  /// Over all samples so far, since the machine may stall during any one.
+  void check_clock();
   void capture();
   void measure_memory();
   /// The last call. Its failure is only a warning.

@@ -52,7 +52,11 @@ protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
     if (spec.source.trusted && files.config.contains("auto_map")) files.code = folder;
   }
   if (!spec.series.config.empty()) {
-    override_config(files.config, Json::parse(spec.series.config));
+    const Json overrides = Json::parse(spec.series.config);
+    for (const auto& [key, value] : overrides.items()) {
+      if (!value.is_null() && !files.config.contains(key)) files.added_keys.push_back(key);
+    }
+    override_config(files.config, overrides);
     files.config_place =
         spec.config_place + (files.config_place.empty() ? "" : ", over " + files.config_place);
   }

@@ -14,9 +14,11 @@ void add_compile_facts(const Side& side, Result& result) {
   }
   if (!side.tracing) return;
   const protocol::Tracing& tracing = *side.tracing;
-  const CompileCache when_compiled = side.cold ? CompileCache::kCold : CompileCache::kMiss;
-  result.compile_cache = tracing.compile_s ? when_compiled : CompileCache::kHit;
-  result.metrics.set(kCompileTime, tracing.compile_s);
+  // In a cold cache, a hit is one graph that equals another of the same model.
+  const CompileCache when_warm = tracing.cache_hit ? CompileCache::kHit : CompileCache::kMiss;
+  result.compile_cache = side.cold ? CompileCache::kCold : when_warm;
+  if (result.compile_cache != CompileCache::kHit)
+    result.metrics.set(kCompileTime, tracing.compile_s);
   result.metrics.set(kGraphs, static_cast<double>(tracing.graphs));
   result.metrics.set(kGraphBreaks, static_cast<double>(tracing.graph_breaks));
   result.metrics.set(kRecompiles, static_cast<double>(tracing.recompiles));

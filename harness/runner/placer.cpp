@@ -76,8 +76,13 @@ void Placer::place(std::vector<Case>& cases) {
     if (spec.series.threads == 0) spec.series.threads = hardware().default_threads;
     spec.series.device_name = device_name(spec);
   }
+  // A skipped case keeps the series that it would run in, unless that takes a model all for itself.
+  std::set<std::string> needed;
+  for (const Case& spec : cases) {
+    if (!spec.skip_reason) needed.insert(spec.series.model);
+  }
   for (Case& spec : cases) {
-    if (!spec.skip_reason) fit_to_model(spec);
+    if (needed.contains(spec.series.model)) fit_to_model(spec);
   }
   // What the suite tells apart may have turned out to be the same.
   std::set<Json> seen;

@@ -122,6 +122,7 @@ class Sampler {
       }
       std::ranges::reverse(launches);
     }
+    for (Launch& launch : launches) launch.check_clock();
     if (number > 0) return;
     for (Launch& launch : launches) launch.capture();
   }

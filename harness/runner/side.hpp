@@ -27,6 +27,8 @@ struct Side {
   std::optional<std::string> token_digest;
   std::vector<Sample> samples;
   int voided_samples = 0;
+  Seconds sampled{};  ///< By the worker's clock.
+  Seconds waited{};   ///< For the same samples, by the runner's.
   std::vector<double> load_s;
   protocol::MeasureMemory::Reply memory;
   std::optional<std::string> trace;

@@ -26,10 +26,12 @@ Case with_backend(Case spec, const std::string& backend) {
   series.variant = spec.compile.describe();
   if (const auto& variant = wishes.variant; variant && covers(variant, series.backend) &&
                                             variant->options.for_kinds(kinds) != spec.compile) {
+    const std::string prefix = spec.compile == CompileOptions{} ? "" : series.variant + "+";
     spec.compile = variant->options.for_kinds(kinds);
-    series.variant = spec.compile == CompileOptions{} ? Series{}.variant : variant->name;
+    series.variant = spec.compile == CompileOptions{} ? Series{}.variant : prefix + variant->name;
   }
   series.options = spec.compile.record(kinds);
+  if (spec.source.trusted) series.options["trust_remote_code"] = "true";
   if (!spec.prompt.empty()) series.options["prompt"] = spec.prompt;
   if (spec.tolerance != kDefaultTolerance)
     series.options["tolerance"] = fmt::format("{}", spec.tolerance);

@@ -10,10 +10,10 @@ namespace {
 /// Names end up in file names and CSV cells.
 void check_name(const std::string& name) {
   constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789_-+.";
-  if (name.empty() || name.size() > 64 || name.find_first_not_of(kAllowed) != std::string::npos ||
+  if (name.empty() || name.size() > 128 || name.find_first_not_of(kAllowed) != std::string::npos ||
       std::isalnum(static_cast<unsigned char>(name.front())) == 0) {
     throw InputError(
-        "\"{}\" cannot be a name; use up to 64 small letters, digits and _ - + . "
+        "\"{}\" cannot be a name; use up to 128 small letters, digits and _ - + . "
         "that start with a letter or a digit",
         name);
   }

@@ -18,11 +18,11 @@ class AotInductor : public Backend {
       : cache_shapes_(request.packages.back().cache), first_decoder_(request.features ? 1 : 0) {
     models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
     // All graphs take the same weights, and share one copy of them.
-    for (const auto& [name, shape] : request.packages.at(0).weights) {
+    for (const auto& [name, shape, dtype] : request.packages.at(0).weights) {
       weights_.push_back(checkpoint.get({.name = name, .shape = shape}));
       // Compiled code does not check its inputs, and would read these bytes as another dtype.
-      if (weights_.back().scalar_type() != models::scalar_type(request.model.dtype)) {
-        throw Error("the weight \"{}\" is not {}", name, name_of(request.model.dtype));
+      if (weights_.back().scalar_type() != models::scalar_type(dtype)) {
+        throw Error("the weight \"{}\" is not {}", name, name_of(dtype));
       }
     }
     for (const protocol::Package& package : request.packages) {

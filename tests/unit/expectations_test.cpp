@@ -40,6 +40,40 @@ TEST_F(ExpectationsTest, VerdictsAreThoseOfPyTorchsChecker) {
   EXPECT_EQ(of("new", Status::kPass), "MISSING_EXPECTED");
 }
 
+Result with_breaks(double count) {
+  Result result = ended(Status::kPass);
+  result.series.options["compiler"] = "inductor";
+  result.metrics.set(kGraphBreaks, count);
+  return result;
+}
+
+TEST_F(ExpectationsTest, GraphBreaksMustBeAsExpectedWhereBothCountThem) {
+  write(kCommon, "name,accuracy,graph_breaks,flaky\nm,pass,2.0,true\n");
+  EXPECT_EQ(verdict(with_breaks(2)), "PASS");
+  EXPECT_EQ(verdict(with_breaks(3)), "FAIL");
+  EXPECT_EQ(verdict(with_breaks(1)), "IMPROVED");
+  EXPECT_EQ(verdict(ended(Status::kPass)), "PASS");
+  write(kCommon, "name,accuracy,graph_breaks\nm,pass,\n");
+  EXPECT_EQ(verdict(with_breaks(3)), "PASS");
+  write(kCommon, "name,accuracy,graph_breaks\nm,pass,few\n");
+  EXPECT_THAT(refusal([&] { verdict(with_breaks(0)); }), HasSubstr(":2: graph_breaks \"few\""));
+  EXPECT_EQ(verdict(ended(Status::kPass)), "PASS");
+}
+
+TEST_F(ExpectationsTest, MoreGraphBreaksNeedAReasonAndFewerDoNot) {
+  EXPECT_THAT(refusal([&] { update({with_breaks(2)}); }), HasSubstr("2 graph breaks"));
+  update({with_breaks(0)});
+  EXPECT_THAT(refusal([&] { update({with_breaks(2)}); }), HasSubstr("2 graph breaks"));
+  update({with_breaks(2)}, "known");
+  EXPECT_EQ(verdict(with_breaks(2)), "PASS");
+  Result elsewhere = with_breaks(2);
+  elsewhere.series.mode = Mode::kForward;
+  EXPECT_EQ(verdict(elsewhere), "FAIL");
+  update({with_breaks(1)});
+  EXPECT_THAT(read_text(path("cpu") / kCommon, 1000), HasSubstr("known"));
+  EXPECT_EQ(verdict(with_breaks(2)), "FAIL");
+}
+
 TEST_F(ExpectationsTest, FlakinessNeverExcusesACrash) {
   write(kCommon, "name,accuracy,flaky,mode\nm,pass,yes,generate\nm,fail_accuracy,TRUE,forward\n");
   EXPECT_EQ(verdict(ended(Status::kFailAccuracy)), "FAIL_BUT_FLAKY");

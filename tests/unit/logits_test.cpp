@@ -31,6 +31,7 @@ class LogitsTest : public testing::Test {
     return judge_logits({.backend = backend,
                          .reference = reference,
                          .golden = golden,
+                         .rerouted = rerouted,
                          .steps = kSteps,
                          .vocabulary = kVocabulary});
   }
@@ -39,6 +40,7 @@ class LogitsTest : public testing::Test {
   std::vector<double> golden;
   std::vector<float> backend;
   std::vector<float> reference;
+  std::vector<float> rerouted;
 };
 
 TEST_F(LogitsTest, AnErrorLikeTheReferencesPasses) {
@@ -59,6 +61,16 @@ TEST_F(LogitsTest, OneBadPositionInTheReferenceDoesNotExcuseAnErrorEverywhere) {
   for (float& logit : backend) logit += 0.05F;
   EXPECT_THAT(judge().message.value_or(""), HasSubstr("the median position"));
   EXPECT_FALSE(accuracy().whole_tensor_pass);
+}
+
+TEST_F(LogitsTest, ANearTieAmongExpertsExcusesAnErrorOfItsOwnSizeAndNoMore) {
+  rerouted = reference;
+  shift(backend, 17, 0.1F);
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+  shift(rerouted, 17, 0.1F);
+  EXPECT_EQ(judge().status, Status::kPass);
+  shift(backend, 17, 0.2F);
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
 }
 
 TEST_F(LogitsTest, NothingPassesWithALogitThatIsNotFinite) {

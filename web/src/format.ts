@@ -23,7 +23,7 @@ export function formatBytes(bytes: number): string {
 
 /** The unit to write beside `formatValue`'s text; empty where that text has its own. */
 export function unitLabel(unit: string): string {
-  return unit === "bytes" || unit === "x" ? "" : unit;
+  return ["bytes", "x", "count"].includes(unit) ? "" : unit;
 }
 
 function formatRatio(ratio: number): string {
@@ -32,6 +32,7 @@ function formatRatio(ratio: number): string {
 
 export function formatValue(value: number, unit: string): string {
   if (unit === "bytes") return formatBytes(value);
+  if (unit === "count") return whole.format(value);
   return unit === "x" ? `${formatRatio(value)}×` : formatNumber(value);
 }
 

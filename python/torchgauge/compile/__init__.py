@@ -28,7 +28,10 @@ def handle(request: Message) -> Message:
         progress("compiling")
         torch._inductor.aoti_compile_and_package(exported.program, package_path=request["output"])
     return {
-        "weights": [{"name": name, "shape": shape} for name, shape in exported.weights.items()],
+        "weights": [
+            {"name": name, "shape": weight.shape, "dtype": str(weight.dtype).removeprefix("torch.")}
+            for name, weight in exported.weights.items()
+        ],
         "cache": exported.cache,
         "compile_s": time.perf_counter() - started,
     }

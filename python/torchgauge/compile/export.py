@@ -31,7 +31,7 @@ class Graph:
 @dataclass(frozen=True)
 class Exported:
     program: ExportedProgram
-    weights: dict[str, torch.Size]  # The last of the graph's inputs, in order.
+    weights: dict[str, torch.Tensor]  # The last of the graph's inputs, in order.
     cache: list[Message]
 
 
@@ -102,7 +102,7 @@ def export(model: Any, graph: Graph, device: torch.device) -> Exported:
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
     with fake_mode, device:
         weights = {
-            name: torch.empty(weight.shape, dtype=model.dtype)
+            name: torch.empty(weight.shape, dtype=weight.dtype)
             for name, weight in weights_of(model).items()
         }
         cache = _cache_shapes(model, weights) if graph.role == "step" else []
@@ -128,5 +128,4 @@ def export(model: Any, graph: Graph, device: torch.device) -> Exported:
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"{model.config.model_type} cannot be exported: {cause}") from error
-    inputs = {name: weight.shape for name, weight in weights.items() if weightless}
-    return Exported(program, inputs, cache)
+    return Exported(program, weights if weightless else {}, cache)

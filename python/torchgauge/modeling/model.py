@@ -1,6 +1,7 @@
 """A model with no weights, and the same with a checkpoint's weights mapped into it."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from safetensors.torch import load_file
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from torchgauge.modeling import config
-from torchgauge.protocol import Message
+from torchgauge.protocol import Message, ModelError
 
 
 def device_of(request: Message) -> torch.device:
@@ -30,6 +31,9 @@ def skeleton(files: Message, device: torch.device) -> Any:
     parsed, model_class = config.parse(files)
     with register_module_parameter_registration_hook(_on_meta):
         model = model_class._from_config(parsed, dtype=dtype_of(files))
+    for name, tensor in model.state_dict(keep_vars=True).items():
+        if any(re.search(part, name) for part in model._keep_in_fp32_modules_strict or ()):
+            tensor.data = tensor.data.float()
     for module in model.modules():
         for name, buffer in module.named_buffers(recurse=False):
             setattr(module, name, buffer.to(device))
@@ -40,8 +44,9 @@ def weights_of(model: Any) -> dict[str, torch.Tensor]:
     """What a checkpoint holds. A tied tensor has its first name alone."""
     first_names: dict[torch.Tensor, str] = {}
     for name, tensor in model.state_dict(keep_vars=True).items():
-        if tensor.is_floating_point():
-            first_names.setdefault(tensor, name)
+        if not tensor.is_floating_point():
+            raise ModelError(f'the tensor "{name}": weights of {tensor.dtype} are not implemented')
+        first_names.setdefault(tensor, name)
     return {name: tensor for tensor, name in first_names.items()}
 
 

@@ -59,11 +59,13 @@ class CompiledForward:
 
     @staticmethod
     def report() -> Message:
-        reused = counters["inductor"]["fxgraph_cache_hit"] > 0
+        # PyTorch's harness counts the first alone, which misses a branch on a tensor's value.
+        breaks = counters["graph_break"] or counters["unimplemented"]
         return {
             "graphs": graphs_compiled(),
-            "graph_breaks": sum(counters["graph_break"].values()),
+            "graph_breaks": sum(breaks.values()),
             "recompiles": sum(bool(frame.cache_size) for frame in get_compilation_metrics()),
-            "break_reasons": [" ".join(reason.split())[:200] for reason in counters["graph_break"]],
-            "compile_s": None if reused else calculate_time_spent()["total_wall_time"],
+            "break_reasons": [" ".join(reason.split())[:200] for reason in breaks],
+            "compile_s": calculate_time_spent()["total_wall_time"],
+            "cache_hit": counters["inductor"]["fxgraph_cache_hit"] > 0,
         }

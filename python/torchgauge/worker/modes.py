@@ -64,7 +64,9 @@ class Rerouted(TorchDispatchMode):
             return operator(*args, **kwargs or {})
         scores, count = args[:2]
         best, chosen = scores.topk(count + 1, dim=-1)
-        margin = self.closeness * scores.float().square().mean(-1).sqrt()
+        # A router may rule experts out with an infinite score.
+        finite = scores.float().where(scores.isfinite(), torch.nan)
+        margin = self.closeness * finite.square().nanmean(-1).sqrt()
         near = (best[..., -2] - best[..., -1]).float() <= margin
         chosen[..., -2] = torch.where(near, chosen[..., -1], chosen[..., -2])
         chosen = chosen[..., :-1].contiguous()

@@ -1,5 +1,6 @@
 """Checks a model's files, and writes weights that every backend can map."""
 
+import difflib
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,16 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
+from transformers import AutoConfig
 
 from torchgauge.modeling import config, model
 from torchgauge.protocol import Message, ModelError
 
 CPU = torch.device("cpu")
-STORED_AS = {"float32": "F32", "bfloat16": "BF16", "float16": "F16"}
+STORED_AS = {torch.float32: "F32", torch.bfloat16: "BF16", torch.float16: "F16"}
+# Keys that take effect although a config class does not declare them.
+UNDECLARED = {"auto_map", "quantization_config", "head_dim", "partial_rotary_factor", "rope_theta"}
+UNDECLARED |= {"rope_local_base_freq", "sliding_window_pattern"}
 
 
 def _skeleton(files: Message) -> Any:
@@ -36,6 +41,18 @@ def _stored_layouts(folder: Path) -> dict[str, tuple[str, list[int]]]:
     return layouts
 
 
+def _refuse_idle_keys(files: Message, parsed: Any) -> None:
+    """transformers takes any key, so a slip in a suite's `config` would change nothing."""
+    if not files["added_keys"]:
+        return
+    blank = type(parsed)() if files["code"] else AutoConfig.for_model(files["config"]["model_type"])
+    for key in files["added_keys"]:
+        if not hasattr(blank, key) and key not in UNDECLARED | blank.attribute_map.keys():
+            meant = difflib.get_close_matches(key, vars(blank), 1)
+            hint = f'did you mean "{meant[0]}"?' if meant else "drop it"
+            raise ModelError(f'{files["config_place"]}: {blank.model_type} has no "{key}"; {hint}')
+
+
 def _dimensions(parsed: Any) -> Message:
     if parsed.is_encoder_decoder:
         return {
@@ -52,8 +69,9 @@ def _dimensions(parsed: Any) -> Message:
 def inspect(request: Message) -> Message:
     files = request["model"]
     skeleton = _skeleton(files)
-    dtype = STORED_AS[files["dtype"]]
-    wanted = {name: (dtype, list(one.shape)) for name, one in model.weights_of(skeleton).items()}
+    _refuse_idle_keys(files, skeleton.config)
+    weights = model.weights_of(skeleton)
+    wanted = {name: (STORED_AS[one.dtype], list(one.shape)) for name, one in weights.items()}
     stored = _stored_layouts(Path(files["checkpoint"])) if files["checkpoint"] else None
     return {"dimensions": _dimensions(skeleton.config), "mappable": stored == wanted}
 
@@ -62,6 +80,8 @@ def _converted(files: Message) -> dict[str, torch.Tensor]:
     """transformers knows how each architecture's checkpoints are renamed and rearranged."""
     parsed, model_class = config.parse(files)
     nested = files["config"]["model_type"] == "gemma3"
+    if getattr(parsed, "quantization_config", None):
+        parsed.quantization_config["dequantize"] = True
     loaded, faults = model_class.from_pretrained(
         files["checkpoint"],
         config=parsed,
@@ -94,9 +114,20 @@ def _random(name: str, shape: torch.Size, seed: int) -> torch.Tensor:
 
 def write_weights(request: Message) -> Message:
     files = request["model"]
-    weights = _converted(files) if files["checkpoint"] else model.weights_of(_skeleton(files))
-    for name, weight in weights.items():
-        values = weight if files["checkpoint"] else _random(name, weight.shape, request["seed"])
-        weights[name] = values.detach().to(model.dtype_of(files)).contiguous()
+    wanted = model.weights_of(_skeleton(files))
+    stored = _converted(files) if files["checkpoint"] else {}
+    # transformers unties a head that the checkpoint holds apart.
+    if untied := sorted(stored.keys() - wanted.keys()):
+        raise ModelError(
+            f'{files["checkpoint"]}: "tie_word_embeddings" is true, but "{untied[0]}" differs'
+        )
+    weights = {}
+    for name, weight in wanted.items():
+        values = (
+            stored.pop(name)
+            if files["checkpoint"]
+            else _random(name, weight.shape, request["seed"])
+        )
+        weights[name] = values.detach().to(weight.dtype).contiguous()
     save_file(weights, request["output"])
     return {}

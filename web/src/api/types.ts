@@ -43,6 +43,8 @@ export interface Accuracy {
   median_error: number | null;
   reference_max_error: number | null;
   reference_median_error: number | null;
+  rerouted_max_error?: number | null;
+  rerouted_median_error?: number | null;
   worst_row: number;
   worst_step: number;
   top1_agreement: number;
@@ -76,6 +78,8 @@ export interface Result extends Case {
   warnings: string[];
   log: string | null;
   outputs: string | null;
+  generated_text?: string | null;
+  trace?: string | null;
   accuracy: Accuracy | null;
   sampling: Sampling | null;
   samples: Sample[];

@@ -28,6 +28,12 @@ export function accuracyFacts(accuracy: Accuracy): Fact[] {
     ["Reference", accuracy.reference + (accuracy.self_check ? " (a self-check)" : "")],
     ["Max RMSE", errors(accuracy.max_error, accuracy.reference_max_error)],
     ["Median RMSE", errors(accuracy.median_error, accuracy.reference_median_error)],
+    [
+      "With near-ties rerouted",
+      accuracy.rerouted_max_error == null
+        ? null
+        : `max ${formatError(accuracy.rerouted_max_error)}, median ${formatError(accuracy.rerouted_median_error ?? null)}, which set the limit`,
+    ],
     ["Allowed", `${accuracy.factor}× the reference's RMSE, both from float64`],
     [
       "Positions",
@@ -71,6 +77,8 @@ export function caseFacts({ case: of, result }: Row): Fact[] {
     ["Baseline", of.baseline],
     ["Seed", result?.seed],
     ["Compile cache", result?.compile_cache],
+    ["Generated text", result?.generated_text],
     ["Outputs", result?.outputs],
+    ["Profile", result?.trace],
   ];
 }

@@ -1,0 +1,129 @@
+#include "tests/unit/suite_fixture.hpp"
+
+namespace torchgauge {
+namespace {
+
+using VariantsTest = SuiteTest;
+using Options = std::map<std::string, std::string>;
+
+constexpr std::string_view kVariants = R"(defaults:
+  mode: forward
+  backend: [eager, aot_inductor, inductor]
+  variants:
+    frozen: {freezing: true, backend: aot_inductor}
+    traced: {compiler: eager}
+    tuned: {max_autotune: yes, inductor_configs: {cpp.simdlen: 256}}
+models: [m])";
+
+TEST_F(VariantsTest, EachRunsOnTheBackendsThatItChangesInOneWorkload) {
+  const std::vector<Case> all = cases(kVariants);
+  std::vector<std::string> rows;
+  for (const Case& spec : all) {
+    rows.push_back(fmt::format("{} {} over {}", spec.series.backend, spec.series.variant,
+                               spec.series.baseline));
+    EXPECT_TRUE(same_workload(all.front(), spec)) << rows.back();
+  }
+  EXPECT_THAT(rows,
+              ElementsAre("eager default over eager", "aot_inductor default over eager",
+                          "inductor default over transformers", "aot_inductor frozen over eager",
+                          "inductor traced over transformers", "aot_inductor tuned over eager",
+                          "inductor tuned over transformers"));
+  EXPECT_EQ(all[1].series.options, (Options{{"shapes", "dynamic"}, {"weights_as", "inputs"}}));
+  EXPECT_EQ(all[3].series.options.at("weights_as"), "constants");
+  EXPECT_EQ(all[6].compile.inductor_settings(),
+            (Json{{"max_autotune", true}, {"cpp.simdlen", 256}}));
+  EXPECT_EQ(baseline_of(all[5]).series, all[0].series);
+}
+
+TEST_F(VariantsTest, OptionsWithNoNameAreDescribedHoweverTheyAreSpelt) {
+  const auto series = [&](const std::string& keys) {
+    return cases("models: [{model: m, backend: aot_inductor, " + keys + "}]")[0].series;
+  };
+  EXPECT_EQ(series("shapes: static, freezing: true").variant, "static+freezing");
+  EXPECT_EQ(series("freezing: true"), series("inductor_configs: {freezing: true}"));
+  EXPECT_EQ(series("compiler: eager, freezing: off"), series("seed: 1"));
+  EXPECT_NE(series("inductor_configs: {a: 1}").variant, series("inductor_configs: {a: 2}").variant);
+  EXPECT_EQ(series("variant: mine, max_autotune: true").variant, "mine");
+  EXPECT_EQ(series("shapes: static, variant: a, variants: {a: {freezing: true}}").variant,
+            "static+a");
+  EXPECT_NE(series("trust_remote_code: true"), series("seed: 1"));
+}
+
+TEST_F(VariantsTest, ACasesOwnValuesGiveItsSeriesAgain) {
+  const std::string more =
+      "defaults: {prompt: ' a, b ', tolerance: 4e-3, shapes: static, baseline: inductor}\nmodels: "
+      "[m]";
+  for (const std::string_view suite : {kVariants, std::string_view(more)}) {
+    for (const Case& spec : cases(suite)) {
+      std::map<std::string, std::string> typed;
+      for (const Key& key : keys()) {
+        if (!key.get(spec).empty()) typed[std::string(key.name)] = key.get(spec);
+      }
+      const std::vector<Case> again = cases("models: []", typed);
+      ASSERT_EQ(again.size(), 1);
+      EXPECT_EQ(again[0].series, spec.series) << flags_of(spec);
+    }
+  }
+}
+
+TEST_F(VariantsTest, TransformersStandsInForEagerOnlyWhereEagerWasNotAskedFor) {
+  const std::vector<Case> unasked =
+      cases("models: [{model: m, mode: forward, skip: {backend: transformers, reason: slow}}]");
+  EXPECT_EQ(as_foreign(unasked[0], "opt").series.backend, "transformers");
+  EXPECT_EQ(as_foreign(unasked[0], "opt").skip_reason, "slow");
+  EXPECT_EQ(as_foreign(unasked[1], "opt").series.baseline, "transformers");
+  EXPECT_EQ(as_foreign(unasked[1], "opt").reference(), "transformers");
+  EXPECT_EQ(as_foreign(cases("models: [{model: m, backend: eager}]")[0], "opt").series.backend,
+            "eager");
+}
+
+TEST_F(VariantsTest, AnExecutableIsFoundBesideTheSuite) {
+  const Case spec =
+      cases("models: [{model: m, backend: Mine, executables: {mine: [bin/run, ./a, b/c, 4]}}]")[0];
+  EXPECT_THAT(spec.executables.at(spec.series.backend),
+              ElementsAre(path("bin/run").string(), path("a").string(), "b/c", "4"));
+}
+
+TEST_F(VariantsTest, ALengthThatIsGivenLaterReplacesAText) {
+  constexpr std::string_view kText =
+      "defaults: {prompt: hi, mode: forward, backend: eager}\nmodels: [m]";
+  EXPECT_THAT(labels(kText), ElementsAre("m eager forward cuda float32 1xtext"));
+  EXPECT_THAT(labels(kText, {{"prompt_tokens", "5"}}),
+              ElementsAre("m eager forward cuda float32 1x5"));
+}
+
+TEST_F(VariantsTest, AFaultIsRefusedWithItsLineAndAWayOut) {
+  const std::map<std::string, std::string> faults{
+      {"variant: tuned", R"(:2: variant: "tuned" is not defined)"},
+      {"variant: tunde, variants: {tuned: {freezing: true}}", R"(did you mean "tuned"?)"},
+      {"variants: {a: {freezng: true}}",
+       R"(:2: variants: a: freezng: unknown key "freezng"; did you mean "freezing"?)"},
+      {"variants: {a: {freezing: maybe}}", "a: freezing: unknown value"},
+      {"variants: {a: {}}", "needs settings"},
+      {"variants: {default: {freezing: true}}", "choose another name"},
+      {"variants: [a]", "expected names of variants"},
+      {"executables: {../x: a}", "cannot be a name"},
+      {"executables: {eager: a}", "is built in"},
+      {"executables: {x: []}", "has no program"},
+      {"skip: {backend: eagre, device: rocm, reason: r}",
+       R"(:2: backend: unknown backend "eagre")"},
+      {"reference: inductor", "choose from eager, transformers, auto"},
+      {"tolerance: -1", "from 0 to 1"},
+  };
+  for (const auto& fault : faults) {
+    EXPECT_THAT(refusal([&] { cases("models: [m]\ndefaults: {" + fault.first + "}"); }),
+                HasSubstr(fault.second));
+  }
+}
+
+TEST_F(VariantsTest, AMutatedSuiteIsReadOrRefusedWithItsName) {
+  std::mt19937 random(2);
+  for (int i = 0; i < 1000; ++i) {
+    const std::string yaml = mutate(std::string(kVariants), random);
+    EXPECT_THAT(refusal([&] { cases(yaml); }), testing::AnyOf("accepted", HasSubstr("suite")))
+        << yaml;
+  }
+}
+
+}  // namespace
+}  // namespace torchgauge
