@@ -57,7 +57,7 @@ class BareLoop {
       }
     }
     models::Checkpoint checkpoint(load.model.checkpoint.value_or(""), at::kCPU);
-    for (const auto& [name, shape] : load.packages.at(0).weights)
+    for (const auto& [name, shape, dtype] : load.packages.at(0).weights)
       inputs_.push_back(checkpoint.get({.name = name, .shape = shape}));
   }
 

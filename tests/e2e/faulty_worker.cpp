@@ -89,6 +89,7 @@ class Faulty : public Backend {
 
   [[nodiscard]] at::Tensor spoil(const at::Tensor& logits) const {
     if (fault_ == "nan") logits[0][-1][7].fill_(std::numeric_limits<float>::quiet_NaN());
+    if (fault_ == "offset") logits.add_(3e-4);
     if (fault_ == "unstable") logits[0][-1][runs_ % 2].fill_(1000);
     return logits;
   }

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("TORCHGAUGE_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "bin/torchgauge"
+PUBLIC_CONFIGS = ROOT.parent / "shared/data/hf-configs"
 # Shared by the tests, so that each graph is compiled once.
 CACHE = BUILD / "test-cache"
 DEVICE = os.environ.get("TORCHGAUGE_TEST_DEVICE", "cpu")
@@ -27,6 +28,8 @@ class Torchgauge:
     def __init__(self, folder):
         self.folder = folder
         self.env = os.environ | {"TORCHGAUGE_CACHE": str(CACHE)}
+        # Tests run side by side, and threads that spin would starve each other's.
+        self.env["OMP_WAIT_POLICY"] = "passive"
         self.env.pop("TORCHGAUGE_DB", None)
 
     def plant(self, fault, backend, file=None):
@@ -70,10 +73,11 @@ def value(result, metric):
     return result["metrics"][metric]["value"]
 
 
-def share_of_limit(result):
+def share_of_limit(result, reference="rerouted"):
     """How much of the allowed error a result used, by the stricter of the two rules."""
     found = result["accuracy"]
+    reference = reference if found["rerouted_max_error"] else "reference"
     return max(
-        found[f"{rule}_error"] / (found["factor"] * found[f"reference_{rule}_error"] + 1e-4)
+        found[f"{rule}_error"] / (found["factor"] * found[f"{reference}_{rule}_error"] + 1e-4)
         for rule in ("max", "median")
     )

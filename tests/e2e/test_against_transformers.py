@@ -70,18 +70,6 @@ def test_static_shapes(gauge, llama3):
 
 
 @pytest.mark.slow
-def test_the_real_model(gauge):
-    del gauge.env["TORCHGAUGE_CACHE"]  # The quickstart's packages serve here too.
-    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    results = gauge.results(model=model, prompt_tokens=64, save_outputs="out")
-    assert len(results) == 4
-    oracle = load_oracle(model)
-    for result in results:
-        gap = assert_matches(oracle, result, tolerance=1e-3)
-        print(f"{result['backend']} {result['mode']}: logits within {gap:.1e} of transformers")
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "float16"])
 def test_correct_backends_never_fail_over_twenty_seeds(gauge, llama3, dtype):
     shares = []

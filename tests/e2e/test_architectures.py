@@ -107,20 +107,35 @@ def test_whisper_starts_from_its_start_token_and_hears_seeded_features(gauge, ti
     assert not torch.equal(*first["input_features"])
 
 
+def short_bfloat16_case(architecture):
+    """Eight positions, where the largest error is at its noisiest."""
+    config = NATIVE[architecture]
+    if architecture == "gpt_oss":
+        # The real model's choice of experts, whose near-ties are what can fail by chance.
+        config = config | {
+            "num_local_experts": 32,
+            "num_experts_per_tok": 4,
+            "num_hidden_layers": 4,
+        }
+    case = {"name": architecture, "config": config, "weights": "random", "dtype": "bfloat16"}
+    return case | {"mode": "generate", "prompt_tokens": 32, "new_tokens": 8}
+
+
+def test_the_allowance_for_near_ties_does_not_hide_a_cache_fault(gauge):
+    gauge.plant("cache_shift", "eager")
+    (result,) = gauge.results(backend="eager", code=1, **short_bfloat16_case("gpt_oss"))
+    assert result["status"] == "fail_accuracy"
+    assert result["accuracy"]["rerouted_max_error"] > result["accuracy"]["reference_max_error"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("architecture", NATIVE)
 def test_bfloat16_does_not_fail_by_chance(gauge, architecture):
-    """Eight positions, where the largest error is at its noisiest."""
-    config, seeds = NATIVE[architecture], 5
-    if architecture == "gpt_oss":
-        # The real model's choice of experts, whose near-ties are what can fail by chance.
-        config = config | {"num_local_experts": 32, "num_experts_per_tok": 4}
-        config, seeds = config | {"num_hidden_layers": 4}, 40
-    case = {"name": architecture, "config": config, "weights": "random", "dtype": "bfloat16"}
-    case |= {"mode": "generate", "prompt_tokens": 32, "new_tokens": 8}
-    shares = []
-    for seed in range(seeds):
-        results = gauge.results(seed=seed, **case)
-        assert statuses(results) == ["pass"] * 2
-        shares += map(share_of_limit, results)
-    print(f"{architecture}: {len(shares)} cases, the worst at {max(shares):.0%} of its limit")
+    results = []
+    for seed in range(40 if architecture == "gpt_oss" else 5):
+        results += gauge.results(seed=seed, **short_bfloat16_case(architecture))
+    assert set(statuses(results)) == {"pass"}
+    worst = max(map(share_of_limit, results))
+    saved = sum(share_of_limit(result, "reference") > 1 for result in results)
+    print(f"{architecture}: {len(results)} cases, the worst at {worst:.0%} of its limit")
+    print(f"{architecture}: {saved} pass only by the allowance for near-ties")

@@ -6,12 +6,12 @@ import struct
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from transformers import AutoConfig
 
 from checkpoints import LLAMA3, PLAIN, assert_matches, load_oracle
-from program import ROOT, statuses
+from program import PUBLIC_CONFIGS, statuses
 
 EAGER = {"backend": "eager", "mode": "forward"}
-PUBLIC_CONFIGS = ROOT.parent / "shared/data/hf-configs"
 
 
 def edit_tensors(model, change):
@@ -108,14 +108,18 @@ def test_a_feature_that_is_not_implemented_is_refused_by_name(gauge):
 
 
 @pytest.mark.skipif(not PUBLIC_CONFIGS.exists(), reason="the public sample files are not here")
-def test_published_llama_configs_are_understood(gauge):
+def test_published_configs_are_understood(gauge):
     # A case that is too long is refused after the config is accepted, before any weight is made.
-    models = [*PUBLIC_CONFIGS.glob("meta-llama*"), *PUBLIC_CONFIGS.glob("*SmolLM2*")]
+    models = list(PUBLIC_CONFIGS.iterdir())
     case = {"weights": "random", "prompt_tokens": 200_000, **EAGER}
     results = gauge.results(model=",".join(map(str, models)), code=1, **case)
-    assert len(results) == 5
+    assert len(results) >= 15
     for model, result in zip(models, results, strict=True):
-        positions = json.loads((model / "config.json").read_text())["max_position_embeddings"]
+        config = AutoConfig.from_pretrained(model)
+        if config.model_type == "whisper":
+            positions = config.max_target_positions
+        else:
+            positions = config.get_text_config().max_position_embeddings
         assert f"more than the model's {positions} positions" in result["message"]
 
 

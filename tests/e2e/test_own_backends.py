@@ -1,0 +1,73 @@
+import json
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+import yaml
+
+from checkpoints import assert_matches, load_oracle
+from program import BUILD, ROOT, statuses
+
+CASE = {"mode": "generate", "prompt_tokens": 4, "new_tokens": 2}
+
+
+def unruly(fault):
+    script = ROOT / "tests/e2e/unruly_backend.py"
+    return [sys.executable, str(script), str(BUILD / "bin/torchgauge-worker"), fault]
+
+
+@pytest.mark.slow
+def test_the_manuals_example_is_timed_and_judged(gauge, plain):
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)[1]
+    suites = gauge.folder / "my suites"
+    shutil.copytree(ROOT / "docs/examples", suites)
+    (suites / "suite.yaml").write_text(example)
+    results = gauge.results(suites / "suite.yaml", model=plain, save_outputs="out")
+    assert [result["backend"] for result in results] == yaml.safe_load(example)["defaults"][
+        "backend"
+    ]
+    assert_matches(load_oracle(plain), results[1])
+    assert results[1]["metrics"]["speedup"]["value"] > 0
+    assert results[1]["metrics"]["peak_host_bytes"] is None
+
+
+def test_a_backend_is_paired_with_its_baseline_and_its_command_repeats_it(gauge, plain):
+    case = CASE | {"model": plain, "executables": {"mine": unruly("none")}, "backend": "mine"}
+    (result,) = gauge.results(profile=True, **case)
+    assert (result["status"], result["baseline"]) == ("pass", "eager")
+    assert len(result["baseline_samples"]) == len(result["samples"]) > 0
+    assert result["warnings"] == ['no profile: unknown operation "unheard_of"']
+    again = json.loads(gauge(*shlex.split(result["command"])[1:], format="json")[0])
+    assert [(one["backend"], one["status"]) for one in again["results"]] == [("mine", "pass")]
+
+
+def test_a_backend_that_breaks_the_protocol_gets_no_number(gauge, plain):
+    faults = {
+        "microseconds": "where the runner waited",
+        "seconds": "are they in milliseconds?",
+        "no_latency_ms": "reported 0 ms",
+        "no_ttft_ms": '"ttft_ms" is missing',
+        "no_evidence": 'no "token_digests"',
+        "text_for_a_time": 'the reply to "sample" is malformed',
+        "half_compiled": "1 compiled calls where the work has 2",
+        "compiles_always": "no steady time",
+        "input_ids": "ran other prompts",
+        "absent": "No such file",
+        "tokens": "not the most likely",
+    }
+    executables = {fault: unruly(fault) for fault in faults} | {"absent": "./no-such-program"}
+    case = CASE | {"model": plain, "executables": executables, "backend": ",".join(faults)}
+    results = gauge.results(code=1, **case)
+    assert statuses(results) == ["fail_to_run"] * (len(faults) - 1) + ["fail_accuracy"]
+    for result, words in zip(results, faults.values(), strict=True):
+        assert words in result["message"]
+        assert result["metrics"]["latency_ms"] is None
+
+
+def test_a_sample_with_a_recompile_is_taken_again(gauge, plain):
+    case = {"model": plain, "executables": {"mine": unruly("compiles_once")}, "mode": "forward"}
+    (result,) = gauge.results(backend="mine", baseline="mine", **case)
+    assert min(sample["latency_ms"] for sample in result["samples"]) > 0.002
+    assert result["warnings"] == ["2 of its samples held a recompile, and were taken again"]

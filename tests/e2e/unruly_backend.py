@@ -1,0 +1,46 @@
+"""A user's backend: the real worker's `eager`, with the fault that its second argument names."""
+
+import json
+import mmap
+import subprocess
+import sys
+from pathlib import Path
+
+worker_path, fault = sys.argv[1:]
+worker = subprocess.Popen(worker_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def flip_lowest_bit(path, name):
+    with Path(path).open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+        start = 8 + int.from_bytes(data[:8], "little")
+        data[start + json.loads(data[8:start])[name]["data_offsets"][0]] ^= 1
+
+
+compiled = 0
+for line in sys.stdin:
+    request = json.loads(line) | {"backend": "eager"}
+    if request["op"] == "profile":
+        request["op"] = "unheard_of"
+    print(json.dumps(request), file=worker.stdin, flush=True)
+    reply = json.loads(worker.stdout.readline())
+    result = reply.get("result")
+    if request["op"] == "sample":
+        if fault == "microseconds":
+            result["latency_ms"] *= 1000
+        if fault == "seconds":
+            result |= {name: result[name] / 1000 for name in ("latency_ms", "ttft_ms")}
+        if fault.startswith("no_"):
+            del result[fault.removeprefix("no_")]
+        if fault == "text_for_a_time":
+            result["latency_ms"] = "fast"
+        if fault == "half_compiled":
+            result["evidence"]["compiled_calls"] = 1
+        if fault == "compiles_once":
+            result["latency_ms"] = min(result["latency_ms"], 5)  # So a sample has several runs.
+        once = fault == "compiles_once" and request["iterations"] > 1 and not compiled
+        if fault == "compiles_always" or once:
+            compiled = result["evidence"]["compilations"] = 1
+            result |= {"latency_ms": 0.002, "ttft_ms": 0.001}
+    if request["op"] == "capture" and fault in ("input_ids", "tokens"):
+        flip_lowest_bit(request["output"], fault)
+    print(json.dumps(reply), flush=True)
