@@ -97,6 +97,5 @@ def test_real_dimensions(gauge, model):
     assert statuses(results) == ["pass"] * 2
     for result in results:
         peak = value(result, "peak_host_bytes") / 2**30
-        print(
-            f"{model} {result['backend']}: {peak:.1f} GiB, {share_of_limit(result):.0%} of its limit"
-        )
+        share = share_of_limit(result)
+        print(f"{model} {result['backend']}: {peak:.1f} GiB, {share:.0%} of its limit")
