@@ -12,6 +12,11 @@
 namespace torchgauge {
 namespace {
 
+// The rerouted reference takes every near-tie the other way, and a backend only some, so these do
+// not widen for short runs. docs/figures.md has what they pass and catch.
+constexpr double kReroutedMaxFactor = 2;
+constexpr double kReroutedMedianFactor = 1.25;
+
 double rmse(std::span<const float> logits, std::span<const double> golden) {
   double squares = 0;
   for (std::size_t i = 0; i < logits.size(); ++i)
@@ -101,10 +106,14 @@ Judgement judge_logits(const LogitSets& logits) {
     accuracy.median_error = median(errors);
   }
 
-  const double max_limit =
-      (accuracy.factor * std::ranges::max(reference_errors)) + (logits.tolerance / 10);
+  const auto limit = [&](double plain_error, double rerouted_error) {
+    return std::max(accuracy.factor * plain_error, rerouted_error) + (logits.tolerance / 10);
+  };
+  const double max_limit = limit(accuracy.reference_max_error,
+                                 kReroutedMaxFactor * accuracy.rerouted_max_error.value_or(0));
   const double median_limit =
-      (accuracy.factor * median(reference_errors)) + (logits.tolerance / 10);
+      limit(accuracy.reference_median_error,
+            kReroutedMedianFactor * accuracy.rerouted_median_error.value_or(0));
   std::optional<std::string> fault;
   if (accuracy.non_finite > 0) {
     fault = fmt::format("a NaN or an infinity at {} of {} positions, first at {}",

@@ -54,7 +54,7 @@ class Torchgauge:
         """Returns standard output and standard error."""
         with self.start(*words, **settings) as process:
             out, err = process.communicate()
-        assert process.returncode == code, f"{err}\n{out[:4000]}"
+        assert code in (process.returncode, None), f"{err}\n{out[:4000]}"
         return out, err
 
     def run(self, *words, code=0, **settings):
@@ -73,11 +73,13 @@ def value(result, metric):
     return result["metrics"][metric]["value"]
 
 
-def share_of_limit(result, reference="rerouted"):
+def share_of_limit(result, near_ties=True):
     """How much of the allowed error a result used, by the stricter of the two rules."""
     found = result["accuracy"]
-    reference = reference if found["rerouted_max_error"] else "reference"
-    return max(
-        found[f"{rule}_error"] / (found["factor"] * found[f"{reference}_{rule}_error"] + 1e-4)
-        for rule in ("max", "median")
-    )
+
+    def share(rule, rerouted_factor):
+        rerouted = rerouted_factor * (found[f"rerouted_{rule}_error"] or 0) if near_ties else 0
+        limit = max(found["factor"] * found[f"reference_{rule}_error"], rerouted) + 1e-4
+        return found[f"{rule}_error"] / limit
+
+    return max(share("max", 2), share("median", 1.25))

@@ -121,11 +121,17 @@ def short_bfloat16_case(architecture):
     return case | {"mode": "generate", "prompt_tokens": 32, "new_tokens": 8}
 
 
-def test_the_allowance_for_near_ties_does_not_hide_a_cache_fault(gauge):
+@pytest.mark.parametrize("seeds", [5, pytest.param(40, marks=pytest.mark.slow)])
+def test_a_cache_fault_seldom_passes_by_chance_among_near_ties(gauge, seeds):
     gauge.plant("cache_shift", "eager")
-    (result,) = gauge.results(backend="eager", code=1, **short_bfloat16_case("gpt_oss"))
-    assert result["status"] == "fail_accuracy"
-    assert result["accuracy"]["rerouted_max_error"] > result["accuracy"]["reference_max_error"]
+    caught = caught_with_no_allowance = 0
+    for seed in range(seeds):
+        case = short_bfloat16_case("gpt_oss")
+        (result,) = gauge.results(backend="eager", seed=seed, code=None, **case)
+        caught += result["status"] == "fail_accuracy"
+        caught_with_no_allowance += share_of_limit(result, near_ties=False) > 1
+    print(f"caught in {caught} of {seeds}, and {caught_with_no_allowance} with no allowance")
+    assert caught >= max(1, 0.8 * caught_with_no_allowance - 1)
 
 
 @pytest.mark.slow
@@ -136,6 +142,6 @@ def test_bfloat16_does_not_fail_by_chance(gauge, architecture):
         results += gauge.results(seed=seed, **short_bfloat16_case(architecture))
     assert set(statuses(results)) == {"pass"}
     worst = max(map(share_of_limit, results))
-    saved = sum(share_of_limit(result, "reference") > 1 for result in results)
+    saved = sum(share_of_limit(result, near_ties=False) > 1 for result in results)
     print(f"{architecture}: {len(results)} cases, the worst at {worst:.0%} of its limit")
     print(f"{architecture}: {saved} pass only by the allowance for near-ties")

@@ -55,6 +55,7 @@ def test_offline_has_the_published_dimensions(gauge):
 
     idle = {"architectures", "dtype", "use_cache", "_name_or_path", "suppress_tokens"}
     idle |= {"bos_token_id", "eos_token_id", "pad_token_id", "router_aux_loss_coef"}
+    idle |= {"begin_suppress_tokens"}
     for case in planned(gauge, "offline"):
         folder = PUBLIC_CONFIGS / NIGHTLY_BY_OFFLINE[case["model"]].replace("/", "--")
         own = settings(AutoConfig.for_model(**case["config"]))

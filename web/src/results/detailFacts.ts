@@ -32,7 +32,7 @@ export function accuracyFacts(accuracy: Accuracy): Fact[] {
       "With near-ties rerouted",
       accuracy.rerouted_max_error == null
         ? null
-        : `max ${formatError(accuracy.rerouted_max_error)}, median ${formatError(accuracy.rerouted_median_error ?? null)}, which set the limit`,
+        : `max ${formatError(accuracy.rerouted_max_error)}, median ${formatError(accuracy.rerouted_median_error ?? null)}, which may widen the limits`,
     ],
     ["Allowed", `${accuracy.factor}× the reference's RMSE, both from float64`],
     [
