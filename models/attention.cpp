@@ -47,13 +47,13 @@ at::Tensor look_back(const Attend& attend, const at::Tensor& queries, LayerCache
   }
   const auto& [keys, values] = memory;
   const std::int64_t seen = keys.size(2);
-  const bool windowed = seen > attend.window.value_or(seen);
+  const std::int64_t window = attend.window.value_or(seen);
   const bool fused = has_fused_kernel(attend);
 
   std::optional<at::Tensor> visible;
-  if (tokens > 1 && (tokens < seen || windowed || !fused)) {
+  if (tokens > 1 && (tokens < seen || window < seen || !fused)) {
     visible = at::ones({tokens, seen}, queries.options().dtype(at::kBool)).tril_(seen - tokens);
-    if (windowed) visible->triu_(seen - tokens - *attend.window + 1);
+    if (window < seen) visible->triu_(seen - tokens - window + 1);
   }
   if (!fused) return by_hand(attend, queries, memory, visible);
   // Stacked, each key head is read once. In bfloat16 on a CPU that is several times faster.

@@ -6,11 +6,13 @@ constexpr int kDocumentSchema = 1;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, method, launches, stopped_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, name, cpu, cores, memory_bytes, os)
+// NOLINTBEGIN(misc-const-correctness): the WITH_DEFAULT macros declare a variable of their own.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Accuracy, reference, self_check, positions, factor,
                                                 max_error, median_error, reference_max_error,
                                                 reference_median_error, rerouted_max_error,
                                                 rerouted_median_error, worst_row, worst_step,
                                                 top1_agreement, non_finite, whole_tensor_pass)
+// NOLINTEND(misc-const-correctness)
 
 namespace {
 

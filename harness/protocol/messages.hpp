@@ -12,6 +12,7 @@
 // What the runner says to workers, and what they answer. docs/protocol.md has the
 // framing. Each request names its operation and its reply.
 
+// NOLINTBEGIN(misc-const-correctness): the WITH_DEFAULT macros declare a variable of their own.
 namespace torchgauge::protocol {
 
 enum class ErrorKind : std::uint8_t { kFailure, kModel, kOutOfMemory };
@@ -214,3 +215,4 @@ struct Score {
 };
 
 }  // namespace torchgauge::protocol
+// NOLINTEND(misc-const-correctness)
