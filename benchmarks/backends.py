@@ -16,7 +16,6 @@ CASE = [
     "--model=HuggingFaceTB/SmolLM2-135M",
     "--device=cpu",
     "--dtype=bfloat16",
-    "--mode=generate",
     "--max-time=0",
 ]
 # From the model's card and config: 30 layers cache keys and values for 3 heads of 64.
@@ -30,8 +29,8 @@ DYNAMO_EAGER_RANGE = (0.9, 1.1)
 Result = dict[str, Any]
 
 
-def run(prompt_tokens: int, new_tokens: int, *flags: str) -> dict[str, Result]:
-    flags += (f"--prompt-tokens={prompt_tokens}", f"--new-tokens={new_tokens}")
+def run(mode: str, prompt_tokens: int, new_tokens: int, *flags: str) -> dict[str, Result]:
+    flags += (f"--mode={mode}", f"--prompt-tokens={prompt_tokens}", f"--new-tokens={new_tokens}")
     with tempfile.TemporaryDirectory() as folder:
         command = [str(BIN / "torchgauge"), "run", *CASE, *flags, f"--db={folder}/runs.db"]
         document = json.loads(subprocess.check_output([*command, "--format=json"]))
@@ -60,7 +59,9 @@ def empty_worker_bytes() -> int:
 
 
 def peers_are_met() -> bool:
-    results = run(PROMPT_TOKENS, NEW_TOKENS, "--backend=eager,aot_inductor,transformers,inductor")
+    results = run(
+        "generate", PROMPT_TOKENS, NEW_TOKENS, "--backend=eager,aot_inductor,transformers,inductor"
+    )
     for name, result in results.items():
         metrics = {name: metric and metric["value"] for name, metric in result["metrics"].items()}
         print(f"{name}: TPOT {metrics['tpot_ms']:.1f} ms, TTFT {metrics['ttft_ms']:.0f} ms")
@@ -77,12 +78,13 @@ def peers_are_met() -> bool:
     return met
 
 
-def dynamo_alone_changes_little() -> bool:
-    results = run(32, 8, "--backend=inductor", "--compiler=eager")
+def dynamo_alone_changes_little(mode: str) -> bool:
+    prompt_tokens = PROMPT_TOKENS if mode == "forward" else 32
+    results = run(mode, prompt_tokens, 8, "--backend=inductor", "--compiler=eager")
     speedup = results["inductor"]["metrics"]["speedup"]
-    print("Dynamo's eager: {value:.2f}x [{low:.2f}, {high:.2f}] of transformers".format(**speedup))
+    print("Dynamo's eager, {}: {value:.2f}x [{low:.2f}, {high:.2f}]".format(mode, **speedup))
     return bool(DYNAMO_EAGER_RANGE[0] <= speedup["value"] <= DYNAMO_EAGER_RANGE[1])
 
 
 if __name__ == "__main__":
-    sys.exit(not all([peers_are_met(), dynamo_alone_changes_little()]))
+    sys.exit(not all([peers_are_met(), *map(dynamo_alone_changes_little, ("forward", "generate"))]))

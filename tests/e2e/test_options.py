@@ -49,11 +49,18 @@ def test_a_tolerance_widens_the_check_and_starts_a_series_of_its_own(gauge, llam
     assert (strict["options"], wide["options"]) == ({}, {"tolerance": "0.005"})
 
 
-def test_an_unknown_inductor_setting_is_refused_with_a_suggestion(gauge, llama3):
-    case = {"backend": "aot_inductor", "mode": "forward"}
-    (result,) = gauge.results(model=llama3, inductor_configs={"cpp.simd_len": 256}, code=1, **case)
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"cpp.simd_len": 256}, 'did you mean "cpp.simdlen"'),
+        ({"cpp.simdlen": "256"}, "takes no text"),
+    ],
+)
+def test_an_inductor_setting_that_would_not_act_is_refused(gauge, llama3, settings, words):
+    case = {"backend": "aot_inductor", "mode": "forward", "inductor_configs": settings}
+    (result,) = gauge.results(model=llama3, code=1, **case)
     assert result["status"] == "fail_to_run"
-    assert 'did you mean "cpp.simdlen"' in result["message"]
+    assert words in result["message"]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Applies a variant's Inductor settings to this process."""
 
 import difflib
+import re
 
 import torch._inductor.config
 
@@ -15,7 +16,9 @@ def configure(settings: Message) -> None:
                 f'; did you mean "{near}"?' for near in difflib.get_close_matches(name, current, 1)
             )
             raise UsageError(f'torch {torch.__version__} has no Inductor setting "{name}"{meant}')
-        # Inductor would take the text "off" for true.
-        if isinstance(current[name], bool) and not isinstance(value, int | None):
-            raise UsageError(f'the Inductor setting "{name}" is true or false, not {value!r}')
+        # Inductor would take the text "off" for true, and "256" for a number that equals no other.
+        declared = set(re.findall(r"\w+", repr(torch._inductor.config.get_type(name))))
+        takes_no_text = declared & {"bool", "int", "float"} and not declared & {"str", "Literal"}
+        if isinstance(value, str) and takes_no_text:
+            raise UsageError(f'the Inductor setting "{name}" takes no text, such as "{value}"')
         setattr(torch._inductor.config, name, value)
