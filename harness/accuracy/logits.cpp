@@ -39,6 +39,39 @@ void take_larger_with_rerouted(const LogitSets& logits, std::vector<double>& err
   }
 }
 
+/// Each position's error in two parts: the shift that all its logits share, and the RMSE about it.
+struct SplitErrors {
+  std::vector<double> shifts;
+  std::vector<double> spreads;
+
+  SplitErrors(std::span<const float> logits, const LogitSets& sets) {
+    for (std::size_t start = 0; start < logits.size(); start += sets.vocabulary) {
+      const auto row = logits.subspan(start, sets.vocabulary);
+      const auto golden = sets.golden.subspan(start, sets.vocabulary);
+      const double shift = std::inner_product(row.begin(), row.end(), golden.begin(), 0.0,
+                                              std::plus(), std::minus()) /
+                           static_cast<double>(row.size());
+      shifts.push_back(std::abs(shift));
+      spreads.push_back(std::sqrt(std::max(0.0, std::pow(rmse(row, golden), 2) - (shift * shift))));
+    }
+  }
+};
+
+/// GPT-2's error is nearly all shift, which changes no probability. That is one draw at a position,
+/// where an RMSE is otherwise the mean of thousands, so two correct runs can differ fourfold in it.
+bool passes_with_its_shift_apart(const LogitSets& logits, double factor) {
+  constexpr double kShiftWidening = 4;
+  const SplitErrors own(logits.backend, logits);
+  const SplitErrors reference(logits.reference, logits);
+  const auto within = [&](const auto& errors, double times, const auto& reference_errors) {
+    const double floor = logits.tolerance / 10;
+    return std::ranges::max(errors) <= (times * std::ranges::max(reference_errors)) + floor &&
+           median(errors) <= (times * median(reference_errors)) + floor;
+  };
+  return within(own.spreads, factor, reference.spreads) &&
+         within(own.shifts, kShiftWidening * factor, reference.shifts);
+}
+
 /// PyTorch's test: close element by element, or else by one RMSE over the whole tensor.
 bool whole_tensor_passes(const LogitSets& logits, double backend_rmse, double reference_rmse) {
   const double multiplier = logits.dtype != Dtype::kFloat32 || logits.backend.size() < 1000 ? 3 : 2;
@@ -126,6 +159,8 @@ Judgement judge_logits(const LogitSets& logits) {
         "the median position's logits are {:.3g} from float64 (RMSE); the limit is {:.3g}",
         accuracy.median_error.value_or(0), median_limit);
   }
+  if (fault && accuracy.non_finite == 0 && passes_with_its_shift_apart(logits, accuracy.factor))
+    fault.reset();
   return {.status = fault ? Status::kFailAccuracy : Status::kPass,
           .message = fault,
           .accuracy = accuracy};

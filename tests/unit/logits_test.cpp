@@ -73,6 +73,17 @@ TEST_F(LogitsTest, ANearTieAmongExpertsExcusesAnErrorOfItsOwnSizeAndNoMore) {
   EXPECT_EQ(judge().status, Status::kFailAccuracy);
 }
 
+TEST_F(LogitsTest, WhereErrorsAreMostlyAShiftTheRestIsHeldToTheReferencesRest) {
+  shift(reference, 3, 1);
+  shift(backend, 9, 4);
+  EXPECT_EQ(judge().status, Status::kPass);
+  shift(backend, 9, 5);
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+  shift(backend, 9, -5);
+  backend[0] += 1;
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+}
+
 TEST_F(LogitsTest, NothingPassesWithALogitThatIsNotFinite) {
   for (const float bad :
        {std::numeric_limits<float>::quiet_NaN(), -std::numeric_limits<float>::infinity()}) {
