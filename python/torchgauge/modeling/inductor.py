@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from typing import Any
 
 import torch._inductor.config
 
@@ -9,7 +10,8 @@ from torchgauge.protocol import Message, UsageError
 
 
 def configure(settings: Message) -> None:
-    current = torch._inductor.config.get_config_copy()
+    config: Any = torch._inductor.config
+    current = config.get_config_copy()
     for name, value in settings.items():
         if name not in current:
             meant = "".join(
@@ -17,8 +19,8 @@ def configure(settings: Message) -> None:
             )
             raise UsageError(f'torch {torch.__version__} has no Inductor setting "{name}"{meant}')
         # Inductor would take the text "off" for true, and "256" for a number that equals no other.
-        declared = set(re.findall(r"\w+", repr(torch._inductor.config.get_type(name))))
+        declared = set(re.findall(r"\w+", repr(config.get_type(name))))
         takes_no_text = declared & {"bool", "int", "float"} and not declared & {"str", "Literal"}
         if isinstance(value, str) and takes_no_text:
             raise UsageError(f'the Inductor setting "{name}" takes no text, such as "{value}"')
-        setattr(torch._inductor.config, name, value)
+        setattr(config, name, value)
