@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
@@ -48,6 +49,17 @@ class InFloat64(TorchDispatchMode):
         if operator is aten.addmm.default and not kwargs:
             return _linear(args[1], args[2].T, args[0])
         return _widened(operator(*_widened(args), **_widened(kwargs)))
+
+
+class WideConvolutions(TorchFunctionMode):
+    """These compare their arguments' dtypes before `InFloat64` gets to see them."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if function in (torch.conv1d, torch.conv2d, torch.conv3d):
+            args, kwargs = _widened((args, kwargs))
+        return function(*args, **kwargs or {})
 
 
 class Rerouted(TorchDispatchMode):

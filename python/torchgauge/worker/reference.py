@@ -66,7 +66,7 @@ def score(request: Message) -> Message:
     if model._can_set_experts_implementation():
         model.set_experts_implementation("eager")  # The grouped product has no float64.
     in_float64 = modes.InFloat64()  # type: ignore[no-untyped-call]
-    with in_float64:
+    with in_float64, modes.WideConvolutions():
         fill(scores["golden"])
     if in_float64.chose_experts:
         scores["rerouted"] = all_logits(torch.float32)
