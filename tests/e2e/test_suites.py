@@ -74,7 +74,7 @@ def test_a_real_model(gauge, model):
     assert len(results) == 4
     oracle = load_oracle(model)
     for result in results:
-        # Pythia's logits reach 1,000, and float32 rounds them accordingly.
+        # In GPT-2 and Pythia, float32's own rounding is above 1e-3.
         gap = assert_matches(
             oracle, result, tolerance=max(1e-3, 20 * result["accuracy"]["reference_max_error"])
         )
