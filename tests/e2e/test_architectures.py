@@ -58,7 +58,9 @@ def test_attention_with_no_fused_kernel_is_right_in_pieces(gauge, tiny):
     assert_matches(load_oracle(model), result)
 
 
-def test_an_mxfp4_checkpoint_is_dequantised_as_transformers_does(gauge, tiny):
+@pytest.fixture
+def mxfp4(gauge, tiny):
+    """The folders of one model, packed and as transformers unpacks it."""
     packed = shutil.copytree(tiny("gpt_oss"), gauge.folder / "packed")
     plain = shutil.copytree(tiny("gpt_oss"), gauge.folder / "plain")
     tensors = load_file(tiny("gpt_oss") / "model.safetensors")
@@ -74,15 +76,29 @@ def test_an_mxfp4_checkpoint_is_dequantised_as_transformers_does(gauge, tiny):
     save_file(unpacked, plain / "model.safetensors")
     config = NATIVE["gpt_oss"] | {"quantization_config": {"quant_method": "mxfp4"}}
     (packed / "config.json").write_text(json.dumps(config))
+    return packed, plain
 
+
+@pytest.mark.slow
+def test_an_mxfp4_checkpoint_serves_transformers_as_backend_and_reference(gauge, mxfp4):
+    packed, plain = mxfp4
+    case = {"backend": "transformers", "reference": "transformers", "mode": "forward"}
+    (result,) = gauge.results(model=packed, save_outputs="out", **case)
+    assert_matches(load_oracle(plain), result)
+
+
+def test_an_mxfp4_checkpoint_is_dequantised_as_transformers_does(gauge, mxfp4):
+    packed, plain = mxfp4
     case = {"backend": "eager", "mode": "forward"}
     (result,) = gauge.results(model=packed, save_outputs="out", **case)
     assert_matches(load_oracle(plain), result)
 
-    tensors[f"{name}_scales"] = scales[:, :, :-1].contiguous()
+    tensors = load_file(packed / "model.safetensors")
+    name = "model.layers.0.mlp.experts.down_proj_scales"
+    tensors[name] = tensors[name][:, :, :-1].contiguous()
     save_file(tensors, packed / "model.safetensors")
     (result,) = gauge.results(model=packed, code=1, **case)
-    assert f'"{name}_scales": its shape is' in result["message"]
+    assert f'"{name}": its shape is' in result["message"]
 
 
 def test_gpt2_is_read_as_it_was_published(gauge, tiny):

@@ -1,5 +1,6 @@
 """Exports one graph. A model with no weights is traced on fake ones, which become inputs."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,12 +36,16 @@ class Exported:
     cache: list[Message]
 
 
+def _whisper_heads(config: Any) -> tuple[int, int]:
+    """How many its decoder has, and their size."""
+    return config.decoder_attention_heads, config.d_model // config.decoder_attention_heads
+
+
 def _cache_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
     """Found by a pass on fake tensors, since configs spell these sizes in many ways."""
     config = model.config
     if config.is_encoder_decoder:
-        heads = config.decoder_attention_heads
-        size = config.d_model // heads
+        heads, size = _whisper_heads(config)
         return [{"heads": heads, "key_size": size, "value_size": size}] * config.decoder_layers
     cache: Any = DynamicCache(config=config)
     if model._supports_default_dynamic_cache() and all(
@@ -69,8 +74,8 @@ def _encoded(model: Any, batch: int) -> graphs.Tensors:
     config = model.config
     if not config.is_encoder_decoder:
         return []
-    heads = config.decoder_attention_heads
-    shape = (batch, heads, config.max_source_positions, config.d_model // heads)
+    heads, size = _whisper_heads(config)
+    shape = (batch, heads, config.max_source_positions, size)
     return [torch.empty(shape, dtype=model.dtype) for _ in range(2 * config.decoder_layers)]
 
 
@@ -106,7 +111,7 @@ def export(model: Any, graph: Graph, device: torch.device) -> Exported:
             for name, weight in weights_of(model).items()
         }
         cache = _cache_shapes(model, weights) if graph.role == "step" else []
-    with fake_mode if weightless else device, device:
+    with fake_mode if weightless else nullcontext(), device:
         examples, shapes = zip(*_inputs(model, graph, cache), strict=True)
 
     roles = {"encoder": graphs.Encoder, "forward": graphs.Forward, "step": graphs.Step}

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from torchgauge.protocol import Message, ModelError
 
 CPU = torch.device("cpu")
 STORED_AS = {torch.float32: "F32", torch.bfloat16: "BF16", torch.float16: "F16"}
+IMAGE_PARTS = re.compile("vision_tower|multi_modal_projector")
 # Keys that take effect although a config class does not declare them.
 UNDECLARED = {"auto_map", "quantization_config", "head_dim", "partial_rotary_factor", "rope_theta"}
 UNDECLARED |= {"rope_local_base_freq", "sliding_window_pattern"}
@@ -91,14 +93,17 @@ def _converted(files: Message) -> dict[str, torch.Tensor]:
         ignore_mismatched_sizes=True,
         key_mapping={r"^language_model\.": ""} if nested else None,
     )
+    # Only the text model of a multimodal checkpoint is run.
+    faults["unexpected_keys"] = [
+        name for name in faults["unexpected_keys"] if not (nested and IMAGE_PARTS.search(name))
+    ]
     # It makes up what is missing, or of the wrong shape.
     for kind, problem in {
         "missing_keys": "lacks a tensor that the config calls for",
         "mismatched_keys": "has a tensor of another shape than the config calls for",
         "unexpected_keys": "has a tensor that the config has no place for",
     }.items():
-        names = sorted(map(str, faults[kind]))
-        if names := [name for name in names if not ("vision" in name or "multi_modal" in name)]:
+        if names := sorted(map(str, faults[kind])):
             raise ModelError(f"{files['checkpoint']}: the checkpoint {problem}: {names[0]}")
     return model.weights_of(loaded)
 
