@@ -30,11 +30,12 @@ find_package(SQLite3 3.37 REQUIRED)
 find_package(xxHash REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
+include(GpuGraphs)
 include(Targets)
 precompiled(plain_headers)
 precompiled(torch_headers LINKS LibTorch::LibTorch HEADERS <ATen/core/Tensor.h> <ATen/Context.h> <ATen/Utils.h>)
 
-foreach(folder base stats results formats suite accuracy store protocol runner worker cli)
+foreach(folder base stats results formats suite accuracy store protocol telemetry runner doctor worker cli)
   add_subdirectory(harness/${folder})
 endforeach()
 add_subdirectory(models)

@@ -85,7 +85,7 @@ class BareLoop {
 
 Json measure(const protocol::Load& load, Seconds duration) {
   const c10::InferenceMode inference;
-  const at::Device device = worker::prepare_device(Device::kCpu, load.threads);
+  const at::Device device = worker::prepare_device(Device::kCpu, load.threads, load.numerics);
   worker::Workload workload(load, device, worker::make_backend(load, device));
   BareLoop bare(load);
   const auto tokens = static_cast<double>(load.new_tokens);

@@ -1,21 +1,22 @@
 # Finds the libtorch inside the torch package of Python_EXECUTABLE, and defines LibTorch::LibTorch.
+# LibTorch_FLAVOUR is cpu, cuda or rocm, and LibTorch_TOOLKIT the folder of that vendor's toolkit.
 #
 # PyTorch's own TorchConfig.cmake demands a whole CUDA or ROCm toolkit when the wheel is a GPU build.
-# The worker uses only device-generic headers, so it needs neither.
+# This target has device-generic headers alone, so it needs neither.
 
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -c [[
-import importlib.util, pathlib, runpy
-folder = pathlib.Path(importlib.util.find_spec("torch").origin).parent
-build = runpy.run_path(str(folder / "version.py"))
-print(folder, build["__version__"], build["git_version"], sep=";", end="")
+from torchgauge import locate
+found = locate.handle({"packages": ["torch"]})
+facts = found["folders"]["torch"], found["versions"]["torch"], found["versions"]["torch_git"]
+print(*facts, found["gpu_kind"] or "cpu", found["toolkit"] or "NOTFOUND", sep=";", end="")
 ]]
-  WORKING_DIRECTORY "${CMAKE_CURRENT_LIST_DIR}"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/python"
   OUTPUT_VARIABLE torch_facts
   RESULT_VARIABLE torch_error
   ERROR_QUIET)
 if(NOT torch_error)
-  list(POP_FRONT torch_facts LibTorch_ROOT_DIR LibTorch_BUILD LibTorch_GIT)
+  list(POP_FRONT torch_facts LibTorch_ROOT_DIR LibTorch_BUILD LibTorch_GIT LibTorch_FLAVOUR LibTorch_TOOLKIT)
   string(REGEX MATCH "^[0-9]+\\.[0-9]+" LibTorch_VERSION "${LibTorch_BUILD}")
 endif()
 
@@ -40,8 +41,10 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
   target_include_directories(LibTorch::LibTorch INTERFACE "${torch_include}" "${torch_include}/kineto")
   # No symbol of libtorch.so is used, but it loads the GPU library, which registers its kernels.
   # That library's own dependencies are found at run time, through the wheel's search paths.
+  # NVRTC, which cuDNN's attention compiles with, finds its built-ins only if they are loaded already.
+  file(GLOB nvrtc_builtins "${LibTorch_ROOT_DIR}/../nvidia/*/lib/libnvrtc-builtins.so.*")
   target_link_libraries(LibTorch::LibTorch INTERFACE
-    -Wl,--push-state,--no-as-needed "${torch_lib}/libtorch.so" -Wl,--pop-state
-    "${torch_lib}/libtorch_cpu.so" "${torch_lib}/libc10.so" ${CMAKE_DL_LIBS})
+    -Wl,--push-state,--no-as-needed "${torch_lib}/libtorch.so" ${nvrtc_builtins} -Wl,--pop-state
+    "${torch_lib}/libtorch_cpu.so" "${torch_lib}/libc10.so")
   target_link_options(LibTorch::LibTorch INTERFACE -Wl,--allow-shlib-undefined)
 endif()

@@ -1,5 +1,7 @@
 #include "models/attention.hpp"
 
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
@@ -56,13 +58,33 @@ at::Tensor look_back(const Attend& attend, const at::Tensor& queries, LayerCache
     if (window < seen) visible->triu_(seen - tokens - window + 1);
   }
   if (!fused) return by_hand(attend, queries, memory, visible);
+  // On a GPU, only the kernels for half precision with no mask take groups of query heads.
+  const bool takes_groups = queries.is_cpu() || (queries.element_size() == 2 && !visible);
   // Stacked, each key head is read once. In bfloat16 on a CPU that is several times faster.
-  const bool stack = tokens == 1 && queries.is_cpu();
+  const bool stack = tokens == 1 && (queries.is_cpu() || !takes_groups);
   const at::Tensor asking = stack ? stacked(queries, keys) : queries;
+  const std::int64_t groups = asking.size(1) / keys.size(1);
+  const auto spread = [&](const at::Tensor& x) {
+    return takes_groups || groups == 1 ? x : x.repeat_interleave(groups, 1);
+  };
+  return unstacked(at::scaled_dot_product_attention(
+                       asking, spread(keys), spread(values), visible, /*dropout_p=*/0,
+                       /*is_causal=*/tokens > 1 && !visible, attend.scale,
+                       /*enable_gqa=*/takes_groups && groups > 1),
+                   queries);
+}
+
+/// One query over the whole cache, of which a mask leaves the part that `position` [1] sees.
+at::Tensor look_back_from(const Attend& attend, const at::Tensor& queries, const LayerCache& cache,
+                          const at::Tensor& position) {
+  const at::Tensor age = position.view({1, 1}) - at::arange(cache.keys.size(2), position.options());
+  const at::Tensor visible = age >= 0;
+  if (attend.window) visible.logical_and_(age < *attend.window);
+  if (!has_fused_kernel(attend)) return by_hand(attend, queries, cache, visible);
+  // Stacked, since not every kernel that takes a mask takes groups.
   return unstacked(
-      at::scaled_dot_product_attention(asking, keys, values, visible, /*dropout_p=*/0,
-                                       /*is_causal=*/tokens > 1 && !visible, attend.scale,
-                                       /*enable_gqa=*/asking.size(1) != keys.size(1)),
+      at::scaled_dot_product_attention(stacked(queries, cache.keys), cache.keys, cache.values,
+                                       visible, /*dropout_p=*/0, /*is_causal=*/false, attend.scale),
       queries);
 }
 
@@ -80,9 +102,15 @@ at::Tensor Attend::all(const at::Tensor& queries, const LayerCache& memory) cons
 }
 
 at::Tensor Attend::causal(const at::Tensor& queries, LayerCache memory, const LayerCache* cache,
-                          std::int64_t start) const {
+                          const Position& position) const {
   const std::int64_t tokens = queries.size(2);
+  if (cache != nullptr && position.on_device.defined()) {
+    cache->keys.index_copy_(2, position.on_device, memory.keys);
+    cache->values.index_copy_(2, position.on_device, memory.values);
+    return joined_heads(look_back_from(*this, queries, *cache, position.on_device));
+  }
   if (cache != nullptr) {
+    const std::int64_t start = position.start;
     cache->keys.narrow(2, start, tokens).copy_(memory.keys);
     cache->values.narrow(2, start, tokens).copy_(memory.values);
     memory = {.keys = cache->keys.narrow(2, 0, start + tokens),

@@ -4,16 +4,12 @@
 
 #include <optional>
 
+#include "models/context.hpp"
+
 // Queries, keys and values are [batch, heads, tokens, head_dim], with fewer key and value heads
 // than query heads if need be. What attention returns is [batch, tokens, heads × head_dim].
 
 namespace torchgauge::models {
-
-/// One layer's keys and values, each [batch, kv_heads, capacity, head_dim].
-struct LayerCache {
-  at::Tensor keys;
-  at::Tensor values;
-};
 
 /// From [batch, tokens, heads × head_dim].
 at::Tensor split_heads(const at::Tensor& x, std::int64_t head_dim);
@@ -29,9 +25,9 @@ struct Attend {
   /// Every query sees every key.
   [[nodiscard]] at::Tensor all(const at::Tensor& queries, const LayerCache& memory) const;
 
-  /// With a cache, the tokens are written to it at `start`, and see those before them too.
+  /// With a cache, the tokens are written to it at `position`, and see those before them too.
   [[nodiscard]] at::Tensor causal(const at::Tensor& queries, LayerCache memory,
-                                  const LayerCache* cache, std::int64_t start) const;
+                                  const LayerCache* cache, const Position& position) const;
 };
 
 }  // namespace torchgauge::models

@@ -43,11 +43,11 @@ struct Attention {
   }
 
   at::Tensor operator()(const at::Tensor& x, const Rotation& rotation, const LayerCache* cache,
-                        std::int64_t start) const {
+                        const Position& position) const {
     const at::Tensor queries = rotation.apply(through(q_norm, split_heads(q_proj(x), head_dim)));
     const at::Tensor keys = rotation.apply(through(k_norm, split_heads(k_proj(x), head_dim)));
     return o_proj(attend.causal(queries, {.keys = keys, .values = split_heads(v_proj(x), head_dim)},
-                                cache, start));
+                                cache, position));
   }
 };
 
@@ -103,19 +103,33 @@ class Decoder : public Model {
     return {.vocabulary = c_.vocab_size, .max_positions = c_.max_position_embeddings};
   }
 
-  [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
-    return {layers_.size(),
-            {.heads = c_.num_key_value_heads, .key_size = c_.head_dim, .value_size = c_.head_dim}};
+  [[nodiscard]] protocol::Anatomy anatomy() const override {
+    const std::int64_t rows = c_.num_hidden_layers * c_.hidden_size;
+    const std::int64_t attention =
+        2 * (c_.num_attention_heads + c_.num_key_value_heads) * c_.head_dim;
+    const std::int64_t mlp = 3 * c_.intermediate_size;
+    // In place of the MLP, every token goes through the router.
+    protocol::Anatomy sizes{.dense = rows * (attention + (c_.experts ? c_.num_experts : mlp)),
+                            .head = c_.vocab_size * c_.hidden_size,
+                            .expert = c_.experts ? rows * mlp : 0,
+                            .experts = c_.num_experts,
+                            .experts_per_token = c_.num_experts_per_tok};
+    for (const Block& block : layers_) {
+      sizes.attention.push_back({.query_heads = c_.num_attention_heads,
+                                 .cache = {.heads = c_.num_key_value_heads,
+                                           .key_size = c_.head_dim,
+                                           .value_size = c_.head_dim},
+                                 .window = block.self_attn.attend.window});
+    }
+    return sizes;
   }
-
-  [[nodiscard]] bool has_experts() const override { return static_cast<bool>(c_.experts); }
 
   [[nodiscard]] at::Tensor hidden_states(const at::Tensor& input_ids,
                                          const Context& context) const override {
     const std::int64_t tokens = input_ids.size(1);
-    const Rotation full = c_.rope.rotation(context.start, tokens, type_);
+    const Rotation full = c_.rope.rotation(context.position, tokens, type_);
     const Rotation sliding =
-        c_.sliding_rope ? c_.sliding_rope->rotation(context.start, tokens, type_) : full;
+        c_.sliding_rope ? c_.sliding_rope->rotation(context.position, tokens, type_) : full;
     const at::Tensor x = at::embedding(embed_tokens_, input_ids).to(type_);
     // The factor is rounded as the weights are, which makes the rounding part of the model.
     if (c_.scales_embeddings)
@@ -126,7 +140,7 @@ class Decoder : public Model {
       const Rotation& rotation = block.self_attn.attend.window ? sliding : full;
       x.add_(through(block.after_attention,
                      block.self_attn(through(block.before_attention, x), rotation,
-                                     context.cache_of(i), context.start)));
+                                     context.cache_of(i), context.position)));
       x.add_(through(block.after_mlp, block.mlp(through(block.before_mlp, x))));
     }
     return norm_(x);

@@ -62,6 +62,8 @@ struct DecoderConfig {
   bool mlp_bias = false;
   bool gelu = false;  ///< In its tanh form, and in place of SiLU.
   std::function<FeedForward(const Weights& mlp)> experts;  ///< In place of the gated MLP.
+  std::int64_t num_experts = 0;
+  std::int64_t num_experts_per_tok = 0;
 };
 
 std::unique_ptr<Model> build_decoder(DecoderConfig config, const Weights& weights,

@@ -52,9 +52,10 @@ struct Attention {
     if (c.scale_attn_by_inverse_layer_idx) attend.scale /= static_cast<double>(layer + 1);
   }
 
-  at::Tensor operator()(const at::Tensor& x, const LayerCache* cache, std::int64_t start) const {
+  at::Tensor operator()(const at::Tensor& x, const LayerCache* cache,
+                        const Position& position) const {
     const std::vector<at::Tensor> qkv = split_heads(c_attn(x), head_dim).chunk(3, 1);
-    return c_proj(attend.causal(qkv[0], {.keys = qkv[1], .values = qkv[2]}, cache, start));
+    return c_proj(attend.causal(qkv[0], {.keys = qkv[1], .values = qkv[2]}, cache, position));
   }
 };
 
@@ -88,18 +89,23 @@ class Gpt2 : public Model {
     return {.vocabulary = c_.vocab_size, .max_positions = c_.n_positions};
   }
 
-  [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
+  [[nodiscard]] protocol::Anatomy anatomy() const override {
     const std::int64_t size = c_.n_embd / c_.n_head;
-    return {h_.size(), {.heads = c_.n_head, .key_size = size, .value_size = size}};
+    const protocol::AttentionLayer layer{
+        .query_heads = c_.n_head,
+        .cache = {.heads = c_.n_head, .key_size = size, .value_size = size}};
+    return {.dense = c_.n_layer * c_.n_embd * ((4 * c_.n_embd) + (2 * c_.n_inner)),
+            .head = c_.vocab_size * c_.n_embd,
+            .attention = {h_.size(), layer}};
   }
 
   [[nodiscard]] at::Tensor hidden_states(const at::Tensor& input_ids,
                                          const Context& context) const override {
     const at::Tensor x = at::embedding(wte_, input_ids).to(type_);
-    x.add_(wpe_.narrow(0, context.start, input_ids.size(1)));
+    x.add_(context.position.rows_of(wpe_, input_ids.size(1)));
     for (std::size_t i = 0; i < h_.size(); ++i) {
       const Block& block = h_[i];
-      x.add_(block.attn(block.ln_1(x), context.cache_of(i), context.start));
+      x.add_(block.attn(block.ln_1(x), context.cache_of(i), context.position));
       x.add_(block.c_proj(at::gelu(block.c_fc(block.ln_2(x)), "tanh")));
     }
     return ln_f_(x);

@@ -50,6 +50,8 @@ std::unique_ptr<Model> build_gpt_oss(Config& config, const Weights& weights, Pla
   const std::int64_t experts = config.count("num_local_experts", 128);
   const std::int64_t per_token = config.count("num_experts_per_tok", 4);
   if (per_token > experts) config.fail("num_experts_per_tok", "is more than there are experts");
+  c.num_experts = experts;
+  c.num_experts_per_tok = per_token;
   c.experts = [=, hidden = c.hidden_size, inner = c.intermediate_size](const Weights& w) {
     return Mlp{.router = Linear::load(w / "router", hidden, experts, true),
                .gate_up_proj =

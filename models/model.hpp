@@ -3,7 +3,6 @@
 #include <ATen/core/Tensor.h>
 
 #include <memory>
-#include <span>
 
 #include "harness/protocol/messages.hpp"
 #include "models/attention.hpp"
@@ -20,17 +19,6 @@ struct Placement {
   bool reroute_near_ties = false;
 };
 
-/// What comes before the tokens of one pass.
-struct Context {
-  std::int64_t start = 0;               ///< The position of the first token.
-  std::span<const LayerCache> cache;    ///< One for each layer, or none for a pass with no cache.
-  std::span<const LayerCache> encoded;  ///< What `encode` gave.
-
-  [[nodiscard]] const LayerCache* cache_of(std::size_t layer) const {
-    return cache.empty() ? nullptr : &cache[layer];
-  }
-};
-
 /// A causal language model, or a decoder that also attends to encoded features.
 class Model {
  public:
@@ -40,8 +28,8 @@ class Model {
   virtual ~Model() = default;
 
   [[nodiscard]] virtual protocol::Dimensions dimensions() const = 0;
-  [[nodiscard]] virtual std::vector<protocol::CacheShape> cache_shapes() const = 0;
-  [[nodiscard]] virtual bool has_experts() const { return false; }
+  /// All but the count of parameters, which follows from the weights that it asks for.
+  [[nodiscard]] virtual protocol::Anatomy anatomy() const = 0;
 
   /// features [batch, bins, frames] to each layer's keys and values for cross-attention.
   [[nodiscard]] virtual std::vector<LayerCache> encode(const at::Tensor& /*features*/) const {

@@ -85,9 +85,9 @@ Rope::Rope(Config parameters, double theta, std::int64_t head_dim, at::Device de
   inv_freq_ = inv_freq.to(device);
 }
 
-Rotation Rope::rotation(std::int64_t start, std::int64_t tokens, at::ScalarType type) const {
-  const at::Tensor positions = at::arange(
-      start, start + tokens, inv_freq_.options().dtype(at::promote_types(type, at::kFloat)));
+Rotation Rope::rotation(const Position& position, std::int64_t tokens, at::ScalarType type) const {
+  const at::Tensor positions =
+      position.indices(tokens, inv_freq_.options().dtype(at::promote_types(type, at::kFloat)));
   const at::Tensor angles = positions.unsqueeze(1) * inv_freq_;
   const at::Tensor cos = angles.cos().mul_(amplitude_).to(type);
   const at::Tensor sin = angles.sin().mul_(amplitude_).to(type);

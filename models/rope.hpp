@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "models/config.hpp"
+#include "models/context.hpp"
 
 namespace torchgauge::models {
 
@@ -29,7 +30,7 @@ class Rope {
   static Rope read(Config& config, std::int64_t head_dim, at::Device device,
                    double default_theta = 10'000, const Json& default_parameters = {});
 
-  [[nodiscard]] Rotation rotation(std::int64_t start, std::int64_t tokens,
+  [[nodiscard]] Rotation rotation(const Position& position, std::int64_t tokens,
                                   at::ScalarType type) const;
 
  private:

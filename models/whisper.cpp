@@ -60,6 +60,16 @@ struct WhisperConfig {
   }
 };
 
+double encoder_flops(const WhisperConfig& c) {
+  const auto [width, layers, heads, ffn_dim] = c.encoder;
+  // What each position multiplies by, in columns as wide as the model.
+  const std::int64_t convolutions = kKernel * ((kStride * c.num_mel_bins) + width);
+  const std::int64_t layer = (4 * width) + (2 * ffn_dim) + (2 * c.max_source_positions);
+  const std::int64_t for_decoder = c.decoder.layers * 2 * width;
+  return 2.0 * static_cast<double>(c.max_source_positions * width) *
+         static_cast<double>(convolutions + (layers * layer) + for_decoder);
+}
+
 struct Convolution {
   at::Tensor weight, bias;
 
@@ -169,10 +179,19 @@ class Whisper : public Model {
             .features = {c_.num_mel_bins, kStride * c_.max_source_positions}};
   }
 
-  [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
-    const std::int64_t heads = c_.decoder.attention_heads;
-    const std::int64_t size = c_.decoder.d_model / heads;
-    return {layers_.size(), {.heads = heads, .key_size = size, .value_size = size}};
+  [[nodiscard]] protocol::Anatomy anatomy() const override {
+    const auto [width, layers, heads, ffn_dim] = c_.decoder;
+    protocol::AttentionLayer layer{
+        .query_heads = heads,
+        .cache = {.heads = heads, .key_size = width / heads, .value_size = width / heads}};
+    // The keys and values of cross-attention are the encoder's work.
+    protocol::Anatomy sizes{.dense = layers * width * ((6 * width) + (2 * ffn_dim)),
+                            .head = c_.vocab_size * width,
+                            .attention = {layers_.size(), layer},
+                            .encoder_flops = encoder_flops(c_)};
+    layer.encoded = c_.max_source_positions;
+    sizes.attention.resize(2 * layers_.size(), layer);
+    return sizes;
   }
 
   [[nodiscard]] std::vector<LayerCache> encode(const at::Tensor& features) const override {
@@ -186,12 +205,12 @@ class Whisper : public Model {
   [[nodiscard]] at::Tensor hidden_states(const at::Tensor& input_ids,
                                          const Context& context) const override {
     const at::Tensor x = at::embedding(embed_tokens_, input_ids).to(type_);
-    x.add_(embed_positions_.narrow(0, context.start, input_ids.size(1)));
+    x.add_(context.position.rows_of(embed_positions_, input_ids.size(1)));
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       const auto& [own, cross, mlp] = layers_[i];
       const at::Tensor normed = own.layer_norm(x);
       x.add_(own.out_proj(own.attend.causal(own.queries(normed), own.memory(normed),
-                                            context.cache_of(i), context.start)));
+                                            context.cache_of(i), context.position)));
       x.add_(
           cross.out_proj(cross.attend.all(cross.queries(cross.layer_norm(x)), context.encoded[i])));
       x.add_(mlp(x));

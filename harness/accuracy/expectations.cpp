@@ -107,9 +107,9 @@ void Expectations::drop_if_no_difference(const Series& series) {
   if (&platform == &common || own == nullptr || own->flaky) return;
   // Only where every other row for the model says the same can no case be changed by the removal.
   const auto differs = [&](const Expectation& row) {
-    const bool counts_breaks = series.options.contains("compiler");
     return row.name == series.model &&
-           (!row.agrees_with(*own) || (counts_breaks && row.graph_breaks != own->graph_breaks));
+           (!row.agrees_with(*own) ||
+            (series.is_traced() && row.graph_breaks != own->graph_breaks));
   };
   const Expectation* shared = common.find(series);
   if (shared == nullptr || shared->qualifiers() > 0 ||

@@ -142,7 +142,7 @@ Expectation* ExpectedFile::find(const Series& series) {
   if (best == nullptr) return nullptr;
   // Where a backend can have no break, the cell may say anything.
   const std::string breaks = cell_of(table_.header, best->row, "graph_breaks");
-  if (series.options.contains("compiler") && !best->graph_breaks && !breaks.empty())
+  if (series.is_traced() && !best->graph_breaks && !breaks.empty())
     throw InputError("{}:{}: graph_breaks \"{}\" is not a count", path_.string(), best->row.line,
                      breaks);
   for (const Expectation& row : rows_) {

@@ -1,1 +1,1 @@
-component(base USES xxHash::xxHash HEADERS plain_headers)
+component(base USES xxHash::xxHash ${CMAKE_DL_LIBS} HEADERS plain_headers)

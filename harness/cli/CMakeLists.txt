@@ -1,5 +1,5 @@
-add_executable(torchgauge main.cpp case_flags.cpp check.cpp common.cpp report.cpp run.cpp)
-target_link_libraries(torchgauge PRIVATE runner store CLI11::CLI11)
+add_executable(torchgauge main.cpp case_flags.cpp check.cpp common.cpp doctor.cpp report.cpp run.cpp)
+target_link_libraries(torchgauge PRIVATE doctor runner store CLI11::CLI11)
 target_compile_definitions(torchgauge PRIVATE TORCHGAUGE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(torchgauge PRIVATE <CLI/CLI.hpp> <fmt/ranges.h> <nlohmann/json.hpp>)
 # Every file here compiles much of CLI11 again, and none is on a hot path.

@@ -28,6 +28,7 @@ using Action = std::function<int(const Invocation&)>;
 Action declare_run(CLI::App& app);
 Action declare_check(CLI::App& app);
 Action declare_report(CLI::App& app);
+Action declare_doctor(CLI::App& app);
 Action declare_serve(CLI::App& app);
 
 void add_db_option(CLI::App& app, std::string& path);

@@ -13,9 +13,8 @@ struct CommandEntry {
 };
 
 constexpr std::array kCommands{
-    CommandEntry{"run", declare_run},
-    CommandEntry{"check", declare_check},
-    CommandEntry{"report", declare_report},
+    CommandEntry{"run", declare_run},       CommandEntry{"check", declare_check},
+    CommandEntry{"report", declare_report}, CommandEntry{"doctor", declare_doctor},
 #ifdef TORCHGAUGE_DASHBOARD
     CommandEntry{"serve", declare_serve},
 #endif

@@ -70,7 +70,7 @@ class RunCommand {
   int execute() {
     if (flags_.run_id == "latest")
       throw InputError("--run-id: \"latest\" always means the newest run; choose another");
-    std::vector<Case> cases = flags_.cases.cases([&] { return runner().placer().best_device(); });
+    std::vector<Case> cases = flags_.cases.cases([&] { return runner().hardware().best_device(); });
     read_expectations(cases);
     if (flags_.dry_run) return list(cases);
 
@@ -78,7 +78,7 @@ class RunCommand {
     make_folder("--profile-dir", flags_.profiles());
     Store store = Store::create(flags_.db);
     runner().placer().place(cases);
-    read_expectations(cases);
+    read_expectations(cases);  // Placing may have changed their backends, and so their files.
     run_.info = describe(flags_, runner().installation(), invocation_.command_line);
     for (const Case& spec : cases) run_.missing.push_back(spec.series);
     store.begin_run(run_.info, run_.missing);
@@ -106,7 +106,10 @@ class RunCommand {
     RunnerOptions options{.program = invocation_.program, .cold = flags_.cold};
     if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
     if (!flags_.profiles().empty()) options.profiles = fs::absolute(flags_.profiles());
-    return runner_.emplace(options, progress_);
+    Runner& made = runner_.emplace(options, progress_);
+    if (const auto warning = made.installation().warning())
+      std::cerr << "warning: " << *warning << "\n";
+    return made;
   }
 
   void read_expectations(const std::vector<Case>& cases) {
@@ -178,7 +181,7 @@ Action declare_run(CLI::App& app) {
   app.add_flag("--dry-run", flags->dry_run, "List the cases, and run none");
   app.add_option("--expected", flags->expected, "Gate on a folder of expected CSVs, or on one CSV")
       ->type_name("PATH");
-  app.add_flag("--cold", flags->cold, "Compile afresh, past torchgauge's cache and Inductor's");
+  app.add_flag("--cold", flags->cold, "Compile, and measure the device's limits, past every cache");
   app.add_option("--save-outputs", flags->save_outputs, "Keep each case's tokens and logits here")
       ->type_name("DIR");
   app.add_flag("--profile", flags->profile, "Write a Chrome trace of each case into profiles/");

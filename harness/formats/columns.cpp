@@ -21,7 +21,7 @@ struct Trait {
 std::string word(auto value) { return std::string(name_of(value)); }
 
 /// Empty text means that the trait does not apply to the case.
-constexpr std::array<Trait, 13> kTraits{{
+constexpr std::array<Trait, 14> kTraits{{
     {"model", false, [](const Series& s) { return printable(s.model); }},
     {"backend", true, [](const Series& s) { return printable(s.backend); }},
     {"variant", false, [](const Series& s) { return printable(s.variant); }},
@@ -42,6 +42,12 @@ constexpr std::array<Trait, 13> kTraits{{
     {"tolerance", false,
      [](const Series& s) {
        return s.options.contains("tolerance") ? s.options.at("tolerance") : "default";
+     }},
+    {"numerics", false,
+     [](const Series& s) {
+       std::vector<std::string> set{"tf32", "deterministic"};
+       std::erase_if(set, [&](const std::string& name) { return !s.options.contains(name); });
+       return set.empty() ? "default" : fmt::format("{}", fmt::join(set, "+"));
      }},
     {"baseline", false, [](const Series& s) { return printable(s.baseline); }},
 }};
@@ -72,12 +78,15 @@ std::string metric_cell(const Metric& metric, const Result& result) {
 }
 
 bool can_have(const Series& series, const Metric& metric) {
+  if (metric.detail) return false;
   const bool generates = series.mode == Mode::kGenerate;
-  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name)
+  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name ||
+      metric.name == kBandwidthShare.name)
     return generates;
   if (metric.name == kPromptRate.name) return !generates;
-  if (metric.name == kPeakDevice.name) return series.device != Device::kCpu;
-  if (metric.unit == "count") return series.options.contains("compiler");
+  if (metric.name == kPeakDevice.name || metric.name == kEnergy.name)
+    return series.device != Device::kCpu;
+  if (metric.unit == "count") return series.is_traced();
   if (metric.name == kSpeedup.name) return series.backend != series.baseline;
   return true;
 }

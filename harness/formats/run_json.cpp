@@ -12,6 +12,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Accuracy, reference, self_check,
                                                 reference_median_error, rerouted_max_error,
                                                 rerouted_median_error, worst_row, worst_step,
                                                 top1_agreement, non_finite, whole_tensor_pass)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Telemetry, address, driver, min_core_mhz,
+                                                max_core_mhz, min_memory_mhz, throttling,
+                                                other_processes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Demand, prefill_flops, decode_bytes, weight_bytes,
+                                                cache_bytes)
 // NOLINTEND(misc-const-correctness)
 
 namespace {
@@ -41,6 +46,7 @@ void sample_fields(auto& sample, auto field) {
   field("iterations", sample.iterations);
   field("latency_ms", sample.latency_ms);
   field("ttft_ms", sample.ttft_ms);
+  field("wall_ms", sample.wall_ms);
 }
 
 void result_fields(auto& result, auto field) {
@@ -60,6 +66,10 @@ void result_fields(auto& result, auto field) {
   field("log", result.log);
   field("generated_text", result.generated_text);
   field("trace", result.trace);
+  field("numerics", result.numerics);
+  field("telemetry", result.telemetry);
+  field("limits", result.limits);
+  field("demand", result.demand);
 }
 
 void info_fields(auto& info, auto field) {
@@ -139,7 +149,8 @@ void to_json(Json& out, const Metric& metric) {
   out = {{"name", metric.name},
          {"label", metric.label},
          {"unit", metric.unit},
-         {"better", metric.better}};
+         {"better", metric.better},
+         {"detail", metric.detail}};
 }
 
 void to_json(Json& out, const Tally& tally) {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "harness/base/json.hpp"
+#include "harness/protocol/anatomy.hpp"
+#include "harness/results/device.hpp"
 #include "harness/results/series.hpp"
 
 // What the runner says to workers, and what they answer. docs/protocol.md has the
@@ -26,6 +28,14 @@ struct ErrorReply {
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(ErrorReply, kind, message)
 };
 
+struct Gpu {
+  Device kind = Device::kCuda;
+  std::string name;
+  std::string address;  ///< On the PCI bus.
+  double memory_bytes = 0;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Gpu, kind, name, address, memory_bytes)
+};
+
 /// Also serves to learn that a worker has started.
 struct Hello {
   static constexpr std::string_view kOperation = "hello";
@@ -34,9 +44,11 @@ struct Hello {
 
   struct Reply {
     std::int64_t default_threads = 0;
-    std::optional<std::string> gpu_name;
+    std::vector<Gpu> gpus;
+    bool records_graphs = false;
     std::vector<std::string> architectures;  ///< Those that `eager` has.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, default_threads, gpu_name, architectures)
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, default_threads, gpus, records_graphs,
+                                                architectures)
   };
 };
 
@@ -73,6 +85,14 @@ struct Inspect {
   };
 };
 
+struct Describe {
+  static constexpr std::string_view kOperation = "describe";
+  ModelFiles model;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Describe, model)
+
+  using Reply = Anatomy;
+};
+
 /// Writes a mappable checkpoint: the model's own, converted, or random weights if it has none.
 struct WriteWeights {
   static constexpr std::string_view kOperation = "write_weights";
@@ -91,14 +111,6 @@ struct WeightShape {
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(WeightShape, name, shape, dtype)
 };
 
-/// What one layer caches for each position.
-struct CacheShape {
-  std::int64_t heads = 0;
-  std::int64_t key_size = 0;
-  std::int64_t value_size = 0;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(CacheShape, heads, key_size, value_size)
-};
-
 struct Package {
   std::string path;
   std::vector<WeightShape> weights;  ///< The last of the graph's inputs, in order.
@@ -113,6 +125,7 @@ struct Load {
   Dimensions dimensions;
   Device device = Device::kCpu;
   std::int64_t threads = 0;
+  Numerics numerics;
   Mode mode = Mode::kForward;
   std::vector<std::vector<std::int64_t>> input_ids;
   std::optional<std::string> features;  ///< Safetensors with `input_features`.
@@ -121,8 +134,10 @@ struct Load {
   std::vector<Package> packages;
   std::optional<std::string> compiler;  ///< For `torch.compile`.
   Json inductor_configs = Json::object();
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Load, backend, model, dimensions, device, threads, mode, input_ids,
-                                 features, new_tokens, packages, compiler, inductor_configs)
+  bool cudagraphs = false;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Load, backend, model, dimensions, device, threads, numerics, mode,
+                                 input_ids, features, new_tokens, packages, compiler,
+                                 inductor_configs, cudagraphs)
 
   struct Reply {
     double load_s = 0;
@@ -146,10 +161,12 @@ struct Tracing {
 struct Evidence {
   std::vector<std::string> token_digests;  ///< Each different outcome among the runs.
   std::int64_t compiled_calls = 0;
-  std::int64_t compilations = 0;  ///< Graphs that were compiled during the runs.
+  std::int64_t replayed_calls = 0;
+  std::int64_t compilations = 0;     ///< Graphs that were compiled or recorded during the runs.
+  std::optional<Numerics> numerics;  ///< As they stood after the runs.
   std::optional<Tracing> tracing;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Evidence, token_digests, compiled_calls, compilations,
-                                              tracing)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Evidence, token_digests, compiled_calls,
+                                              replayed_calls, compilations, numerics, tracing)
 };
 
 /// Times the loaded workload. The reply has the mean over the iterations.
@@ -161,8 +178,9 @@ struct TakeSample {
   struct Reply {
     double latency_ms = 0;
     std::optional<double> ttft_ms;
+    std::optional<double> wall_ms;
     Evidence evidence;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, latency_ms, ttft_ms, evidence)
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, latency_ms, ttft_ms, wall_ms, evidence)
   };
 };
 
@@ -184,8 +202,22 @@ struct MeasureMemory {
   struct Reply {
     std::optional<double> peak_host_bytes;
     std::optional<double> peak_device_bytes;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, peak_host_bytes, peak_device_bytes)
+    std::optional<double> peak_reserved_bytes;
+    std::optional<double> peak_card_bytes;
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, peak_host_bytes, peak_device_bytes,
+                                                peak_reserved_bytes, peak_card_bytes)
   };
+};
+
+struct MeasureLimits {
+  static constexpr std::string_view kOperation = "limits";
+  Device device = Device::kCpu;
+  std::int64_t threads = 0;
+  Dtype dtype = Dtype::kFloat32;
+  Numerics numerics;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(MeasureLimits, device, threads, dtype, numerics)
+
+  using Reply = Limits;
 };
 
 /// Runs the workload under a profiler, and writes a Chrome trace.
@@ -206,12 +238,16 @@ struct Score {
   ModelFiles model;
   Device device = Device::kCpu;
   std::int64_t threads = 0;
+  Numerics numerics;
   std::optional<std::string> features;
   std::string capture;
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, features, capture, output)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, numerics, features, capture, output)
 
-  using Reply = Json;
+  struct Reply {
+    Numerics numerics;  ///< As they stood afterwards.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, numerics)
+  };
 };
 
 }  // namespace torchgauge::protocol

@@ -71,16 +71,19 @@ struct Compile {
   ModelFiles model;  ///< With a checkpoint, the weights are compiled in.
   Device device = Device::kCpu;
   std::int64_t threads = 0;
+  Numerics numerics;
   Graph graph;
   Json inductor_configs;
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Compile, model, device, threads, graph, inductor_configs, output)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Compile, model, device, threads, numerics, graph, inductor_configs,
+                                 output)
 
   struct Reply {
     std::vector<WeightShape> weights;
     std::vector<CacheShape> cache;
     double compile_s = 0;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, weights, cache, compile_s)
+    std::optional<double> peak_device_bytes;
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, weights, cache, compile_s, peak_device_bytes)
   };
 };
 
@@ -93,9 +96,9 @@ struct Locate {
   struct Reply {
     std::map<std::string, std::string> folders;
     std::map<std::string, std::string> versions;
-    std::optional<Device>
-        gpu_kind;  ///< What the torch build can drive, whether or not one is there.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, folders, versions, gpu_kind)
+    std::optional<Device> gpu_kind;      ///< What torch can drive, whether or not one is there.
+    std::optional<std::string> toolkit;  ///< The folder of that vendor's.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, folders, versions, gpu_kind, toolkit)
   };
 };
 

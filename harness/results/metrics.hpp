@@ -18,6 +18,7 @@ struct Metric {
   std::string_view label;
   std::string_view unit;
   Better better;
+  bool detail = false;  ///< Left out of tables.
 };
 
 inline constexpr Metric kSpeedup{"speedup", "Speedup", "x", Better::kHigher};
@@ -26,18 +27,30 @@ inline constexpr Metric kTtft{"ttft_ms", "TTFT", "ms", Better::kLower};
 inline constexpr Metric kTpot{"tpot_ms", "TPOT", "ms", Better::kLower};
 inline constexpr Metric kTokenRate{"tokens_per_s", "Output", "tok/s", Better::kHigher};
 inline constexpr Metric kPromptRate{"prompt_tokens_per_s", "Prompt", "tok/s", Better::kHigher};
+inline constexpr Metric kWall{"wall_ms", "Wall time", "ms", Better::kLower, true};
+inline constexpr Metric kMatrixShare{"matrix_rate_percent", "Matrix", "%", Better::kHigher};
+inline constexpr Metric kBandwidthShare{"bandwidth_percent", "Bandwidth", "%", Better::kHigher};
+inline constexpr Metric kEnergy{"joules_per_token", "Energy", "J/tok", Better::kLower};
 inline constexpr Metric kLoadTime{"load_s", "Load", "s", Better::kLower};
 inline constexpr Metric kCompileTime{"compile_s", "Compile", "s", Better::kLower};
 inline constexpr Metric kPeakHost{"peak_host_bytes", "Host peak", "bytes", Better::kLower};
 inline constexpr Metric kPeakDevice{"peak_device_bytes", "Device peak", "bytes", Better::kLower};
+inline constexpr Metric kPeakReserved{"peak_reserved_bytes", "Reserved peak", "bytes",
+                                      Better::kLower, true};
+inline constexpr Metric kPeakCard{"peak_card_bytes", "Whole card's peak", "bytes", Better::kLower,
+                                  true};
+inline constexpr Metric kCompilePeakDevice{"compile_peak_device_bytes", "Device peak in compiling",
+                                           "bytes", Better::kLower, true};
 inline constexpr Metric kGraphs{"graphs", "Graphs", "count", Better::kLower};
 inline constexpr Metric kGraphBreaks{"graph_breaks", "Breaks", "count", Better::kLower};
 inline constexpr Metric kRecompiles{"recompiles", "Recompiles", "count", Better::kLower};
 
 /// Every metric, in the order that tables show them.
-inline constexpr std::array kMetrics{
-    kSpeedup,     kLatency,  kTtft,       kTpot,   kTokenRate,   kPromptRate, kLoadTime,
-    kCompileTime, kPeakHost, kPeakDevice, kGraphs, kGraphBreaks, kRecompiles};
+inline constexpr std::array kMetrics{kSpeedup,           kLatency,    kTtft,         kTpot,
+                                     kTokenRate,         kPromptRate, kWall,         kMatrixShare,
+                                     kBandwidthShare,    kEnergy,     kLoadTime,     kCompileTime,
+                                     kPeakHost,          kPeakDevice, kPeakReserved, kPeakCard,
+                                     kCompilePeakDevice, kGraphs,     kGraphBreaks,  kRecompiles};
 
 /// The metrics of one result. What was not measured is absent.
 class Metrics {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/device.hpp"
 #include "harness/results/metrics.hpp"
 #include "harness/results/series.hpp"
 #include "harness/results/status.hpp"
@@ -18,6 +19,7 @@ struct Sample {
   int iterations = 1;
   double latency_ms = 0;
   std::optional<double> ttft_ms;
+  std::optional<double> wall_ms;  ///< By the host's clock, where the latency is by a GPU's.
 };
 
 enum class SamplingMethod : std::uint8_t { kPaired, kWholeLaunches, kAlone };
@@ -80,6 +82,10 @@ struct Result {
   std::optional<std::string> log;
   std::optional<std::string> generated_text;  ///< Of the first row, after a text prompt.
   std::optional<std::string> trace;
+  std::optional<Numerics> numerics;
+  std::optional<Telemetry> telemetry;
+  std::optional<Limits> limits;
+  std::optional<Demand> demand;
 };
 
 }  // namespace torchgauge

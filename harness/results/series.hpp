@@ -41,6 +41,9 @@ struct Series {
   std::int64_t prompt_tokens = 0;
   std::int64_t new_tokens = 0;  ///< 0 in forward mode.
 
+  /// Whether Dynamo traces it or its baseline, and so counts graphs and breaks.
+  [[nodiscard]] bool is_traced() const { return options.contains("compiler"); }
+
   bool operator==(const Series&) const = default;
 };
 

@@ -1,1 +1,1 @@
-component(runner LINKS accuracy protocol suite HEADERS plain_headers)
+component(runner LINKS accuracy protocol suite telemetry HEADERS plain_headers)

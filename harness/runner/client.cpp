@@ -3,6 +3,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "harness/runner/out_of_memory.hpp"
+
 namespace torchgauge {
 namespace {
 
@@ -66,7 +68,10 @@ Json Client::receive(TimeLimit& limit) {
     pending_.clear();
     if (reply.contains("result")) return std::move(reply["result"]);
     const protocol::ErrorReply error = reply["error"];
-    throw CaseFailure(status_of(error.kind), error.message, process_.log_tail());
+    const std::string log = process_.log_tail();
+    if (const auto words = out_of_memory_words(error.message, log))
+      throw CaseFailure(Status::kOutOfMemory, *words, log);
+    throw CaseFailure(status_of(error.kind), error.message, log);
   }
 }
 

@@ -1,7 +1,5 @@
 #include "harness/runner/installation.hpp"
 
-#include <iostream>
-
 namespace torchgauge {
 namespace {
 
@@ -16,7 +14,12 @@ bool is_newer_than_tested(const std::string& torch) {
 /// The first line of `--version` from the compiler that Inductor will call.
 std::string compiler_version() {
   Process compiler({.arguments = {environment_variable("CXX").value_or("g++"), "--version"}});
-  return compiler.read_line(Seconds(10)).value_or("none");
+  return compiler.read_line(Seconds(10)).value_or(std::string(Installation::kNoCompiler));
+}
+
+std::string_view toolkit_remedy(Device kind) {
+  return kind == Device::kRocm ? "install ROCm, or name its folder in ROCM_PATH"
+                               : "install the CUDA Toolkit, or name its folder in CUDA_HOME";
 }
 
 }  // namespace
@@ -28,6 +31,18 @@ fs::path cache_folder() {
   if (const auto home = environment_variable("HOME"))
     return fs::absolute(*home) / ".cache/torchgauge";
   throw EnvironmentError("HOME is not set; name a cache folder in TORCHGAUGE_CACHE");
+}
+
+std::string no_toolkit_message(Device kind) {
+  return fmt::format("aot_inductor cannot compile for {} with no toolkit; {}", name_of(kind),
+                     toolkit_remedy(kind));
+}
+
+std::string no_graphs_message(Device kind) {
+  return fmt::format(
+      "the worker was built with no toolkit, so eager and aot_inductor have no cudagraphs; {}, and "
+      "run scripts/setup again",
+      toolkit_remedy(kind));
 }
 
 Installation::Installation(Progress& progress) {
@@ -72,12 +87,15 @@ Installation::Installation(Progress& progress) {
     throw EnvironmentError("the worker was built for {}, but {} has {}; rebuild it with {}", wanted,
                            python_, present, rebuild);
   }
-  if (is_newer_than_tested(torch)) {
-    std::cerr << fmt::format(
-        "warning: torch {} is newer than {}.{}, the last that torchgauge supports; running "
-        "anyway\n",
-        torch, kNewestTorch.first, kNewestTorch.second);
-  }
+}
+
+std::optional<std::string> Installation::warning() const {
+  const std::string& torch = found_.versions.at("torch");
+  if (!is_newer_than_tested(torch)) return std::nullopt;
+  return fmt::format(
+      "torch {0} is newer than {1}.{2}, the last that torchgauge supports; if a case fails, try it "
+      "with {1}.{2}",
+      torch, kNewestTorch.first, kNewestTorch.second);
 }
 
 Command Installation::worker_of(const std::string& backend, const Executables& executables) const {

@@ -12,9 +12,16 @@ namespace torchgauge {
 /// $TORCHGAUGE_CACHE, or torchgauge's folder in the user's cache.
 fs::path cache_folder();
 
+// What is said when a GPU vendor's toolkit is missing now, or was when the worker was built.
+std::string no_toolkit_message(Device kind);
+std::string no_graphs_message(Device kind);
+
 /// The worker, the Python tools, and the torch that they share.
 class Installation {
  public:
+  /// Stands for the version of a C++ compiler that does not run.
+  static constexpr std::string_view kNoCompiler = "none";
+
   /// Throws an EnvironmentError if a part is missing, or torch is not the one the worker was built
   /// for.
   explicit Installation(Progress& progress);
@@ -32,6 +39,11 @@ class Installation {
   }
   /// The kind of GPU that this build of torch can drive.
   [[nodiscard]] std::optional<Device> gpu_kind() const { return found_.gpu_kind; }
+  /// The folder of that vendor's toolkit.
+  [[nodiscard]] std::optional<std::string> toolkit() const { return found_.toolkit; }
+  [[nodiscard]] const std::string& python() const { return python_; }
+  /// About a torch that is newer than is supported.
+  [[nodiscard]] std::optional<std::string> warning() const;
   /// The folders whose code decides what a compile produces.
   [[nodiscard]] std::vector<fs::path> compiler_folders() const;
 

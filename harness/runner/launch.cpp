@@ -1,6 +1,9 @@
 #include "harness/runner/launch.hpp"
 
-#include <algorithm>
+#include <cmath>
+
+#include "harness/runner/evidence.hpp"
+#include "harness/runner/timing.hpp"
 
 namespace torchgauge {
 namespace {
@@ -13,18 +16,8 @@ constexpr int kMaxCompilingRuns = 4;
 /// A first run this long is warm-up enough. On a GPU it includes seconds of one-off work.
 constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 1000 : 10'000; }
 
-/// A worker's clock is its own, so its times are held to what the runner saw.
-void check_times(const protocol::TakeSample::Reply& reply, Mode mode, Seconds waited_per_run) {
-  constexpr double kClockSlack = 1.01;
-  const double waited_ms = 1000 * waited_per_run.count();
-  if (reply.latency_ms <= 0 || reply.latency_ms > kClockSlack * waited_ms) {
-    throw Error("the worker reported {:g} ms for a run, where the runner waited {:g} ms",
-                reply.latency_ms, waited_ms);
-  }
-  if (mode == Mode::kGenerate &&
-      (reply.ttft_ms <= 0 || reply.ttft_ms > kClockSlack * reply.latency_ms))
-    throw Error("the worker's \"ttft_ms\" is missing, or is not within its \"latency_ms\"");
-}
+/// The card's counter moves only every 20 to 100 ms.
+constexpr double kEnergyMs = 2000;
 
 }  // namespace
 
@@ -45,35 +38,13 @@ void Launch::step(const Step& work) {
   if (side_->failure) worker_.reset();
 }
 
-void Launch::check(const protocol::Evidence& evidence, int runs) {
-  const Series& series = side_->spec.series;
-  const BackendKind kind = kind_of(series.backend);
-  const bool compiles = kind.host == Host::kExecutable ? evidence.compiled_calls > 0
-                                                       : kind.compiles != Compiles::kNever;
-  const std::int64_t expected_calls =
-      compiles ? runs * std::max<std::int64_t>(1, series.new_tokens) : 0;
-  if (evidence.compiled_calls != expected_calls) {
-    throw CaseFailure(Status::kFailToRun,
-                      fmt::format("{} made {} compiled calls where the work has {}, so its time is "
-                                  "not that of the backend",
-                                  series.backend, evidence.compiled_calls, expected_calls));
-  }
-  if (evidence.token_digests.empty()) throw Error("the worker's evidence has no \"token_digests\"");
-  if (!side_->token_digest) side_->token_digest = evidence.token_digests.front();
-  if (evidence.token_digests != std::vector{*side_->token_digest}) {
-    throw CaseFailure(
-        Status::kFailAccuracy,
-        "runs of the same input chose different tokens, so what is checked is not what was timed");
-  }
-}
-
 protocol::TakeSample::Reply Launch::run(int iterations, int& voided) {
   for (int attempts = 0; attempts <= kMaxCompilingRuns; ++attempts, ++voided) {
     const Stopwatch waited;
     protocol::TakeSample::Reply reply =
         worker_->call(protocol::TakeSample{.iterations = iterations}, side_->limit);
     check_times(reply, side_->load.mode, waited.elapsed() / iterations);
-    check(reply.evidence, iterations);
+    check_evidence(reply.evidence, iterations, *side_);
     if (reply.evidence.compilations == 0) return reply;
   }
   throw Error("{} compiled again in each of {} runs of the same input, so it has no steady time",
@@ -112,7 +83,8 @@ void Launch::sample(int launch, int round, int iterations) {
                               .round = round,
                               .iterations = iterations,
                               .latency_ms = reply.latency_ms,
-                              .ttft_ms = reply.ttft_ms});
+                              .ttft_ms = reply.ttft_ms,
+                              .wall_ms = reply.wall_ms});
   });
 }
 
@@ -131,7 +103,7 @@ void Launch::capture() {
   step([&] {
     const protocol::Evidence evidence =
         worker_->call(protocol::Capture{.output = side_->capture}, side_->limit);
-    check(evidence, 1);
+    check_evidence(evidence, 1, *side_);
     if (evidence.compilations > 0)
       throw Error("the run to be checked compiled code of its own, which is not what was timed");
   });
@@ -139,6 +111,21 @@ void Launch::capture() {
 
 void Launch::measure_memory() {
   step([&] { side_->memory = worker_->call(protocol::MeasureMemory{}, side_->limit); });
+}
+
+void Launch::measure_energy(CardWatch& card) {
+  if (!card.counts_energy()) return;
+  step([&] {
+    const Series& series = side_->spec.series;
+    const auto runs = static_cast<int>(std::ceil(kEnergyMs / latency_of(side_->samples).value));
+    int voided = 0;
+    const std::optional<double> joules = card.joules_of([&] { run(runs, voided); });
+    const std::int64_t tokens =
+        series.batch_size *
+        (series.mode == Mode::kForward ? series.prompt_tokens : series.new_tokens);
+    if (joules && voided == 0)
+      side_->joules_per_token = *joules / static_cast<double>(runs * tokens);
+  });
 }
 
 void Launch::profile(const fs::path& trace) {

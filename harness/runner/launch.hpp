@@ -4,6 +4,7 @@
 
 #include "harness/runner/side.hpp"
 #include "harness/runner/workers.hpp"
+#include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge {
 
@@ -22,6 +23,8 @@ class Launch {
   void check_clock();
   void capture();
   void measure_memory();
+  /// Needs the card to itself, and the side's samples.
+  void measure_energy(CardWatch& card);
   /// The last call. Its failure is only a warning.
   void profile(const fs::path& trace);
 
@@ -34,7 +37,6 @@ class Launch {
   void step(const Step& work);
   /// Runs again, and counts that in `voided`, while the worker compiles as it runs.
   protocol::TakeSample::Reply run(int iterations, int& voided);
-  void check(const protocol::Evidence& evidence, int runs);
 
   Side* side_;
   std::unique_ptr<Client> worker_;

@@ -1,5 +1,6 @@
 #include "harness/runner/outcome.hpp"
 
+#include "harness/runner/demand.hpp"
 #include "harness/runner/timing.hpp"
 
 namespace torchgauge {
@@ -11,6 +12,7 @@ void add_compile_facts(const Side& side, Result& result) {
   if (side.compiled) {
     result.compile_cache = side.compiled->cache;
     result.metrics.set(kCompileTime, side.compiled->compile_s);
+    result.metrics.set(kCompilePeakDevice, side.compiled->peak_device_bytes);
   }
   if (!side.tracing) return;
   const protocol::Tracing& tracing = *side.tracing;
@@ -26,24 +28,54 @@ void add_compile_facts(const Side& side, Result& result) {
     result.warnings.push_back("graph break: " + tracing.break_reasons[i]);
 }
 
+void add_device_facts(const Side& side, const Conditions& conditions, Result& result) {
+  result.metrics.set(kPeakHost, side.memory.peak_host_bytes);
+  // A replay goes past the allocator, which then sees only a prefill that is not replayed.
+  const bool all_replayed =
+      side.load.cudagraphs && (side.load.mode == Mode::kForward || side.load.compiler);
+  if (!all_replayed) result.metrics.set(kPeakDevice, side.memory.peak_device_bytes);
+  result.metrics.set(kPeakReserved, side.memory.peak_reserved_bytes);
+  result.metrics.set(kPeakCard, side.memory.peak_card_bytes);
+  result.metrics.set(kEnergy, side.joules_per_token);
+  result.numerics = side.numerics;
+  result.telemetry = conditions.telemetry;
+  result.limits = conditions.limits;
+  std::ranges::copy(conditions.warnings, std::back_inserter(result.warnings));
+  if (!conditions.demand || !conditions.limits) return;
+  set_limit_shares(*conditions.demand, *conditions.limits, result.metrics);
+  for (const Metric& metric : {kMatrixShare, kBandwidthShare}) {
+    if (const auto share = result.metrics.get(metric); share && share->value > 100) {
+      result.warnings.push_back(
+          fmt::format("{} is {:.0f}, so the model fits in the device's cache, or the limit was "
+                      "measured on a busy machine; --cold measures it again",
+                      metric.name, share->value));
+    }
+  }
+}
+
 /// What the side itself came to.
-Result own_result(const Side& side, const Sampling& sampling) {
+Result own_result(const Side& side, const Conditions& conditions) {
   Result result{.series = side.spec.series,
                 .status = side.status(),
                 .message = side.message(),
                 .warnings = side.warnings,
-                .log = side.log()};
+                .log = side.log(),
+                .demand = conditions.demand};
   add_compile_facts(side, result);
+  if (result.status == Status::kOutOfMemory && result.demand) {
+    result.message = fmt::format(
+        "{}; the weights take {} and the cache {}", result.message.value_or(""),
+        format_bytes(result.demand->weight_bytes), format_bytes(result.demand->cache_bytes));
+  }
   if (side.failure) return result;
   result.accuracy = side.judgement.accuracy;
-  result.sampling = sampling;
+  result.sampling = conditions.sampling;
   result.samples = side.samples;
   result.generated_text = side.text;
   result.trace = side.trace;
   set_timing_metrics(result.series, side.samples, result.metrics);
   result.metrics.set(kLoadTime, median(side.load_s));
-  result.metrics.set(kPeakHost, side.memory.peak_host_bytes);
-  result.metrics.set(kPeakDevice, side.memory.peak_device_bytes);
+  add_device_facts(side, conditions, result);
   if (side.voided_samples > 0) {
     result.warnings.push_back(fmt::format(
         "{} of its samples held a recompile, and were taken again", side.voided_samples));
@@ -53,15 +85,15 @@ Result own_result(const Side& side, const Sampling& sampling) {
 
 }  // namespace
 
-Result result_of(const Side& side, const Sampling& sampling) {
-  Result result = own_result(side, sampling);
+Result result_of(const Side& side, const Conditions& conditions) {
+  Result result = own_result(side, conditions);
   // A speedup is claimed only between two backends that are both right.
   if (result.status != Status::kPass || side.baseline == nullptr) return result;
   const Side& base = *side.baseline;
   if (base.status() == Status::kPass) {
     result.baseline_samples = base.samples;
     result.metrics.set(kSpeedup, speedup_of(result.samples, base.samples));
-    if (sampling.method == SamplingMethod::kWholeLaunches) {
+    if (conditions.sampling.method == SamplingMethod::kWholeLaunches) {
       result.warnings.emplace_back(
           "it did not fit in memory beside its baseline, so whole launches were alternated, which "
           "is noisier");

@@ -4,7 +4,16 @@
 
 namespace torchgauge {
 
+/// What all the sides of a workload share.
+struct Conditions {
+  Sampling sampling;
+  std::optional<Telemetry> telemetry;
+  std::optional<Limits> limits;
+  std::optional<Demand> demand;
+  std::vector<std::string> warnings;
+};
+
 /// The row of one of a workload's sides, from what became of it and of its baseline.
-Result result_of(const Side& side, const Sampling& sampling);
+Result result_of(const Side& side, const Conditions& conditions);
 
 }  // namespace torchgauge

@@ -6,6 +6,7 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/runner/fingerprint.hpp"
+#include "harness/runner/hardware.hpp"
 #include "harness/runner/machine.hpp"
 #include "harness/runner/model_library.hpp"
 
@@ -94,20 +95,23 @@ const Json& PackageCache::toolchain() {
   return toolchain_;
 }
 
-double PackageCache::compile(protocol::Compile request, const fs::path& entry, const Json& key,
-                             TimeLimit& limit) {
+protocol::Compile::Reply PackageCache::compile(const Case& spec, protocol::Compile request,
+                                               const fs::path& entry, const Json& key,
+                                               TimeLimit& limit) {
+  if (request.device != Device::kCpu && !installation_.toolkit())
+    throw Error("{}", no_toolkit_message(request.device));
   const TemporaryFolder staging(entry.parent_path());
-  Command command = installation_.tool("compile");
-  if (cold_) command.environment = empty_caches(staging.path());
+  Command command = on_device_of(spec, installation_.tool("compile"));
+  if (cold_) command.environment.merge(empty_caches(staging.path()));
   request.output = staging.path() / "package.pt2";
-  const protocol::Compile::Reply reply = Client(command, progress_).call(request, limit);
+  protocol::Compile::Reply reply = Client(command, progress_).call(request, limit);
   const Json manifest{{"key", key},
                       {"weights", reply.weights},
                       {"cache", reply.cache},
                       {"digest", digest(MappedFile(request.output).bytes())}};
   fs::rename(request.output, package_of(entry, manifest));
   write_atomically(manifest_of(entry), dump_json(manifest));
-  return reply.compile_s;
+  return reply;
 }
 
 CompiledCase PackageCache::get(const Case& spec, const protocol::Load& load, TimeLimit& limit) {
@@ -115,6 +119,7 @@ CompiledCase PackageCache::get(const Case& spec, const protocol::Load& load, Tim
   protocol::Compile request{.model = load.model,
                             .device = series.device,
                             .threads = series.threads,
+                            .numerics = spec.numerics,
                             .inductor_configs = spec.compile.inductor_settings()};
   if (spec.compile.weights_as == WeightsAs::kInputs) request.model.checkpoint.reset();
   std::vector<protocol::Graph> graphs = graphs_of(spec);
@@ -138,8 +143,9 @@ CompiledCase PackageCache::get(const Case& spec, const protocol::Load& load, Tim
       compiled.compile_s.reset();
     } else {
       progress_.stage(fmt::format("building the {} package", series.backend));
-      const double seconds = compile(request, entry, key, limit);
-      if (compiled.compile_s) *compiled.compile_s += seconds;
+      const protocol::Compile::Reply reply = compile(spec, request, entry, key, limit);
+      if (compiled.compile_s) *compiled.compile_s += reply.compile_s;
+      compiled.peak_device_bytes = std::max(compiled.peak_device_bytes, reply.peak_device_bytes);
       compiled.cache = cold_ ? CompileCache::kCold : CompileCache::kMiss;
       package = read_entry(entry);
     }
@@ -147,6 +153,7 @@ CompiledCase PackageCache::get(const Case& spec, const protocol::Load& load, Tim
       throw Error("{}: changed right after it was written", manifest_of(entry).string());
     compiled.packages.push_back(*package);
   }
+  if (!compiled.compile_s) compiled.peak_device_bytes.reset();
   return compiled;
 }
 

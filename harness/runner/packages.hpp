@@ -12,7 +12,8 @@ namespace torchgauge {
 struct CompiledCase {
   std::vector<protocol::Package> packages;
   CompileCache cache = CompileCache::kHit;
-  std::optional<double> compile_s;  ///< Only if every graph was compiled for this case.
+  std::optional<double> compile_s;          ///< Only if every graph was compiled for this case.
+  std::optional<double> peak_device_bytes;  ///< Likewise.
 };
 
 /// The environment that gives Inductor and Triton empty caches, in a folder that it makes.
@@ -30,8 +31,8 @@ class PackageCache {
   const Json& toolchain();
 
  private:
-  double compile(protocol::Compile request, const fs::path& entry, const Json& key,
-                 TimeLimit& limit);
+  protocol::Compile::Reply compile(const Case& spec, protocol::Compile request,
+                                   const fs::path& entry, const Json& key, TimeLimit& limit);
 
   const Installation& installation_;
   Progress& progress_;

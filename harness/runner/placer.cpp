@@ -8,48 +8,33 @@
 
 namespace torchgauge {
 
-Placer::Placer(const Installation& installation, Workers& workers, ModelSources& sources)
+Placer::Placer(const Installation& installation, Workers& workers, Hardware& hardware,
+               ModelSources& sources)
     : installation_(installation),
       workers_(workers),
+      hardware_(hardware),
       sources_(sources),
       cpu_(describe_machine().cpu) {}
 
-const protocol::Hello::Reply& Placer::hardware() {
-  if (hardware_) return *hardware_;
-  TimeLimit limit{.allowed = Seconds(300)};
+std::string Placer::device_name(const Case& spec) {
+  const Series& series = spec.series;
+  if (series.device == Device::kCpu) return cpu_;
   try {
-    return hardware_.emplace(
-        workers_.ask(installation_.worker(), protocol::Hello{.find_gpu = true}, limit));
-  } catch (const CaseFailure& failure) {
-    throw EnvironmentError("the worker does not start: {}; scripts/setup rebuilds it",
-                           failure.what());
+    const protocol::Gpu& gpu = hardware_.gpu(spec.device());
+    const bool worker_records =
+        kind_of(series.backend).host == Host::kCpp || kind_of(series.baseline).host == Host::kCpp;
+    if (!spec.skip_reason && spec.compile.cudagraphs && worker_records &&
+        !hardware_.survey().records_graphs)
+      throw EnvironmentError("{}", no_graphs_message(series.device));
+    return gpu.name;
+  } catch (const EnvironmentError&) {
+    if (spec.skip_reason) return "";
+    throw;
   }
 }
 
-Device Placer::best_device() {
-  const std::optional<Device> kind = installation_.gpu_kind();
-  return kind && hardware().gpu_name ? *kind : Device::kCpu;
-}
-
-std::string Placer::device_name(const Case& spec) {
-  const Device device = spec.series.device;
-  if (device == Device::kCpu) return cpu_;
-  const bool built_for_it = installation_.gpu_kind() == device;
-  if (const auto& name = hardware().gpu_name; built_for_it && name) return *name;
-  if (spec.skip_reason) return "";
-  const std::string& torch = installation_.versions().at("torch");
-  if (!built_for_it)
-    throw EnvironmentError(
-        "torch {} is not built for {}; install a build that is, or use --device cpu", torch,
-        name_of(device));
-  throw EnvironmentError(
-      "torch {} sees no {} GPU; check the driver and the visible-devices variables, or use "
-      "--device cpu",
-      torch, name_of(device));
-}
-
 void Placer::fit_to_model(Case& spec) {
-  const std::vector<std::string>& native = hardware().architectures;
+  const std::vector<std::string>& native = hardware_.survey().architectures;
   // A failure comes up again when the case runs, and is then its row.
   attempt([&] {
     TimeLimit limit{.allowed = spec.timeout};
@@ -73,7 +58,7 @@ void Placer::place(std::vector<Case>& cases) {
     attempt([&] { sources_.config(*first, limit); });
   }
   for (Case& spec : cases) {
-    if (spec.series.threads == 0) spec.series.threads = hardware().default_threads;
+    if (spec.series.threads == 0) spec.series.threads = hardware_.survey().default_threads;
     spec.series.device_name = device_name(spec);
   }
   // A skipped case keeps the series that it would run in, unless that takes a model all for itself.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/runner/hardware.hpp"
 #include "harness/runner/model_sources.hpp"
 
 namespace torchgauge {
@@ -7,25 +8,22 @@ namespace torchgauge {
 /// Fills in what a suite leaves to this machine and to the models, which completes each series.
 class Placer {
  public:
-  Placer(const Installation& installation, Workers& workers, ModelSources& sources);
-
-  /// The GPU if there is one, and else the CPU.
-  Device best_device();
+  Placer(const Installation& installation, Workers& workers, Hardware& hardware,
+         ModelSources& sources);
 
   /// Sets the threads, the device's model, a text prompt's length, and what stands in for `eager`
   /// where it lacks the architecture. A device that is not here is an EnvironmentError.
   void place(std::vector<Case>& cases);
 
  private:
-  const protocol::Hello::Reply& hardware();
   std::string device_name(const Case& spec);
   void fit_to_model(Case& spec);
 
   const Installation& installation_;
   Workers& workers_;
+  Hardware& hardware_;
   ModelSources& sources_;
   std::string cpu_;
-  std::optional<protocol::Hello::Reply> hardware_;
 };
 
 }  // namespace torchgauge

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/formats/safetensors.hpp"
+#include "harness/runner/evidence.hpp"
 
 namespace torchgauge {
 namespace {
@@ -56,10 +57,14 @@ void Referee::score(Side& side) {
   const protocol::Score request{.model = side.load.model,
                                 .device = side.load.device,
                                 .threads = side.load.threads,
+                                .numerics = side.load.numerics,
                                 .features = side.load.features,
                                 .capture = side.capture,
                                 .output = scores_};
-  if (const auto failure = attempt([&] { workers_.take(reference_)->call(request, side.limit); })) {
+  const auto failure = attempt([&] {
+    check_numerics(workers_.take(reference_)->call(request, side.limit).numerics, request.numerics);
+  });
+  if (failure) {
     Status status = failure->status;
     if (status != Status::kTimeout)
       status =

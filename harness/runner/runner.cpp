@@ -4,15 +4,17 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/formats/run_json.hpp"
+#include "harness/runner/demand.hpp"
 #include "harness/runner/inputs.hpp"
 #include "harness/runner/launch.hpp"
-#include "harness/runner/outcome.hpp"
 #include "harness/runner/referee.hpp"
 #include "harness/runner/sampler.hpp"
 #include "harness/suite/keys.hpp"
 
 namespace torchgauge {
 namespace {
+
+bool is_wanted(const Side& side) { return side.has_row && !side.failure; }
 
 std::string file_stem(const Series& series, const std::string& run_id) {
   std::string model = fs::path(series.model).filename().string().substr(0, 64);
@@ -29,8 +31,9 @@ Runner::Runner(RunnerOptions options, Progress& progress)
       installation_(progress),
       scratch_(cache_folder() / "scratch"),
       workers_(progress),
+      hardware_(installation_, workers_),
       sources_(installation_, workers_, progress),
-      placer_(installation_, workers_, sources_),
+      placer_(installation_, workers_, hardware_, sources_),
       library_(installation_, workers_, progress),
       packages_(installation_, progress, scratch_.path(), options_.cold) {
   for (const char* part : {"scratch", "weights", "packages"})
@@ -48,6 +51,7 @@ protocol::Load Runner::shared_load(const Case& workload, const fs::path& folder)
                       .dimensions = dimensions,
                       .device = workload.series.device,
                       .threads = workload.series.threads,
+                      .numerics = workload.numerics,
                       .mode = workload.series.mode,
                       .input_ids = has_text ? text_prompts(workload, dimensions, text)
                                             : random_prompts(workload, dimensions),
@@ -60,21 +64,22 @@ protocol::Load Runner::shared_load(const Case& workload, const fs::path& folder)
 void Runner::equip(Side& side, const fs::path& folder) {
   const Case& spec = side.spec;
   side.load.backend = spec.series.backend;
-  side.worker = installation_.worker_of(spec.series.backend, spec.executables);
+  side.load.cudagraphs = spec.own_options().cudagraphs;
+  side.worker = on_device_of(spec, installation_.worker_of(spec.series.backend, spec.executables));
   side.cold = options_.cold;
   const Compiles compiles = kind_of(spec.series.backend).compiles;
   if (compiles == Compiles::kAheadOfTime) {
     side.load.packages = side.compiled.emplace(packages_.get(spec, side.load, side.limit)).packages;
   } else if (compiles == Compiles::kJustInTime) {
     side.load.compiler = name_of(spec.compile.compiler);
-    side.load.inductor_configs = spec.compile.for_kinds({compiles}).inductor_settings();
-    if (side.cold) side.worker.environment = empty_caches(folder / digest(dump_json(spec.series)));
+    side.load.inductor_configs = spec.own_options().inductor_settings();
+    if (side.cold)
+      side.worker.environment.merge(empty_caches(folder / digest(dump_json(spec.series))));
   }
 }
 
 void Runner::prepare(std::vector<Side>& sides, const fs::path& folder) {
-  const auto wanted = [](const Side& side) { return side.has_row && !side.failure; };
-  if (std::ranges::none_of(sides, wanted)) return;
+  if (std::ranges::none_of(sides, is_wanted)) return;
   protocol::Load load;
   const auto no_model = attempt([&] { load = shared_load(sides.front().spec, folder); });
   for (Side& side : sides) {
@@ -85,7 +90,7 @@ void Runner::prepare(std::vector<Side>& sides, const fs::path& folder) {
 }
 
 void Runner::decode_text(Side& side) {
-  if (side.failure || !side.has_row || side.spec.prompt.empty() || side.tokens.empty()) return;
+  if (!is_wanted(side) || side.spec.prompt.empty() || side.tokens.empty()) return;
   const auto failure = attempt([&] {
     TimeLimit limit{.allowed = side.spec.timeout};
     const auto first_row_end = side.tokens.begin() + side.spec.series.new_tokens;
@@ -94,28 +99,65 @@ void Runner::decode_text(Side& side) {
   if (failure) side.warnings.push_back(fmt::format("no text: {}", failure->what()));
 }
 
-Sampling Runner::measure(std::vector<Side>& sides, const std::string& run_id) {
+void Runner::measure_alone(Side& side, CardWatch& card, const std::string& run_id) {
+  if (!is_wanted(side)) return;
+  const Series& series = side.spec.series;
+  progress_.stage(fmt::format("measuring the memory of {}", series.backend));
+  Launch alone(side, workers_);
+  alone.await_start();
+  alone.load();
+  alone.measure_memory();
+  alone.measure_energy(card);
+  if (!options_.profiles) return;
+  progress_.stage(fmt::format("profiling {}", series.backend));
+  alone.profile(*options_.profiles / (file_stem(series, run_id) + ".trace.json"));
+}
+
+void Runner::find_demand(const std::vector<Side>& sides, Conditions& conditions) {
+  const Case& workload = sides.front().spec;
+  const protocol::ModelFiles& model = sides.front().load.model;
+  if (model.config.is_null()) return;
+  const auto failure = attempt([&] {
+    TimeLimit limit{.allowed = Seconds(300)};
+    const Command worker = installation_.worker_of(workload.plain_backend());
+    conditions.demand =
+        demand_of(workers_.ask(worker, protocol::Describe{.model = model}, limit), workload.series);
+  });
+  if (failure)
+    conditions.warnings.push_back(fmt::format("no share of the limits: {}", failure->what()));
+}
+
+void Runner::find_limits(const std::vector<Side>& sides, Conditions& conditions) {
+  if (!conditions.demand || std::ranges::none_of(sides, is_wanted)) return;
+  const bool shared = conditions.telemetry && conditions.telemetry->other_processes > 0;
+  const auto failure = attempt(
+      [&] { conditions.limits = hardware_.limits(sides.front().spec, options_.cold, shared); });
+  if (failure)
+    conditions.warnings.push_back(
+        fmt::format("the device's limits could not be measured: {}", failure->what()));
+}
+
+Conditions Runner::measure(std::vector<Side>& sides, const std::string& run_id) {
   const TemporaryFolder files(scratch_.path());
   for (Side& side : sides) {
     side.capture = (side.has_row ? options_.save_outputs.value_or(files.path()) : files.path()) /
                    (file_stem(side.spec.series, run_id) + ".safetensors");
   }
   prepare(sides, files.path());
-  const Sampling sampling = sample_sides(sides, workers_, progress_);
+  Conditions conditions;
+  find_demand(sides, conditions);
 
-  for (Side& side : sides) {
-    if (side.failure || !side.has_row) continue;
-    const Series& series = side.spec.series;
-    progress_.stage(fmt::format("measuring the memory of {}", series.backend));
-    Launch alone(side, workers_);
-    alone.await_start();
-    alone.load();
-    alone.measure_memory();
-    if (!options_.profiles) continue;
-    progress_.stage(fmt::format("profiling {}", series.backend));
-    alone.profile(*options_.profiles / (file_stem(series, run_id) + ".trace.json"));
-  }
-  Referee referee(workers_, installation_.worker_of(sides.front().spec.reference()), files.path());
+  const Case& workload = sides.front().spec;
+  CardWatch card;
+  if (workload.series.device != Device::kCpu && std::ranges::any_of(sides, is_wanted))
+    card = CardWatch(workload.series.device, hardware_.gpu(workload.device()).address);
+  conditions.sampling = sample_sides(sides, workers_, card, progress_);
+  conditions.telemetry = card.telemetry();
+  std::ranges::move(card.warnings(), std::back_inserter(conditions.warnings));
+  for (Side& side : sides) measure_alone(side, card, run_id);
+
+  Referee referee(workers_, on_device_of(workload, installation_.worker_of(workload.reference())),
+                  files.path());
   for (Side& side : sides) {
     // A baseline with no row is judged only for a side that got as far.
     if (!side.has_row && side.samples.empty()) continue;
@@ -125,14 +167,15 @@ Sampling Runner::measure(std::vector<Side>& sides, const std::string& run_id) {
     });
   }
   for (Side& side : sides) decode_text(side);
-  return sampling;
+  find_limits(sides, conditions);
+  return conditions;
 }
 
 std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std::string& run_id) {
   std::vector<Side> sides = make_sides(cases);
-  Sampling sampling;
+  Conditions conditions;
   // What is no one side's fault, such as a full disk, ends them all.
-  const std::optional<CaseFailure> trouble = attempt([&] { sampling = measure(sides, run_id); });
+  const std::optional<CaseFailure> trouble = attempt([&] { conditions = measure(sides, run_id); });
   for (Side& side : sides) {
     if (!side.failure) side.failure = trouble;
   }
@@ -140,7 +183,7 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std:
   std::vector<Result> results;
   for (const Side& side : sides) {
     if (!side.has_row) continue;
-    Result& result = results.emplace_back(result_of(side, sampling));
+    Result& result = results.emplace_back(result_of(side, conditions));
     Case pinned = side.spec;
     result.revision = sources_.revision(pinned);
     if (result.revision) pinned.source.revision = result.revision;

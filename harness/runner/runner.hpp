@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "harness/runner/model_library.hpp"
+#include "harness/runner/outcome.hpp"
 #include "harness/runner/placer.hpp"
-#include "harness/runner/side.hpp"
+#include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge {
 
@@ -24,6 +25,7 @@ class Runner {
   Runner(RunnerOptions options, Progress& progress);
 
   [[nodiscard]] const Installation& installation() const { return installation_; }
+  [[nodiscard]] Hardware& hardware() { return hardware_; }
   [[nodiscard]] Placer& placer() { return placer_; }
 
   /// Calls `on_result` as each placed case ends, in the order of the cases.
@@ -35,7 +37,10 @@ class Runner {
   void equip(Side& side, const fs::path& folder);
   void prepare(std::vector<Side>& sides, const fs::path& folder);
   void decode_text(Side& side);
-  Sampling measure(std::vector<Side>& sides, const std::string& run_id);
+  void measure_alone(Side& side, CardWatch& card, const std::string& run_id);
+  void find_demand(const std::vector<Side>& sides, Conditions& conditions);
+  void find_limits(const std::vector<Side>& sides, Conditions& conditions);
+  Conditions measure(std::vector<Side>& sides, const std::string& run_id);
   std::vector<Result> run_workload(std::span<const Case> cases, const std::string& run_id);
 
   RunnerOptions options_;
@@ -43,6 +48,7 @@ class Runner {
   Installation installation_;
   TemporaryFolder scratch_;
   Workers workers_;
+  Hardware hardware_;
   ModelSources sources_;
   Placer placer_;
   ModelLibrary library_;

@@ -18,8 +18,13 @@ constexpr double kMaxRounds = 16;
 
 class Sampler {
  public:
-  Sampler(std::span<Side> sides, Workers& workers, Progress& progress, bool side_by_side)
-      : sides_(sides), workers_(workers), progress_(progress), side_by_side_(side_by_side) {}
+  Sampler(std::span<Side> sides, Workers& workers, CardWatch& card, Progress& progress,
+          bool side_by_side)
+      : sides_(sides),
+        workers_(workers),
+        card_(card),
+        progress_(progress),
+        side_by_side_(side_by_side) {}
 
   /// Gives up, with no result, if the sides do not fit in memory together.
   std::optional<Sampling> run() {
@@ -103,6 +108,21 @@ class Sampler {
         static_cast<int>(std::lround(rounds / 2)) * 2;  // As many in one order as in the other.
   }
 
+  void take_rounds(std::vector<Launch>& launches, int number) {
+    const auto is_alive = [](const Launch& launch) { return !launch.side().failure; };
+    for (int round = 0; round < rounds_; ++round) {
+      for (Launch& launch : launches) {
+        launch.sample(number, round, iterations_);
+        if (!is_alive(launch)) continue;
+        card_.look(std::ranges::count_if(launches, is_alive));
+        progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1,
+                                     round + 1, rounds_, launch.side().spec.series.backend,
+                                     launch.side().samples.back().latency_ms));
+      }
+      std::ranges::reverse(launches);
+    }
+  }
+
   void launch(const std::vector<Side*>& order, int number) {
     std::vector<Launch> launches;
     launches.reserve(order.size());
@@ -112,16 +132,7 @@ class Sampler {
     for (Launch& launch : launches) launch.load();
     size_samples(launches);
 
-    for (int round = 0; round < rounds_; ++round) {
-      for (Launch& launch : launches) {
-        launch.sample(number, round, iterations_);
-        if (launch.side().failure) continue;
-        progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1,
-                                     round + 1, rounds_, launch.side().spec.series.backend,
-                                     launch.side().samples.back().latency_ms));
-      }
-      std::ranges::reverse(launches);
-    }
+    card_.during([&] { take_rounds(launches, number); });
     for (Launch& launch : launches) launch.check_clock();
     if (number > 0) return;
     for (Launch& launch : launches) launch.capture();
@@ -129,6 +140,7 @@ class Sampler {
 
   std::span<Side> sides_;
   Workers& workers_;
+  CardWatch& card_;
   Progress& progress_;
   bool side_by_side_;
   Stopwatch elapsed_;
@@ -138,8 +150,9 @@ class Sampler {
 
 }  // namespace
 
-Sampling sample_sides(std::span<Side> sides, Workers& workers, Progress& progress) {
-  Sampler together(sides, workers, progress, /*side_by_side=*/true);
+Sampling sample_sides(std::span<Side> sides, Workers& workers, CardWatch& card,
+                      Progress& progress) {
+  Sampler together(sides, workers, card, progress, /*side_by_side=*/true);
   const std::vector<Side*> entrants = together.alive();
   if (!entrants.empty()) progress.stage("sampling");
   if (const auto sampling = together.run()) return *sampling;
@@ -150,7 +163,7 @@ Sampling sample_sides(std::span<Side> sides, Workers& workers, Progress& progres
     side->samples.clear();
     side->load_s.clear();
   }
-  return Sampler(sides, workers, progress, /*side_by_side=*/false).run().value_or(Sampling{});
+  return Sampler(sides, workers, card, progress, /*side_by_side=*/false).run().value_or(Sampling{});
 }
 
 }  // namespace torchgauge

@@ -31,6 +31,8 @@ struct Side {
   Seconds waited{};   ///< For the same samples, by the runner's.
   std::vector<double> load_s;
   protocol::MeasureMemory::Reply memory;
+  std::optional<Numerics> numerics;
+  std::optional<double> joules_per_token;
   std::optional<std::string> trace;
   std::vector<std::int64_t> tokens;  ///< Those it generated, row after row.
   std::optional<std::string> text;

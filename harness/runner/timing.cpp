@@ -7,9 +7,9 @@
 namespace torchgauge {
 namespace {
 
-using Reading = std::function<std::optional<double>(const Sample&)>;
+using Field = std::function<std::optional<double>(const Sample&)>;
 
-Estimate summarise(std::span<const Sample> samples, const Reading& read) {
+Estimate summarise(std::span<const Sample> samples, const Field& read) {
   std::map<int, std::vector<double>> by_launch;
   for (const Sample& sample : samples) {
     if (const auto value = read(sample)) by_launch[sample.launch].push_back(*value);
@@ -40,6 +40,8 @@ Estimate speedup_of(std::span<const Sample> samples, std::span<const Sample> bas
 void set_timing_metrics(const Series& series, std::span<const Sample> samples, Metrics& metrics) {
   const Estimate latency = latency_of(samples);
   metrics.set(kLatency, latency);
+  if (std::ranges::all_of(samples, [](const Sample& sample) { return sample.wall_ms > 0; }))
+    metrics.set(kWall, summarise(samples, &Sample::wall_ms));
   const auto per_second = [&](std::int64_t tokens) {
     return reciprocal(1000 * static_cast<double>(series.batch_size * tokens), latency);
   };

@@ -21,23 +21,28 @@ Case with_backend(Case spec, const std::string& backend) {
   series.baseline = wishes.baseline.value_or(default_baseline(spec, series.backend));
 
   // The options of a compiled baseline shape the speedup as much as the backend's own do.
-  const std::set kinds{kind_of(series.backend).compiles, kind_of(series.baseline).compiles};
-  spec.compile = wishes.plain.for_kinds(kinds);
+  const std::set pair{series.backend, series.baseline};
+  spec.compile = wishes.plain.for_backends(pair);
   series.variant = spec.compile.describe();
   if (const auto& variant = wishes.variant; variant && covers(variant, series.backend) &&
-                                            variant->options.for_kinds(kinds) != spec.compile) {
+                                            variant->options.for_backends(pair) != spec.compile) {
     const std::string prefix = spec.compile == CompileOptions{} ? "" : series.variant + "+";
-    spec.compile = variant->options.for_kinds(kinds);
+    spec.compile = variant->options.for_backends(pair);
     series.variant = spec.compile == CompileOptions{} ? Series{}.variant : prefix + variant->name;
   }
-  series.options = spec.compile.record(kinds);
+  series.options = spec.compile.record(pair);
   if (spec.source.trusted) series.options["trust_remote_code"] = "true";
+  if (series.device == Device::kCpu) spec.numerics.tf32 = false;
+  if (spec.numerics.tf32) series.options["tf32"] = "true";
+  if (spec.numerics.deterministic) series.options["deterministic"] = "true";
   if (!spec.prompt.empty()) series.options["prompt"] = spec.prompt;
   if (spec.tolerance != kDefaultTolerance)
     series.options["tolerance"] = fmt::format("{}", spec.tolerance);
 
   const auto skip = wishes.skips.find(series.backend);
   spec.skip_reason = skip == wishes.skips.end() ? std::nullopt : std::optional(skip->second);
+  if (!spec.skip_reason && spec.compile.cudagraphs && series.device == Device::kCpu)
+    spec.skip_reason = "cudagraphs needs a GPU";
   return spec;
 }
 

@@ -8,6 +8,7 @@
 #include "harness/base/system.hpp"
 #include "harness/results/result.hpp"
 #include "harness/suite/compile_options.hpp"
+#include "harness/suite/device_choice.hpp"
 
 namespace torchgauge {
 
@@ -50,6 +51,8 @@ struct Wishes {
 /// One planned row of results.
 struct Case {
   Series series;
+  std::int64_t device_index = 0;
+  Numerics numerics;
   ModelSource source;
   std::string config_place;  ///< Where `series.config` was written.
   /// The model's type, once it is known to be one that `eager` lacks.
@@ -65,6 +68,13 @@ struct Case {
   Seconds timeout{};
   std::optional<std::string> skip_reason;
 
+  [[nodiscard]] DeviceChoice device() const {
+    return {.kind = series.device, .index = device_index};
+  }
+  /// The options that act on the backend itself, and not on its baseline alone.
+  [[nodiscard]] CompileOptions own_options() const {
+    return compile.for_backends({series.backend});
+  }
   /// `eager` if it has the model, and else `transformers`.
   [[nodiscard]] std::string plain_backend() const {
     return std::string(foreign_type ? kTransformers : kEager);

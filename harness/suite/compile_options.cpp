@@ -2,17 +2,31 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "harness/base/digest.hpp"
 #include "harness/results/series.hpp"
 
 namespace torchgauge {
+namespace {
 
-CompileOptions CompileOptions::for_kinds(const std::set<Compiles>& kinds) const {
-  const bool ahead = kinds.contains(Compiles::kAheadOfTime);
-  const bool traced = kinds.contains(Compiles::kJustInTime);
+template <typename Trait>
+bool any_has(const std::set<std::string>& backends, Trait BackendKind::* trait, Trait value) {
+  return std::ranges::any_of(
+      backends, [&](const std::string& name) { return kind_of(name).*trait == value; });
+}
+
+}  // namespace
+
+CompileOptions CompileOptions::for_backends(const std::set<std::string>& backends) const {
+  const bool ahead = any_has(backends, &BackendKind::compiles, Compiles::kAheadOfTime);
+  const bool traced = any_has(backends, &BackendKind::compiles, Compiles::kJustInTime);
+  const bool through_inductor = ahead || (traced && compiler == Compiler::kInductor);
   CompileOptions kept;
   if (traced) kept.compiler = compiler;
-  if (ahead || (traced && compiler == Compiler::kInductor)) {
+  if (through_inductor || any_has(backends, &BackendKind::host, Host::kCpp))
+    kept.cudagraphs = cudagraphs;
+  if (through_inductor) {
     // One setting has one identity, whichever way it was spelt.
     kept.inductor_configs = inductor_configs;
     const auto lifted = [&](const char* name) {
@@ -35,15 +49,18 @@ Json CompileOptions::inductor_settings() const {
   return settings;
 }
 
-std::map<std::string, std::string> CompileOptions::record(const std::set<Compiles>& kinds) const {
+std::map<std::string, std::string> CompileOptions::record(
+    const std::set<std::string>& backends) const {
   std::map<std::string, std::string> options;
-  if (kinds.contains(Compiles::kAheadOfTime)) {
+  if (any_has(backends, &BackendKind::compiles, Compiles::kAheadOfTime)) {
     options["shapes"] = name_of(shapes);
     options["weights_as"] = name_of(weights_as);
   }
-  if (kinds.contains(Compiles::kJustInTime)) options["compiler"] = name_of(compiler);
+  if (any_has(backends, &BackendKind::compiles, Compiles::kJustInTime))
+    options["compiler"] = name_of(compiler);
   if (max_autotune) options["max_autotune"] = "true";
   if (freezing) options["freezing"] = "true";
+  if (cudagraphs) options["cudagraphs"] = "true";
   if (!inductor_configs.empty()) options["inductor_configs"] = dump_json(inductor_configs);
   return options;
 }
@@ -55,6 +72,7 @@ std::string CompileOptions::describe() const {
   if (freezing || weights_as == WeightsAs::kConstants)
     parts.emplace_back(freezing ? "freezing" : name_of(weights_as));
   if (max_autotune) parts.emplace_back("max_autotune");
+  if (cudagraphs) parts.emplace_back("cudagraphs");
   if (!inductor_configs.empty())
     parts.push_back(fmt::format("configs_{:.6}", digest(dump_json(inductor_configs))));
   return parts.empty() ? Series{}.variant : fmt::format("{}", fmt::join(parts, "+"));

@@ -27,14 +27,16 @@ struct CompileOptions {
   Compiler compiler = Compiler::kInductor;
   bool max_autotune = false;
   bool freezing = false;
+  bool cudagraphs = false;
   Json inductor_configs = Json::object();
 
-  /// Those that act on backends of these kinds, with the rest at their defaults.
-  [[nodiscard]] CompileOptions for_kinds(const std::set<Compiles>& kinds) const;
+  /// Those that act on any of these backends, with the rest at their defaults.
+  [[nodiscard]] CompileOptions for_backends(const std::set<std::string>& backends) const;
   /// Everything that is set in `torch._inductor.config`.
   [[nodiscard]] Json inductor_settings() const;
   /// As a series records them.
-  [[nodiscard]] std::map<std::string, std::string> record(const std::set<Compiles>& kinds) const;
+  [[nodiscard]] std::map<std::string, std::string> record(
+      const std::set<std::string>& backends) const;
   /// Such as "static+max_autotune", for a variant that the suite does not name.
   [[nodiscard]] std::string describe() const;
 

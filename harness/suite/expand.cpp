@@ -88,10 +88,14 @@ std::vector<Case> multiply(const Settings& settings) {
 std::map<std::string, std::string> skipped_backends(const std::vector<Skip>& skips,
                                                     const Case& spec) {
   const auto holds = [&](const auto& condition) {
-    const std::string actual = key_named(condition.first).get(spec);
+    const Key& key = key_named(condition.first);
     return condition.first == "backend" ||
            std::ranges::any_of(condition.second, [&](const Value& value) {
-             return lower_case(value.text) == actual;
+             const std::string text = lower_case(value.text);
+             if (key.name != "device") return text == key.get(spec);
+             // With no index, it names every GPU of its kind.
+             const std::string_view kind = name_of(spec.series.device);
+             return text == kind || text == fmt::format("{}:{}", kind, spec.device_index);
            });
   };
   std::map<std::string, std::string> reasons;
@@ -137,6 +141,11 @@ class Plan {
     if (twin == alike.end()) {
       alike.push_back({.index = cases_.size(), .entry = &entry});
       cases_.push_back(spec);
+    } else if (cases_[twin->index].device_index != spec.device_index) {
+      throw InputError(
+          "{}: the case \"{}\" is planned on two GPUs, whose results could not be told apart; give "
+          "each a run of its own",
+          entry.place, label(spec.series));
     } else if (twin->entry != &entry || cases_[twin->index].source != spec.source) {
       // Within an entry, a repeat comes from a key that does not apply, as new_tokens to forward.
       throw InputError(

@@ -73,11 +73,9 @@ void set_config(Case& spec, const Value& value) {
 }
 
 void set_device(Case& spec, const Value& value) {
-  const auto devices = names_of(Device{});
-  std::vector<std::string_view> words(devices.begin(), devices.end());
-  words.push_back(kAuto);
-  const std::size_t index = find_name("device", value.text, words);
-  if (index < devices.size()) spec.series.device = static_cast<Device>(index);
+  const DeviceChoice choice = parse_device(value.text).value_or(DeviceChoice{});
+  spec.series.device = choice.kind;
+  spec.device_index = choice.index;
 }
 
 std::string text(Named auto value) { return std::string(name_of(value)); }
@@ -111,12 +109,18 @@ constexpr auto kKeys = std::to_array<Key>({
     {"weights", kList, "pretrained", "pretrained or random",
      [](Case& c, const Value& v) { c.series.weights = parse_name<WeightsKind>("value", v.text); },
      [](const Case& c) { return text(c.series.weights); }},
-    {"device", kList, "auto", "cpu, cuda, rocm, or auto for the GPU if there is one",
+    {"device", kList, "auto", "cpu, cuda, rocm, a GPU by index as in cuda:1, or auto for the first GPU if there is one",
      set_device,
-     [](const Case& c) { return text(c.series.device); }},
+     [](const Case& c) { return describe_device(c.device()); }},
     {"dtype", kList, "float32", "float32, bfloat16 or float16",
      [](Case& c, const Value& v) { c.series.dtype = parse_name<Dtype>("value", v.text); },
      [](const Case& c) { return text(c.series.dtype); }},
+    {"tf32", kSwitch, "", "Let a GPU multiply float32 in TF32, in timing and checking alike",
+     [](Case& c, const Value& v) { c.numerics.tf32 = truth(v); },
+     [](const Case& c) { return text(c.numerics.tf32); }},
+    {"deterministic", kSwitch, "", "Use PyTorch's deterministic algorithms, in timing and checking alike",
+     [](Case& c, const Value& v) { c.numerics.deterministic = truth(v); },
+     [](const Case& c) { return text(c.numerics.deterministic); }},
     {"batch_size", kList, "1", "Prompts run together",
      [](Case& c, const Value& v) { c.series.batch_size = whole_number(v, 1, kMaxTokens); },
      [](const Case& c) { return text(c.series.batch_size); }},
@@ -147,10 +151,13 @@ constexpr auto kKeys = std::to_array<Key>({
     {"freezing", kSwitch, "", "Have Inductor fold and repack the weights, as constants",
      [](Case& c, const Value& v) { c.wishes.plain.freezing = truth(v); },
      [](const Case& c) { return text(c.compile.freezing); }},
+    {"cudagraphs", kSwitch, "", "On a GPU, record a step's kernels once and replay them",
+     [](Case& c, const Value& v) { c.wishes.plain.cudagraphs = truth(v); },
+     [](const Case& c) { return text(c.compile.cudagraphs); }},
     {"inductor_configs", kMapping, "", "Settings of torch._inductor.config",
      [](Case& c, const Value& v) { c.wishes.plain.inductor_configs.update(mapping(v, "Inductor's settings with their values")); },
      [](const Case& c) { return c.compile.inductor_configs.empty() ? "" : dump_json(c.compile.inductor_configs); }},
-    {"variants", kMapping, "", "Named sets of the six options above",
+    {"variants", kMapping, "", "Named sets of the seven options above",
      set_variants,
      [](const Case&) { return std::string(); }},
     {"variant", kList, "", "Which variants to run; by default all, and the backend as it is",

@@ -1,4 +1,5 @@
 component(worker LINKS models USES benchmark::benchmark HEADERS torch_headers)
+allow_gpu_graphs(worker vendor.cpp)
 
 add_executable(torchgauge-worker main.cpp)
 target_link_libraries(torchgauge-worker PRIVATE worker)

@@ -1,4 +1,3 @@
-#include <ATen/ops/arange.h>
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 
 #include <deque>
@@ -35,24 +34,25 @@ class AotInductor : public Backend {
     return cache_shapes_;
   }
 
-  void encode(const at::Tensor& features) override {
-    encoded_.clear();
-    encoded_ = run(graphs_.front(), {features});
+  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
+    const std::vector<at::Tensor> outputs = run(graphs_.front(), {features});
+    std::vector<models::LayerCache> encoded;
+    for (std::size_t i = 0; i < outputs.size(); i += 2)
+      encoded.push_back({.keys = outputs[i], .values = outputs.at(i + 1)});
+    return encoded;
   }
 
-  at::Tensor forward(const at::Tensor& input_ids) override {
-    return decode(graphs_.back(), {input_ids});
+  at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) override {
+    return decode(graphs_.back(), {input_ids}, context);
   }
 
-  at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
-                  std::span<const models::LayerCache> cache) override {
-    std::vector<at::Tensor> inputs{
-        input_ids, at::arange(start, start + input_ids.size(1), input_ids.options())};
-    for (const auto& [keys, values] : cache) inputs.insert(inputs.end(), {keys, values});
-    return decode(start == 0 ? graphs_.at(first_decoder_) : graphs_.back(), std::move(inputs));
+  at::Tensor step(const at::Tensor& input_ids, const models::Context& context) override {
+    return decode(context.position.start == 0 ? graphs_.at(first_decoder_) : graphs_.back(),
+                  {input_ids, context.position.indices(input_ids.size(1), input_ids.options())},
+                  context);
   }
 
-  [[nodiscard]] std::int64_t compiled_calls() const override { return calls_; }
+  [[nodiscard]] Calls calls() const override { return {.compiled = calls_}; }
 
  private:
   std::vector<at::Tensor> run(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
@@ -60,8 +60,11 @@ class AotInductor : public Backend {
     return graph.boxed_run(std::move(inputs));
   }
 
-  at::Tensor decode(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
-    inputs.insert(inputs.end(), encoded_.begin(), encoded_.end());
+  at::Tensor decode(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs,
+                    const models::Context& context) {
+    for (const auto layers : {context.cache, context.encoded}) {
+      for (const auto& [keys, values] : layers) inputs.insert(inputs.end(), {keys, values});
+    }
     ++calls_;
     return run(graph, std::move(inputs)).at(0);
   }
@@ -69,7 +72,6 @@ class AotInductor : public Backend {
   std::vector<protocol::CacheShape> cache_shapes_;
   std::size_t first_decoder_;
   std::vector<at::Tensor> weights_;
-  std::vector<at::Tensor> encoded_;
   std::deque<AOTIModelPackageLoader> graphs_;
   std::int64_t calls_ = 0;
 };

@@ -7,9 +7,15 @@
 #include <span>
 
 #include "harness/protocol/messages.hpp"
-#include "models/attention.hpp"
+#include "models/context.hpp"
 
 namespace torchgauge::worker {
+
+/// How many calls of `forward` and `step` went each way.
+struct Calls {
+  std::int64_t compiled = 0;
+  std::int64_t replayed = 0;
+};
 
 /// A way to compute a model's logits. The loop around it is the same for all.
 class Backend {
@@ -21,19 +27,17 @@ class Backend {
 
   [[nodiscard]] virtual std::vector<protocol::CacheShape> cache_shapes() const = 0;
 
-  /// Takes in features [batch, bins, frames], for the calls that follow to attend to.
-  virtual void encode(const at::Tensor& features) = 0;
+  /// features [batch, bins, frames] to what the calls that follow attend to.
+  virtual std::vector<models::LayerCache> encode(const at::Tensor& features) = 0;
 
   /// input_ids [batch, tokens] to logits [batch, tokens, vocabulary], with no cache.
-  virtual at::Tensor forward(const at::Tensor& input_ids) = 0;
+  virtual at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) = 0;
 
-  /// Adds input_ids [batch, tokens] to the cache at positions from `start`, and returns the last
-  /// position's logits, [batch, 1, vocabulary].
-  virtual at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
-                          std::span<const models::LayerCache> cache) = 0;
+  /// Adds input_ids [batch, tokens] to the cache, and returns the last position's logits,
+  /// [batch, 1, vocabulary]. The next call may overwrite them.
+  virtual at::Tensor step(const at::Tensor& input_ids, const models::Context& context) = 0;
 
-  /// How often `forward` and `step` have entered compiled code.
-  [[nodiscard]] virtual std::int64_t compiled_calls() const { return 0; }
+  [[nodiscard]] virtual Calls calls() const { return {}; }
 };
 
 using BackendFactory = std::function<std::unique_ptr<Backend>(const protocol::Load&, at::Device)>;

@@ -4,7 +4,6 @@
 #include <ATen/DeviceAccelerator.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
-#include <dlfcn.h>
 
 #include <fstream>
 
@@ -19,33 +18,21 @@ bool reset_host_peak() {
 
 }  // namespace
 
-c10::Device prepare_device(Device device, std::int64_t threads) {
+c10::Device prepare_device(Device device, std::int64_t threads, Numerics numerics) {
   at::set_num_threads(static_cast<int>(threads));
+  at::globalContext().setDeterministicAlgorithms(numerics.deterministic, /*warn_only=*/false);
   if (device == Device::kCpu) return at::kCPU;
-  at::globalContext().setAllowTF32CuBLAS(false);
-  at::globalContext().setAllowTF32CuDNN(false);
+  at::globalContext().setAllowTF32CuBLAS(numerics.tf32);
+  at::globalContext().setAllowTF32CuDNN(numerics.tf32);
   const c10::Device gpu(at::kCUDA, 0);  // ROCm's devices have this type too.
   at::empty({1}, gpu);                  // Starts the device, which is no part of loading a model.
   return gpu;
 }
 
-std::optional<std::string> find_gpu_name() {
-  if (at::accelerator::deviceCount() == 0) return std::nullopt;
-  // libtorch's generic API has no device name. The vendors' calls have the same signature, and
-  // looking them up at run time keeps their toolkits out of the build.
-  const bool rocm = at::Context::hasROCM();
-  void* library = rocm ? RTLD_DEFAULT : dlopen("libcuda.so.1", RTLD_LAZY);
-  auto* get_device =
-      reinterpret_cast<int (*)(int*, int)>(dlsym(library, rocm ? "hipDeviceGet" : "cuDeviceGet"));
-  auto* get_name = reinterpret_cast<int (*)(char*, int, int)>(
-      dlsym(library, rocm ? "hipDeviceGetName" : "cuDeviceGetName"));
-  int handle = 0;
-  std::array<char, 256> name{};
-  if (get_device == nullptr || get_name == nullptr || get_device(&handle, 0) != 0 ||
-      get_name(name.data(), name.size() - 1, handle) != 0) {
-    throw Error("torch sees a GPU, but its driver does not give its name");
-  }
-  return name.data();
+Numerics numerics_of(c10::Device device) {
+  const at::Context& settings = at::globalContext();
+  return {.tf32 = !device.is_cpu() && (settings.allowTF32CuBLAS() || settings.allowTF32CuDNN()),
+          .deterministic = settings.deterministicAlgorithms()};
 }
 
 void synchronize(c10::Device device) {
@@ -57,8 +44,8 @@ Moment::Moment(c10::Device device) : device_(device) {
 }
 
 void Moment::mark() {
-  if (event_) event_->record(at::accelerator::getCurrentStream(device_.index()));
   time_ = std::chrono::steady_clock::now();
+  if (event_) event_->record(at::accelerator::getCurrentStream(device_.index()));
 }
 
 double Moment::milliseconds_since(const Moment& earlier) const {
@@ -68,18 +55,29 @@ double Moment::milliseconds_since(const Moment& earlier) const {
   return earlier.event_->elapsedTime(*event_);
 }
 
+std::optional<double> Moment::wall_milliseconds_ago() const {
+  if (!event_) return std::nullopt;
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - time_)
+      .count();
+}
+
 PeakMemory::PeakMemory(c10::Device device) : device_(device), host_was_reset_(reset_host_peak()) {
-  if (!device.is_cpu()) at::accelerator::resetPeakStats(device.index());
+  if (device.is_cpu()) return;
+  at::accelerator::emptyCache();  // Or what warm-up reserved would stand as the peak.
+  at::accelerator::resetPeakStats(device.index());
 }
 
 protocol::MeasureMemory::Reply PeakMemory::read() const {
   protocol::MeasureMemory::Reply peaks;
   if (host_was_reset_) peaks.peak_host_bytes = proc_bytes("/proc/self/status", "VmHWM");
-  if (!device_.is_cpu()) {
-    constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-    peaks.peak_device_bytes =
-        at::accelerator::getDeviceStats(device_.index()).allocated_bytes[kAllPools].peak;
-  }
+  if (device_.is_cpu()) return peaks;
+  constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+  const auto stats = at::accelerator::getDeviceStats(device_.index());
+  const auto& reserved = stats.reserved_bytes[kAllPools];
+  const auto [free, total] = at::accelerator::getMemoryInfo(device_.index());
+  peaks.peak_device_bytes = stats.allocated_bytes[kAllPools].peak;
+  peaks.peak_reserved_bytes = reserved.peak;
+  peaks.peak_card_bytes = total - free + (reserved.peak - reserved.current);
   return peaks;
 }
 

@@ -5,17 +5,16 @@
 
 #include <chrono>
 #include <optional>
-#include <string>
 
 #include "harness/protocol/messages.hpp"
 
 namespace torchgauge::worker {
 
 /// Sets the threads and the numerics that timing and checking share, and returns the device.
-c10::Device prepare_device(Device device, std::int64_t threads);
+c10::Device prepare_device(Device device, std::int64_t threads, Numerics numerics);
 
-/// The model of the first visible GPU, if there is one.
-std::optional<std::string> find_gpu_name();
+/// As they stand now.
+Numerics numerics_of(c10::Device device);
 
 void synchronize(c10::Device device);
 
@@ -27,6 +26,8 @@ class Moment {
   void mark();
   /// Waits for the device to reach this moment.
   [[nodiscard]] double milliseconds_since(const Moment& earlier) const;
+  /// By the host's clock, where the other is a GPU's.
+  [[nodiscard]] std::optional<double> wall_milliseconds_ago() const;
 
  private:
   c10::Device device_;

@@ -11,27 +11,27 @@ class Eager : public Backend {
   explicit Eager(std::unique_ptr<models::Model> model) : model_(std::move(model)) {}
 
   [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
-    return model_->cache_shapes();
+    std::vector<protocol::CacheShape> shapes;
+    for (const protocol::AttentionLayer& layer : model_->anatomy().attention) {
+      if (!layer.encoded) shapes.push_back(layer.cache);
+    }
+    return shapes;
   }
 
-  void encode(const at::Tensor& features) override {
-    encoded_.clear();
-    encoded_ = model_->encode(features);
+  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
+    return model_->encode(features);
   }
 
-  at::Tensor forward(const at::Tensor& input_ids) override {
-    return model_->head()(model_->hidden_states(input_ids, {.encoded = encoded_}));
+  at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) override {
+    return model_->head()(model_->hidden_states(input_ids, context));
   }
 
-  at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
-                  std::span<const models::LayerCache> cache) override {
-    const models::Context context{.start = start, .cache = cache, .encoded = encoded_};
+  at::Tensor step(const at::Tensor& input_ids, const models::Context& context) override {
     return model_->head()(model_->hidden_states(input_ids, context).select(1, -1)).unsqueeze(1);
   }
 
  private:
   std::unique_ptr<models::Model> model_;
-  std::vector<models::LayerCache> encoded_;
 };
 
 }  // namespace

@@ -18,6 +18,14 @@ void note_tokens(protocol::Evidence& evidence, const at::Tensor& tokens) {
   if (std::ranges::count(evidence.token_digests, seen) == 0) evidence.token_digests.push_back(seen);
 }
 
+/// What the runs since `before` did.
+void note_calls(protocol::Evidence& evidence, const Workload& workload, Calls before) {
+  const Calls now = workload.backend().calls();
+  evidence.compiled_calls = now.compiled - before.compiled;
+  evidence.replayed_calls = now.replayed - before.replayed;
+  evidence.numerics = numerics_of(workload.input_ids().device());
+}
+
 class SampleReporter : public benchmark::BenchmarkReporter {
  public:
   explicit SampleReporter(protocol::TakeSample::Reply& reply) : reply_(&reply) {}
@@ -27,8 +35,12 @@ class SampleReporter : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     const Run& run = runs.at(0);
     reply_->latency_ms = run.GetAdjustedRealTime();
-    if (run.counters.contains("ttft_ms"))
-      reply_->ttft_ms = run.counters.at("ttft_ms").value / static_cast<double>(run.iterations);
+    const auto mean = [&](const char* name) -> std::optional<double> {
+      if (!run.counters.contains(name)) return std::nullopt;
+      return run.counters.at(name).value / static_cast<double>(run.iterations);
+    };
+    reply_->ttft_ms = mean("ttft_ms");
+    reply_->wall_ms = mean("wall_ms");
   }
 
  private:
@@ -39,12 +51,13 @@ class SampleReporter : public benchmark::BenchmarkReporter {
 
 protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::TakeSample& request) {
   protocol::TakeSample::Reply reply;
-  const std::int64_t calls_before = workload.backend().compiled_calls();
+  const Calls before = workload.backend().calls();
   const auto body = [&](benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
       const Workload::Outcome outcome = workload.run();
       state.SetIterationTime(outcome.latency_ms / 1000);
       if (outcome.ttft_ms) state.counters["ttft_ms"].value += *outcome.ttft_ms;
+      if (outcome.wall_ms) state.counters["wall_ms"].value += *outcome.wall_ms;
       note_tokens(reply.evidence, outcome.tokens);
     }
   };
@@ -56,7 +69,7 @@ protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::Take
       ->Repetitions(1);
   SampleReporter reporter(reply);
   benchmark::RunSpecifiedBenchmarks(&reporter, "sample");
-  reply.evidence.compiled_calls = workload.backend().compiled_calls() - calls_before;
+  note_calls(reply.evidence, workload, before);
   return reply;
 }
 
@@ -74,7 +87,7 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
   if (features.defined()) models::mapped_tensor(file, "input_features").copy_(features);
 
   const at::Tensor all_logits = models::mapped_tensor(file, "logits");
-  const std::int64_t calls_before = workload.backend().compiled_calls();
+  const Calls before = workload.backend().calls();
   const Workload::Outcome outcome =
       workload.run([&](std::int64_t first_step, const at::Tensor& logits) {
         const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
@@ -89,7 +102,8 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
 
   file.mapping()->flush();  // Or the kernel would write it back during later samples.
 
-  protocol::Evidence evidence{.compiled_calls = workload.backend().compiled_calls() - calls_before};
+  protocol::Evidence evidence;
+  note_calls(evidence, workload, before);
   note_tokens(evidence, outcome.tokens);
   return evidence;
 }

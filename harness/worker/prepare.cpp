@@ -1,5 +1,7 @@
 #include "harness/worker/prepare.hpp"
 
+#include <c10/util/accumulate.h>
+
 #include "models/checkpoint.hpp"
 #include "models/model.hpp"
 #include "models/tensors.hpp"
@@ -16,6 +18,14 @@ protocol::Inspect::Reply inspect(const protocol::Inspect& request) {
     reply.mappable = checkpoint.mappable_as(wanted, models::scalar_type(request.model.dtype));
   }
   return reply;
+}
+
+protocol::Anatomy describe(const protocol::Describe& request) {
+  models::WeightList wanted;
+  protocol::Anatomy anatomy = models::build_model(request.model, wanted, {})->anatomy();
+  for (const models::WeightSpec& spec : wanted.specs)
+    anatomy.parameters += c10::multiply_integers(spec.shape);
+  return anatomy;
 }
 
 void write_weights(const protocol::WriteWeights& request) {

@@ -6,6 +6,8 @@ namespace torchgauge::worker {
 
 protocol::Inspect::Reply inspect(const protocol::Inspect& request);
 
+protocol::Anatomy describe(const protocol::Describe& request);
+
 void write_weights(const protocol::WriteWeights& request);
 
 }  // namespace torchgauge::worker

@@ -31,8 +31,8 @@ void fill_logits(const models::Model& model, const at::Tensor& text, const at::T
 
 }  // namespace
 
-void score(const protocol::Score& request) {
-  const at::Device device = prepare_device(request.device, request.threads);
+protocol::Score::Reply score(const protocol::Score& request) {
+  const at::Device device = prepare_device(request.device, request.threads, request.numerics);
   const Safetensors capture = Safetensors::open(request.capture);
   at::Tensor text = models::mapped_tensor(capture, "input_ids");
   if (capture.tensors().contains("tokens")) {
@@ -50,7 +50,7 @@ void score(const protocol::Score& request) {
   std::map<std::string, models::Placement> passes{
       {"reference", {.device = device, .type = type}},
       {"golden", {.device = device, .type = at::kDouble}}};
-  if (models::WeightList none; models::build_model(request.model, none, {})->has_experts())
+  if (models::WeightList none; models::build_model(request.model, none, {})->anatomy().experts > 0)
     passes["rerouted"] = {.device = device, .type = type, .reroute_near_ties = true};
 
   std::map<std::string, TensorLayout> layouts;
@@ -63,6 +63,7 @@ void score(const protocol::Score& request) {
     fill_logits(*models::build_model(request.model, checkpoint, placement), text.to(device),
                 features, models::mapped_tensor(output, name));
   }
+  return {.numerics = numerics_of(device)};
 }
 
 }  // namespace torchgauge::worker

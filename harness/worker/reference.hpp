@@ -6,6 +6,6 @@ namespace torchgauge::worker {
 
 /// Scores a capture's tokens with the C++ model. Memory stays bounded: it takes a row of the batch
 /// and a slice of the vocabulary at a time, and writes straight into the mapped file.
-void score(const protocol::Score& request);
+protocol::Score::Reply score(const protocol::Score& request);
 
 }  // namespace torchgauge::worker

@@ -7,10 +7,12 @@
 #include <iostream>
 
 #include "harness/base/system.hpp"
+#include "harness/worker/limits.hpp"
 #include "harness/worker/measure.hpp"
 #include "harness/worker/prepare.hpp"
 #include "harness/worker/profile.hpp"
 #include "harness/worker/reference.hpp"
+#include "harness/worker/vendor.hpp"
 #include "models/model.hpp"
 
 namespace torchgauge::worker {
@@ -26,6 +28,9 @@ class Session {
     const std::string operation = request.at("op");
     if (operation == protocol::Hello::kOperation) return hello(request);
     if (operation == protocol::Inspect::kOperation) return inspect(request);
+    if (operation == protocol::Describe::kOperation) return describe(request);
+    if (operation == protocol::MeasureLimits::kOperation) return measure_limits(request);
+    if (operation == protocol::Score::kOperation) return score(request);
     if (operation == protocol::Load::kOperation) return load(request);
     if (operation == protocol::TakeSample::kOperation) return take_sample(loaded(), request);
     if (operation == protocol::Capture::kOperation) return capture(loaded(), request);
@@ -34,8 +39,6 @@ class Session {
       write_weights(request);
     } else if (operation == protocol::Profile::kOperation) {
       profile(loaded(), request);
-    } else if (operation == protocol::Score::kOperation) {
-      score(request);
     } else {
       throw Error("unknown operation \"{}\"", operation);
     }
@@ -45,12 +48,13 @@ class Session {
  private:
   static protocol::Hello::Reply hello(const protocol::Hello& request) {
     return {.default_threads = at::get_num_threads(),
-            .gpu_name = request.find_gpu ? find_gpu_name() : std::nullopt,
+            .gpus = request.find_gpu ? find_gpus() : std::vector<protocol::Gpu>{},
+            .records_graphs = records_graphs(),
             .architectures = models::architectures()};
   }
 
   protocol::Load::Reply load(const protocol::Load& request) {
-    const at::Device device = prepare_device(request.device, request.threads);
+    const at::Device device = prepare_device(request.device, request.threads, request.numerics);
     const Stopwatch stopwatch;
     workload_.emplace(request, device, make_backend_(request, device));
     synchronize(device);
@@ -66,14 +70,12 @@ class Session {
   std::optional<Workload> workload_;
 };
 
-protocol::ErrorReply describe(const std::exception& error) {
+protocol::ErrorReply reply_to(const std::exception& error) {
   const auto* from_torch = dynamic_cast<const c10::Error*>(&error);
   const std::string message =
       from_torch != nullptr ? from_torch->what_without_backtrace() : error.what();
-  // The CPU allocator throws a plain error, known only by its words.
   if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
-      dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
-      message.find("can't allocate memory") != std::string::npos) {
+      dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     return {.kind = ErrorKind::kOutOfMemory, .message = message};
   }
   return {.kind = dynamic_cast<const InputError*>(&error) != nullptr ? ErrorKind::kModel
@@ -96,7 +98,7 @@ void serve(const BackendFactory& make_backend) {
       reply = {{"result", session.answer(Json::parse(line))}};
     } catch (const std::exception& error) {
       std::cerr << error.what() << '\n';
-      reply = {{"error", describe(error)}};
+      reply = {{"error", reply_to(error)}};
     }
     dprintf(replies, "%s\n", dump_json(reply).c_str());
   }

@@ -54,19 +54,22 @@ std::vector<std::int64_t> Workload::logits_shape() const {
 }
 
 void Workload::begin() {
+  encoded_.clear();
   synchronize(input_ids_.device());
   start_.mark();
   if (!features_.defined()) return;
   RECORD_USER_SCOPE("encode");
-  backend_->encode(features_);
+  encoded_ = backend_->encode(features_);
 }
 
 Workload::Outcome Workload::forward(const LogitSink& sink) {
   begin();
-  const at::Tensor logits = backend_->forward(input_ids_);
+  const at::Tensor logits = backend_->forward(input_ids_, {.encoded = encoded_});
   end_.mark();
   if (sink) sink(0, logits);
-  return {.latency_ms = end_.milliseconds_since(start_), .tokens = logits.argmax(-1).cpu()};
+  return {.latency_ms = end_.milliseconds_since(start_),
+          .wall_ms = start_.wall_milliseconds_ago(),
+          .tokens = logits.argmax(-1).cpu()};
 }
 
 Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& sink) {
@@ -79,7 +82,8 @@ Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& s
   tokens.reserve(static_cast<std::size_t>(new_tokens));
   const auto step = [&](const at::Tensor& input_ids, std::int64_t position) {
     RECORD_USER_SCOPE(position == 0 ? "prefill" : "decode");
-    const at::Tensor logits = backend_->step(input_ids, position, cache_);
+    const at::Tensor logits = backend_->step(
+        input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_});
     if (sink) sink(std::ssize(tokens), logits);
     tokens.push_back(logits.argmax(-1));
   };
@@ -93,6 +97,7 @@ Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& s
   const double ttft_ms = first_token_.milliseconds_since(start_);
   return {.latency_ms = new_tokens == 1 ? ttft_ms : end_.milliseconds_since(start_),
           .ttft_ms = ttft_ms,
+          .wall_ms = start_.wall_milliseconds_ago(),
           .tokens = at::cat(tokens, 1).cpu()};
 }
 

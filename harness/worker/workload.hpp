@@ -19,6 +19,7 @@ class Workload {
   struct Outcome {
     double latency_ms = 0;
     std::optional<double> ttft_ms;
+    std::optional<double> wall_ms;
     at::Tensor tokens;  ///< [batch, steps] on the CPU: the most likely token at each step.
   };
 
@@ -50,6 +51,7 @@ class Workload {
   at::Tensor input_ids_;
   at::Tensor features_;
   std::vector<models::LayerCache> cache_;
+  std::vector<models::LayerCache> encoded_;
   Moment start_, first_token_, end_;
 };
 

@@ -1,28 +1,54 @@
 """Finds installed packages without importing them, which for torch would take seconds."""
 
 import importlib.util
+import os
 import platform
 import runpy
+import shutil
 from pathlib import Path
 
 from torchgauge.protocol import Message
+
+
+def _folder_of(package: str) -> Path | None:
+    spec = importlib.util.find_spec(package)
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
+def _install_of(compiler: str) -> Path | None:
+    found = shutil.which(compiler)
+    return Path(found).resolve().parents[1] if found else None
+
+
+def _toolkit(gpu_kind: str) -> str | None:
+    """The first place that torch.utils.cpp_extension would look in, if there is such a folder."""
+    variable = os.environ.get
+    if gpu_kind == "cuda":
+        named = variable("CUDA_HOME") or variable("CUDA_PATH")
+        folder = named or _install_of("nvcc") or "/usr/local/cuda"
+    else:
+        named = variable("ROCM_HOME") or variable("ROCM_PATH")
+        folder = named or _folder_of("_rocm_sdk_core") or _install_of("hipcc") or "/opt/rocm"
+    return str(folder) if Path(folder).is_dir() else None
 
 
 def handle(request: Message) -> Message:
     folders: dict[str, str] = {}
     versions = {"python": platform.python_version()}
     for name in request["packages"]:
-        spec = importlib.util.find_spec(name)
-        if spec is None or spec.origin is None:
-            continue
-        folder = Path(spec.origin).parent
-        folders[name] = str(folder)
-        for metadata in folder.parent.glob(f"{name}-*.dist-info"):
-            versions[name] = metadata.stem.removeprefix(f"{name}-")
+        if folder := _folder_of(name):
+            folders[name] = str(folder)
+            for metadata in folder.parent.glob(f"{name}*.dist-info"):
+                distribution, _, version = metadata.stem.partition("-")
+                if distribution in (name, f"{name}_rocm"):
+                    versions[name] = version
 
     gpu_kind = None
     if "torch" in folders:
         build = runpy.run_path(str(Path(folders["torch"], "version.py")))
         versions |= {"torch": build["__version__"], "torch_git": build["git_version"]}
-        gpu_kind = "rocm" if build["hip"] else "cuda" if build["cuda"] else None
-    return {"folders": folders, "versions": versions, "gpu_kind": gpu_kind}
+        if runtime := build["hip"] or build["cuda"]:
+            gpu_kind = "rocm" if build["hip"] else "cuda"
+            versions[gpu_kind] = runtime
+    toolkit = _toolkit(gpu_kind) if gpu_kind else None
+    return {"folders": folders, "versions": versions, "gpu_kind": gpu_kind, "toolkit": toolkit}

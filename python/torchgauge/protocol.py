@@ -33,12 +33,7 @@ def _describe(error: Exception) -> Message:
     text = f"{' '.join(str(error).split()):.500}"
     if isinstance(error, ModelError | UsageError):
         return {"kind": "model" if isinstance(error, ModelError) else "failure", "message": text}
-    # The CPU allocator raises a plain error, known only by its words.
-    out_of_memory = (
-        isinstance(error, MemoryError)
-        or type(error).__name__ == "OutOfMemoryError"
-        or "can't allocate memory" in text
-    )
+    out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
     return {
         "kind": "out_of_memory" if out_of_memory else "failure",
         "message": f"{type(error).__name__}: {text}",

@@ -12,7 +12,9 @@
 
 #include "harness/base/files.hpp"
 #include "harness/base/system.hpp"
+#include "harness/worker/replay.hpp"
 #include "harness/worker/serve.hpp"
+#include "tests/e2e/recorded_operators.hpp"
 
 namespace torchgauge::worker {
 namespace {
@@ -46,22 +48,24 @@ class Faulty : public Backend {
     return inner_->cache_shapes();
   }
 
-  void encode(const at::Tensor& features) override { inner_->encode(features); }
+  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
+    return inner_->encode(features);
+  }
 
-  at::Tensor forward(const at::Tensor& input_ids) override {
+  at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) override {
     begin_run();
-    const at::Tensor logits = inner_->forward(input_ids);
+    const at::Tensor logits = inner_->forward(input_ids, context);
     if (fault_ == "one_position") logits[0][617].copy_(logits[0][616]);
     return spoil(logits);
   }
 
-  at::Tensor step(const at::Tensor& input_ids, std::int64_t start,
-                  std::span<const models::LayerCache> cache) override {
+  at::Tensor step(const at::Tensor& input_ids, const models::Context& context) override {
+    const std::int64_t start = context.position.start;
     if (start == 0) begin_run();
     if (fault_ == "slow") std::this_thread::sleep_for(start == 0 ? 60ms : 20ms);
-    const at::Tensor logits = inner_->step(input_ids, start, cache);
+    const at::Tensor logits = inner_->step(input_ids, context);
     if (fault_ == "cache_shift" && start > 0) {
-      for (const at::Tensor& buffer : {cache.front().keys, cache.front().values}) {
+      for (const at::Tensor& buffer : {context.cache.front().keys, context.cache.front().values}) {
         buffer.select(2, start - 1).copy_(buffer.select(2, start));
         buffer.select(2, start).zero_();
       }
@@ -69,12 +73,14 @@ class Faulty : public Backend {
     return spoil(logits);
   }
 
-  [[nodiscard]] std::int64_t compiled_calls() const override { return inner_->compiled_calls(); }
+  [[nodiscard]] Calls calls() const override { return inner_->calls(); }
 
  private:
   void begin_run() {
     ++runs_;
     if (fault_ == "watch") note_turn(backend_);
+    if (fault_ == "turns_deterministic")
+      at::globalContext().setDeterministicAlgorithms(true, false);
     if (fault_ == "hoard" && runs_ == 1) at::empty({1 << 30}, at::kByte).fill_(1);
     if (fault_ == "leak" && runs_ == 1) kept_.push_back(at::empty({1 << 28}, at::kByte).fill_(1));
     if (runs_ < 3) return;
@@ -101,11 +107,27 @@ class Faulty : public Backend {
   int runs_ = 0;
 };
 
+/// With graphs that a CPU can record.
+std::unique_ptr<Backend> make_on_cpu(protocol::Load request, at::Device device,
+                                     const std::string& fault) {
+  if (!device.is_cpu()) return make_backend(request, device);
+  const bool replays = std::exchange(request.cudagraphs, false) || fault.starts_with("replays");
+  std::unique_ptr<Backend> backend = make_backend(request, device);
+  if (!replays || fault == "never_replays") return backend;
+  if (request.backend == "eager" && fault != "replays_nothing")
+    return with_replay(std::move(backend), record_operators);
+  // A package's kernels are no operators, so its call is made again.
+  return with_replay(std::move(backend), [fault](at::Device, const std::function<void()>& work) {
+    work();
+    return fault == "replays_nothing" ? [] {} : work;
+  });
+}
+
 std::unique_ptr<Backend> make_faulty(protocol::Load request, at::Device device) {
   const std::string fault = setting("FAULT");
   const std::string backend = request.backend;
   if (setting("FAULT_BACKEND") != backend && setting("FAULT_BACKEND") != "all")
-    return make_backend(request, device);
+    return make_on_cpu(request, device, "");
 
   if (fault == "rope_base") {
     request.model.config["rope_theta"] = 10'000;
@@ -116,7 +138,7 @@ std::unique_ptr<Backend> make_faulty(protocol::Load request, at::Device device) 
   if (fault == "crowded" &&
       flock(open(setting("FAULT_FILE").c_str(), O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB) != 0)
     exhaust_memory();
-  return std::make_unique<Faulty>(make_backend(request, device), backend);
+  return std::make_unique<Faulty>(make_on_cpu(request, device, fault), backend);
 }
 
 }  // namespace

@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import torch
+
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("TORCHGAUGE_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "bin/torchgauge"
@@ -12,6 +14,7 @@ PUBLIC_CONFIGS = ROOT.parent / "shared/data/hf-configs"
 # Shared by the tests, so that each graph is compiled once.
 CACHE = BUILD / "test-cache"
 DEVICE = os.environ.get("TORCHGAUGE_TEST_DEVICE", "cpu")
+GPU = ("rocm" if torch.version.hip else "cuda") if torch.cuda.is_available() else None
 QUICK = {"device": DEVICE, "prompt_tokens": 24, "new_tokens": 32, "max_time": 0, "min_launches": 2}
 
 
@@ -38,6 +41,15 @@ class Torchgauge:
             "FAULT": fault,
             "FAULT_BACKEND": backend,
             "FAULT_FILE": str(file or self.folder / "fault"),
+        }
+
+    def stand_in_gpu(self, kind, **settings):
+        libraries = [str(BUILD / "stand-ins"), *filter(None, [self.env.get("LD_LIBRARY_PATH")])]
+        self.env |= settings | {
+            "TORCHGAUGE_WORKER": str(ROOT / "tests/e2e/stand_in_gpu.py"),
+            "STAND_IN_WORKER": str(BUILD / "bin/faulty-worker"),
+            "STAND_IN_KIND": kind,
+            "LD_LIBRARY_PATH": ":".join(libraries),
         }
 
     def start(self, *words, **settings):

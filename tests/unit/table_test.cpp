@@ -14,6 +14,8 @@ TEST(Table, ShowsAColumnOnlyWhenItVariesAndADashForWhatWasNotMeasured) {
                        Estimate{.value = 1.234, .interval = Interval{.low = 1.2, .high = 1.27}});
   measured.metrics.set(kLatency, 0.04567);
   measured.metrics.set(kPromptRate, 175170.4);
+  measured.metrics.set(kMatrixShare, 41.27);
+  measured.metrics.set(kPeakReserved, 1.0);
   measured.metrics.set(kPeakHost, 3.0 * (1 << 29));
 
   const torchgauge::Run run{
@@ -22,9 +24,9 @@ TEST(Table, ShowsAColumnOnlyWhenItVariesAndADashForWhatWasNotMeasured) {
   EXPECT_EQ(format_terminal(run), R"(run r, started then, torch unknown, on box (chip)
 model m [2J, device cpu, dtype float32, prompt 8, weights pretrained, threads 2, baseline eager
 
-backend       mode     batch       Speedup [95%]  Latency ms  Prompt tok/s  Load s  Compile s  Host peak  status
-aot_inductor  forward  1      1.23x [1.20, 1.27]      0.0457        175170       -     cached   1.50 GiB  pass
-aot_inductor  forward  16                      -           -             -       -          -          -  pass_due_to_skip
+backend       mode     batch       Speedup [95%]  Latency ms  Prompt tok/s  Matrix %  Load s  Compile s  Host peak  status
+aot_inductor  forward  1      1.23x [1.20, 1.27]      0.0457        175170      41.3       -     cached   1.50 GiB  pass
+aot_inductor  forward  16                      -           -             -         -       -          -          -  pass_due_to_skip
 
 m [2J aot_inductor forward cpu float32 16x8: pass_due_to_skip: too big
 

@@ -7,14 +7,13 @@ import torch._inductor
 
 from torchgauge.compile import export, layers
 from torchgauge.modeling import inductor, model
+from torchgauge.modeling.device import prepare
 from torchgauge.protocol import Message, progress
 
 
 def handle(request: Message) -> Message:
-    # Inductor writes the thread count into the CPU kernels that it generates.
-    torch.set_num_threads(request["threads"])
     inductor.configure(request["inductor_configs"])
-    device = model.device_of(request)
+    device = prepare(request)
     files, graph = request["model"], export.Graph(**request["graph"])
     layers.allow_grouped_experts()
     if graph.role == "step":
@@ -34,4 +33,7 @@ def handle(request: Message) -> Message:
         ],
         "cache": exported.cache,
         "compile_s": time.perf_counter() - started,
+        "peak_device_bytes": (
+            None if device.type == "cpu" else torch.accelerator.max_memory_allocated(device)
+        ),
     }

@@ -7,10 +7,9 @@ from typing import Any
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.export import Dim, ExportedProgram
-from transformers.cache_utils import DynamicCache, DynamicLayer
 
 from torchgauge.compile import graphs
-from torchgauge.modeling.model import weights_of
+from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes, whisper_heads
 from torchgauge.protocol import Message, UsageError
 
 # The compiler tunes for the example sizes of a dynamic graph. They are fixed, so that a package
@@ -36,33 +35,12 @@ class Exported:
     cache: list[Message]
 
 
-def _whisper_heads(config: Any) -> tuple[int, int]:
-    """How many its decoder has, and their size."""
-    return config.decoder_attention_heads, config.d_model // config.decoder_attention_heads
-
-
-def _cache_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
-    """Found by a pass on fake tensors, since configs spell these sizes in many ways."""
-    config = model.config
-    if config.is_encoder_decoder:
-        heads, size = _whisper_heads(config)
-        return [{"heads": heads, "key_size": size, "value_size": size}] * config.decoder_layers
-    cache: Any = DynamicCache(config=config)
-    if model._supports_default_dynamic_cache() and all(
-        isinstance(layer, DynamicLayer) and not hasattr(layer, "conv_states")
-        for layer in cache.layers
-    ):
-        inputs = {"input_ids": torch.zeros(1, 2, dtype=torch.int64), "past_key_values": cache}
-        torch.func.functional_call(model, weights, (), inputs | {"use_cache": True})
-    if not cache.layers or any(getattr(layer, "keys", None) is None for layer in cache.layers):
-        raise UsageError(
-            f"{config.model_type} cannot be exported for generate: not all of its layers keep "
-            "their state as keys and values"
-        )
-    return [
-        {"heads": one.keys.size(1), "key_size": one.keys.size(3), "value_size": one.values.size(3)}
-        for one in cache.layers
-    ]
+def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
+    try:
+        return cache_shapes(model, weights)
+    except UsageError as error:
+        kind = model.config.model_type
+        raise UsageError(f"{kind} cannot be exported for generate: {error}") from error
 
 
 def _features(model: Any, batch: int) -> torch.Tensor:
@@ -74,7 +52,7 @@ def _encoded(model: Any, batch: int) -> graphs.Tensors:
     config = model.config
     if not config.is_encoder_decoder:
         return []
-    heads, size = _whisper_heads(config)
+    heads, size = whisper_heads(config)
     shape = (batch, heads, config.max_source_positions, size)
     return [torch.empty(shape, dtype=model.dtype) for _ in range(2 * config.decoder_layers)]
 
@@ -106,11 +84,8 @@ def export(model: Any, graph: Graph, device: torch.device) -> Exported:
     weightless = model.device.type == "meta"
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
     with fake_mode, device:
-        weights = {
-            name: torch.empty(weight.shape, dtype=weight.dtype)
-            for name, weight in weights_of(model).items()
-        }
-        cache = _cache_shapes(model, weights) if graph.role == "step" else []
+        weights = blank_weights(model)
+        cache = _cache(model, weights) if graph.role == "step" else []
     with fake_mode if weightless else nullcontext(), device:
         examples, shapes = zip(*_inputs(model, graph, cache), strict=True)
 

@@ -13,10 +13,6 @@ from torchgauge.modeling import config
 from torchgauge.protocol import Message, ModelError
 
 
-def device_of(request: Message) -> torch.device:
-    return torch.device("cpu" if request["device"] == "cpu" else "cuda:0")
-
-
 def dtype_of(files: Message) -> torch.dtype:
     dtype: torch.dtype = getattr(torch, files["dtype"])
     return dtype

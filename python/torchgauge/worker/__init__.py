@@ -5,8 +5,9 @@ import time
 import torch
 
 from torchgauge.modeling import model
+from torchgauge.modeling.device import prepare as prepare_device
 from torchgauge.protocol import Message
-from torchgauge.worker import device, measure, prepare, reference
+from torchgauge.worker import anatomy, device, measure, prepare, reference
 from torchgauge.worker.workload import Workload
 
 ON_A_WORKLOAD = {
@@ -17,6 +18,7 @@ ON_A_WORKLOAD = {
 }
 ON_FILES = {
     "inspect": prepare.inspect,
+    "describe": anatomy.describe,
     "write_weights": prepare.write_weights,
     "score": reference.score,
 }
@@ -25,7 +27,7 @@ _loaded: list[Workload] = []
 
 
 def _load(request: Message) -> Message:
-    place = device.prepare(request)
+    place = prepare_device(request)
     started = time.perf_counter()
     loaded = model.load(request["model"], place)
     device.settle(loaded, place)

@@ -1,4 +1,4 @@
-"""A device's settings, clock and memory, as harness/worker/device.cpp has them."""
+"""A device's clock and memory, as harness/worker/device.cpp has them."""
 
 import contextlib
 import mmap
@@ -9,18 +9,7 @@ from pathlib import Path
 
 import torch
 
-from torchgauge.modeling.model import device_of
 from torchgauge.protocol import Message
-
-
-def prepare(request: Message) -> torch.device:
-    torch.set_num_threads(request["threads"])
-    device = device_of(request)
-    if device.type != "cpu":
-        torch.backends.cuda.matmul.allow_tf32 = False
-        torch.backends.cudnn.allow_tf32 = False
-        torch.empty(1, device=device)  # Starts the device, which is no part of loading a model.
-    return device
 
 
 def synchronize(device: torch.device) -> None:
@@ -41,9 +30,9 @@ class Moment:
 
     def __init__(self, device: torch.device) -> None:
         self.event = None if device.type == "cpu" else torch.Event(device, enable_timing=True)
+        self.time = time.perf_counter()
         if self.event is not None:
             self.event.record()
-        self.time = time.perf_counter()
 
     def milliseconds_since(self, earlier: "Moment") -> float:
         if self.event is None or earlier.event is None:
@@ -51,18 +40,28 @@ class Moment:
         self.event.synchronize()
         return earlier.event.elapsed_time(self.event)
 
+    def wall_milliseconds_ago(self) -> float | None:
+        """By the host's clock, where the other is a GPU's."""
+        return None if self.event is None else 1000 * (time.perf_counter() - self.time)
+
 
 def peaks(device: torch.device, work: Callable[[], object]) -> Message:
     """The highest memory use during `work`."""
     host_was_reset = False
     with contextlib.suppress(OSError):
         host_was_reset = Path("/proc/self/clear_refs").write_text("5") > 0
-    on_gpu = device.type != "cpu"
-    if on_gpu:
+    if device.type != "cpu":
+        torch.accelerator.empty_cache()  # Or what warm-up reserved would stand as the peak.
         torch.accelerator.reset_peak_memory_stats(device)
     work()
     kibibytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return {
-        "peak_host_bytes": 1024 * int(kibibytes[1]) if host_was_reset and kibibytes else None,
-        "peak_device_bytes": torch.accelerator.max_memory_allocated(device) if on_gpu else None,
+    host = {"peak_host_bytes": 1024 * int(kibibytes[1]) if host_was_reset and kibibytes else None}
+    if device.type == "cpu":
+        return host
+    free, total = torch.accelerator.get_memory_info(device)
+    reserved = torch.accelerator.max_memory_reserved(device)
+    return host | {
+        "peak_device_bytes": torch.accelerator.max_memory_allocated(device),
+        "peak_reserved_bytes": reserved,
+        "peak_card_bytes": total - free + reserved - torch.accelerator.memory_reserved(device),
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import torch._dynamo
+import torch._inductor
 from torch._dynamo.utils import calculate_time_spent, counters, get_compilation_metrics
 
 from torchgauge.modeling import inductor
@@ -20,9 +21,24 @@ def graphs_compiled() -> int:
     return counters["stats"]["unique_graphs"]
 
 
+class Calls:
+    """Counts the calls of a method, from now on."""
+
+    def __init__(self, owner: type, name: str) -> None:
+        self.count = 0
+        method = getattr(owner, name)
+
+        def counted(*arguments: Any, **options: Any) -> Any:
+            self.count += 1
+            return method(*arguments, **options)
+
+        setattr(owner, name, counted)
+
+
 class CompiledForward:
-    def __init__(self, model: Any, compiler: str, settings: Message) -> None:
-        inductor.configure(settings)
+    def __init__(self, model: Any, request: Message) -> None:
+        mode = "reduce-overhead" if request["cudagraphs"] else "default"
+        inductor.configure(torch._inductor.list_mode_options(mode) | request["inductor_configs"])
         config: Any = torch._dynamo.config
         # Past the limit, or after an error, Dynamo would run the model uncompiled.
         config.recompile_limit = config.accumulated_recompile_limit = RECOMPILE_LIMIT
@@ -32,17 +48,21 @@ class CompiledForward:
         config.automatic_dynamic_local_pgo = config.automatic_dynamic_remote_pgo = False
         torch._dynamo.utils.set_compilation_metrics_limit(RECOMPILE_LIMIT**2)
 
-        self.compiler = torch._dynamo.lookup_backend(compiler)
+        self.compiler = torch._dynamo.lookup_backend(request["compiler"])
         self.calls = 0  # Of the forward, that entered a compiled graph.
+        self.replayed_calls = 0  # Likewise, that replayed a recorded one.
+        self.recordings = Calls(torch.cuda.CUDAGraph, "capture_begin")
+        replays = Calls(torch.cuda.CUDAGraph, "replay")
         self.entered = False
         compiled = torch.compile(model.forward, backend=self._compile)
 
         # `generate` reads the signature to learn what the model takes.
         @functools.wraps(model.forward)
         def forward(*arguments: Any, **options: Any) -> Any:
-            self.entered = False
+            self.entered, replays.count = False, 0
             outputs = compiled(*arguments, **options)
             self.calls += self.entered
+            self.replayed_calls += replays.count > 0
             return outputs
 
         model.forward = forward
@@ -69,3 +89,14 @@ class CompiledForward:
             "compile_s": calculate_time_spent()["total_wall_time"],
             "cache_hit": counters["inductor"]["fxgraph_cache_hit"] > 0,
         }
+
+
+def counts(compiled: CompiledForward | None) -> dict[str, int]:
+    """The running totals behind a sample's evidence."""
+    if compiled is None:
+        return {"compilations": graphs_compiled()}
+    return {
+        "compiled_calls": compiled.calls,
+        "replayed_calls": compiled.replayed_calls,
+        "compilations": graphs_compiled() + compiled.recordings.count,
+    }

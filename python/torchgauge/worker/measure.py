@@ -6,6 +6,7 @@ from statistics import fmean
 import torch
 from safetensors.torch import save_file
 
+from torchgauge.modeling.device import numerics
 from torchgauge.protocol import Message
 from torchgauge.worker import device, dynamo
 from torchgauge.worker.workload import Outcome, Workload
@@ -14,13 +15,13 @@ from torchgauge.worker.workload import Outcome, Workload
 def _run(workload: Workload, runs: int, keep_logits: bool) -> tuple[list[Outcome], Message]:
     """The outcomes, and the evidence for them."""
     compiled = workload.compiled
-    calls, graphs = compiled.calls if compiled else 0, dynamo.graphs_compiled()
+    before = dynamo.counts(compiled)
     outcomes = [workload.run(keep_logits) for _ in range(runs)]
     digests = {hashlib.sha256(one.tokens.numpy().tobytes()).hexdigest() for one in outcomes}
     return outcomes, {
         "token_digests": sorted(digests),
-        "compiled_calls": compiled.calls - calls if compiled else 0,
-        "compilations": dynamo.graphs_compiled() - graphs,
+        **{name: count - before[name] for name, count in dynamo.counts(compiled).items()},
+        "numerics": numerics(workload.device),
         "tracing": compiled.report() if compiled else None,
     }
 
@@ -30,6 +31,7 @@ def sample(workload: Workload, request: Message) -> Message:
     return {
         "latency_ms": fmean(one.latency_ms for one in outcomes),
         "ttft_ms": fmean(one.ttft_ms or 0 for one in outcomes) if workload.generates else None,
+        "wall_ms": fmean(one.wall_ms or 0 for one in outcomes) or None,
         "evidence": evidence,
     }
 

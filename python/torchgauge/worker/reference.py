@@ -10,9 +10,10 @@ from unittest import mock
 import torch
 from safetensors.torch import load_file, save_file
 
+from torchgauge.modeling import device
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message
-from torchgauge.worker import device, modes
+from torchgauge.worker import modes
 from torchgauge.worker.workload import model_inputs
 
 PIECE_ELEMENTS = 1 << 26
@@ -73,4 +74,4 @@ def score(request: Message) -> Message:
         with modes.Rerouted(model.dtype):
             fill(scores["rerouted"])
     save_file(scores, request["output"])
-    return {}
+    return {"numerics": device.numerics(place)}

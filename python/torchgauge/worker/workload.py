@@ -19,6 +19,7 @@ from torchgauge.worker.device import Moment, synchronize
 class Outcome:
     latency_ms: float
     ttft_ms: float | None
+    wall_ms: float | None
     tokens: torch.Tensor  # [batch, steps] on the CPU: the most likely token at each step.
     logits: torch.Tensor | None  # [batch, steps, vocabulary], if they were asked for.
 
@@ -68,8 +69,7 @@ class Workload:
             self._generate(self.input_ids[:, :1], 1, keep_logits=False)
         self.compiled = None
         if request["compiler"]:
-            settings = request["inductor_configs"]
-            self.compiled = dynamo.CompiledForward(model, request["compiler"], settings)
+            self.compiled = dynamo.CompiledForward(model, request)
 
     def _static_cache(self) -> Any:
         config = self.model.config
@@ -100,15 +100,17 @@ class Workload:
             output_logits=keep_logits,
             return_dict_in_generate=True,
         )
-        end = Moment(self.device)
+        latency_ms = Moment(self.device).milliseconds_since(start)
+        wall_ms = start.wall_milliseconds_ago()
 
         tokens = generated.sequences[:, input_ids.shape[1] :].cpu()
         if tokens.shape[1] != new_tokens or self.first_token.moment is None:
             raise UsageError(f"`generate` gave {tokens.shape[1]} tokens, not {new_tokens}")
-        latency_ms = end.milliseconds_since(start)
         ttft_ms = self.first_token.moment.milliseconds_since(start)
         logits = torch.stack(generated.logits, dim=1) if keep_logits else None
-        return Outcome(latency_ms, latency_ms if new_tokens == 1 else ttft_ms, tokens, logits)
+        return Outcome(
+            latency_ms, latency_ms if new_tokens == 1 else ttft_ms, wall_ms, tokens, logits
+        )
 
     def _forward(self, keep_logits: bool) -> Outcome:
         inputs = model_inputs(self.input_ids, self.features)
@@ -116,7 +118,8 @@ class Workload:
         start = Moment(self.device)
         logits = self.model(**inputs, use_cache=False).logits
         latency_ms = Moment(self.device).milliseconds_since(start)
-        return Outcome(latency_ms, None, logits.argmax(-1).cpu(), logits if keep_logits else None)
+        wall_ms, tokens = start.wall_milliseconds_ago(), logits.argmax(-1).cpu()
+        return Outcome(latency_ms, None, wall_ms, tokens, logits if keep_logits else None)
 
     def run(self, keep_logits: bool = False, max_new_tokens: int = sys.maxsize) -> Outcome:
         if self.generates:

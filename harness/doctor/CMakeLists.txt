@@ -1,0 +1,1 @@
+component(doctor LINKS runner HEADERS plain_headers)

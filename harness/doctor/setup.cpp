@@ -1,0 +1,118 @@
+#include <fmt/ranges.h>
+
+#include "harness/doctor/checks.hpp"
+#include "harness/runner/hardware.hpp"
+#include "harness/runner/machine.hpp"
+#include "harness/telemetry/card_watch.hpp"
+
+namespace torchgauge::doctor {
+namespace {
+
+void check_torch(const Installation& installation, Findings& findings) {
+  const auto& versions = installation.versions();
+  const std::string_view kind = name_of(installation.gpu_kind().value_or(Device::kCpu));
+  const auto runtime = versions.find(std::string(kind));
+  findings.fine(fmt::format("torch {} ({:.10}), built for {}{}", versions.at("torch"),
+                            versions.at("torch_git"), kind,
+                            runtime == versions.end() ? "" : " " + runtime->second));
+  findings.fine(fmt::format("Python {} at {}", versions.at("python"), installation.python()));
+  if (const auto warning = installation.warning()) findings.warning(*warning);
+
+  const std::string version = versions.contains("transformers") ? versions.at("transformers") : "";
+  if (version.starts_with("5.17.")) {
+    findings.fine("transformers " + version);
+  } else {
+    findings.warning(fmt::format(
+        "transformers is {}, and all but eager need 5.17; {} -m pip install transformers==5.17.0",
+        version.empty() ? "missing" : version, shell_quote(installation.python())));
+  }
+}
+
+void check_gpu(const protocol::Gpu& gpu, std::size_t index, Findings& findings) {
+  CardWatch card(gpu.kind, gpu.address);
+  card.during([&] { card.look(/*own_workers=*/0); });
+  const std::string name = fmt::format("{}:{}", name_of(gpu.kind), index);
+  findings.fine(fmt::format("{}: {}, {}, at {}, driver {}", name, gpu.name,
+                            format_bytes(gpu.memory_bytes), gpu.address,
+                            card.telemetry().value_or(Telemetry{}).driver.value_or("unknown")));
+  for (const std::string& warning : card.warnings())
+    findings.warning(fmt::format("{}: {}", name, warning));
+}
+
+/// Why no GPU is seen, on a machine that may well have one.
+void explain_no_gpu(const Installation& installation, Hardware& hardware, Findings& findings) {
+  std::optional<Device> expected = installation.gpu_kind();
+  if (fs::exists("/dev/nvidiactl")) expected = Device::kCuda;
+  if (!expected && fs::exists("/dev/kfd")) expected = Device::kRocm;
+  try {
+    if (expected) hardware.gpu({.kind = *expected});
+  } catch (const EnvironmentError& error) {
+    findings.warning(error.what());
+  }
+}
+
+void check_devices(const Installation& installation, Hardware& hardware, Findings& findings) {
+  const Machine machine = describe_machine();
+  const protocol::Hello::Reply& survey = hardware.survey();
+  findings.fine(fmt::format("cpu: {}, {} cores, {}, {} threads by default", machine.cpu,
+                            machine.cores, format_bytes(static_cast<double>(machine.memory_bytes)),
+                            survey.default_threads));
+  for (const std::string& setting : visible_devices_settings()) findings.fine(setting);
+  for (std::size_t i = 0; i < survey.gpus.size(); ++i) check_gpu(survey.gpus[i], i, findings);
+  if (survey.gpus.empty()) explain_no_gpu(installation, hardware, findings);
+}
+
+void check_compilers(const Installation& installation, Hardware& hardware, Findings& findings) {
+  const auto& versions = installation.versions();
+  if (versions.at("compiler") == Installation::kNoCompiler) {
+    findings.warning(
+        "no C++ compiler runs, so aot_inductor and inductor cannot compile; install g++, or name "
+        "one in CXX");
+  } else {
+    findings.fine(versions.at("compiler"));
+  }
+  const std::optional<Device> kind = installation.gpu_kind();
+  if (!kind) return;
+  if (versions.contains("triton")) {
+    findings.fine("Triton " + versions.at("triton"));
+  } else {
+    findings.warning(
+        "Triton is missing, so nothing compiles for a GPU; install the version that this torch "
+        "requires");
+  }
+  if (const auto toolkit = installation.toolkit()) {
+    findings.fine(fmt::format("the {} toolkit in {}", name_of(*kind), *toolkit));
+  } else {
+    findings.warning(no_toolkit_message(*kind));
+  }
+  if (hardware.survey().records_graphs) {
+    findings.fine("the worker records graphs, for cudagraphs");
+  } else {
+    findings.warning(no_graphs_message(*kind));
+  }
+}
+
+}  // namespace
+
+void check_setup(std::optional<DeviceChoice> wanted, Findings& findings) {
+  try {
+    Progress progress;
+    findings.topic("torch");
+    const Installation installation(progress);
+    check_torch(installation, findings);
+
+    Workers workers(progress);
+    Hardware hardware(installation, workers);
+    hardware.survey();
+    workers.dismiss_spares();  // Or it might be taken for another process on a card.
+    findings.topic("compilers");
+    check_compilers(installation, hardware, findings);
+    findings.topic("devices");
+    check_devices(installation, hardware, findings);
+    if (wanted && wanted->kind != Device::kCpu) hardware.gpu(*wanted);
+  } catch (const EnvironmentError& error) {
+    findings.problem(error.what());
+  }
+}
+
+}  // namespace torchgauge::doctor

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "harness/base/json.hpp"
+
+namespace torchgauge::protocol {
+
+/// What one layer caches for each position.
+struct CacheShape {
+  std::int64_t heads = 0;
+  std::int64_t key_size = 0;
+  std::int64_t value_size = 0;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(CacheShape, heads, key_size, value_size)
+};
+
+struct AttentionLayer {
+  std::int64_t query_heads = 0;
+  CacheShape cache;
+  std::optional<std::int64_t> window;
+  /// For cross-attention, the positions that every token sees.
+  std::optional<std::int64_t> encoded;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(AttentionLayer, query_heads, cache, window, encoded)
+};
+
+/// The sizes that decide a model's work. Norms, biases and look-ups count as none.
+struct Anatomy {
+  std::int64_t parameters = 0;  ///< All of them, with a tied matrix once.
+  // Entries of matrices, over all layers.
+  std::int64_t dense = 0;   ///< That every token goes through, but for the head.
+  std::int64_t head = 0;    ///< Tied or not.
+  std::int64_t expert = 0;  ///< Of one expert.
+  std::int64_t experts = 0;
+  std::int64_t experts_per_token = 0;
+  std::vector<AttentionLayer> attention;
+  double encoder_flops = 0;  ///< For one row of features.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Anatomy, parameters, dense, head, expert, experts,
+                                 experts_per_token, attention, encoder_flops)
+};
+
+}  // namespace torchgauge::protocol

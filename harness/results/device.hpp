@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "harness/base/json.hpp"
+
+// What a result records of the device that it was measured on.
+
+namespace torchgauge {
+
+/// The settings that change a device's arithmetic.
+struct Numerics {
+  bool tf32 = false;  ///< In products and convolutions, on a GPU.
+  bool deterministic = false;
+  bool operator==(const Numerics&) const = default;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Numerics, tf32, deterministic)
+};
+
+/// A card's state over a workload's samples. What its library does not tell is absent.
+struct Telemetry {
+  std::string address;  ///< On the PCI bus.
+  std::optional<std::string> driver;
+  std::optional<double> min_core_mhz;
+  std::optional<double> max_core_mhz;
+  std::optional<double> min_memory_mhz;
+  std::optional<std::set<std::string>> throttling;  ///< Each cause that was seen.
+  std::optional<std::int64_t> other_processes;      ///< The most at once.
+};
+
+/// The most that a device was seen to do.
+struct Limits {
+  double bytes_per_s = 0;  ///< Read from its memory.
+  double flops_per_s = 0;  ///< In products of large matrices.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Limits, bytes_per_s, flops_per_s)
+};
+
+/// The least that a workload asks of a device.
+struct Demand {
+  double prefill_flops = 0;            ///< In `forward`, of the whole pass.
+  std::optional<double> decode_bytes;  ///< Read in the mean step.
+  double weight_bytes = 0;
+  double cache_bytes = 0;
+};
+
+}  // namespace torchgauge

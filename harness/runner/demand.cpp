@@ -1,0 +1,82 @@
+#include "harness/runner/demand.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace torchgauge {
+namespace {
+
+double real(std::int64_t count) { return static_cast<double>(count); }
+
+/// The keys that the first `tokens` positions attend to, all together.
+double keys_seen(const protocol::AttentionLayer& layer, std::int64_t tokens) {
+  if (layer.encoded) return real(tokens) * real(*layer.encoded);
+  const double growing = real(std::min(tokens, layer.window.value_or(tokens)));
+  return (growing * (growing + 1) / 2) + ((real(tokens) - growing) * growing);
+}
+
+double head_width(const protocol::AttentionLayer& layer) {
+  return real(layer.cache.key_size + layer.cache.value_size);
+}
+
+double prefill_flops(const protocol::Anatomy& model, const Series& series) {
+  const double tokens = real(series.prompt_tokens);
+  double products = (tokens * real(model.dense + (model.expert * model.experts_per_token))) +
+                    ((series.mode == Mode::kForward ? tokens : 1) * real(model.head));
+  for (const protocol::AttentionLayer& layer : model.attention)
+    products +=
+        real(layer.query_heads) * head_width(layer) * keys_seen(layer, series.prompt_tokens);
+  return real(series.batch_size) * ((2 * products) + model.encoder_flops);
+}
+
+/// How many experts of a layer a batch wakes, if each row chooses evenly and by itself.
+double active_experts(const protocol::Anatomy& model, std::int64_t batch_size) {
+  if (model.experts == 0) return 0;
+  const double passed_over = 1 - (real(model.experts_per_token) / real(model.experts));
+  return real(model.experts) * (1 - std::pow(passed_over, batch_size));
+}
+
+double decode_entries(const protocol::Anatomy& model, const Series& series) {
+  const std::int64_t steps = series.new_tokens - 1;
+  double cached = 0;
+  for (const protocol::AttentionLayer& layer : model.attention) {
+    const double keys =
+        keys_seen(layer, series.prompt_tokens + steps) - keys_seen(layer, series.prompt_tokens);
+    cached += real(layer.cache.heads) * head_width(layer) * keys / real(steps);
+  }
+  return real(model.dense + model.head) +
+         (real(model.expert) * active_experts(model, series.batch_size)) +
+         (real(series.batch_size) * cached);
+}
+
+double cache_entries(const protocol::Anatomy& model, const Series& series) {
+  const std::int64_t capacity =
+      series.mode == Mode::kGenerate ? series.prompt_tokens + series.new_tokens - 1 : 0;
+  double entries = 0;
+  for (const protocol::AttentionLayer& layer : model.attention)
+    entries += real(layer.cache.heads) * head_width(layer) * real(layer.encoded.value_or(capacity));
+  return real(series.batch_size) * entries;
+}
+
+}  // namespace
+
+Demand demand_of(const protocol::Anatomy& model, const Series& series) {
+  const double entry_bytes = series.dtype == Dtype::kFloat32 ? 4 : 2;
+  Demand demand{.prefill_flops = prefill_flops(model, series),
+                .weight_bytes = entry_bytes * real(model.parameters),
+                .cache_bytes = entry_bytes * cache_entries(model, series)};
+  if (series.new_tokens > 1) demand.decode_bytes = entry_bytes * decode_entries(model, series);
+  return demand;
+}
+
+void set_limit_shares(const Demand& demand, const Limits& limits, Metrics& metrics) {
+  const auto percent = [](double work, double per_s, const Estimate& time_ms) {
+    return reciprocal(100 * 1000 * work / per_s, time_ms);
+  };
+  if (const auto tpot = metrics.get(kTpot); tpot && demand.decode_bytes)
+    metrics.set(kBandwidthShare, percent(*demand.decode_bytes, limits.bytes_per_s, *tpot));
+  if (const auto prefill = metrics.get(metrics.get(kTtft) ? kTtft : kLatency))
+    metrics.set(kMatrixShare, percent(demand.prefill_flops, limits.flops_per_s, *prefill));
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/runner/side.hpp"
+
+// What a worker's word is held to. Each throws the cause.
+
+namespace torchgauge {
+
+/// A worker's clock is its own, so its times are held to what the runner saw.
+void check_times(const protocol::TakeSample::Reply& reply, Mode mode, Seconds waited_per_run);
+
+/// That so many runs took the path, used the settings and chose the tokens that they were meant to.
+/// The side keeps what later runs are compared with.
+void check_evidence(const protocol::Evidence& evidence, int runs, Side& side);
+
+/// A worker that says nothing is taken to have PyTorch's defaults.
+void check_numerics(std::optional<Numerics> reported, Numerics wanted);
+
+}  // namespace torchgauge

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "harness/runner/installation.hpp"
+#include "harness/runner/workers.hpp"
+#include "harness/suite/case.hpp"
+
+namespace torchgauge {
+
+/// This machine's devices, as the worker sees them.
+class Hardware {
+ public:
+  Hardware(const Installation& installation, Workers& workers)
+      : installation_(installation), workers_(workers) {}
+
+  /// Asked once. Throws an EnvironmentError if the worker does not start.
+  const protocol::Hello::Reply& survey();
+
+  /// The GPU if there is one, and else the CPU.
+  Device best_device();
+
+  /// Throws an EnvironmentError that says why there is no such GPU.
+  const protocol::Gpu& gpu(DeviceChoice choice);
+
+  /// Measured when first asked for, and then remembered for a day. With `afresh` nothing of
+  /// another run is used, and what is measured on a `shared` card is not kept for one.
+  Limits limits(const Case& spec, bool afresh, bool shared);
+
+ private:
+  const Installation& installation_;
+  Workers& workers_;
+  std::optional<protocol::Hello::Reply> survey_;
+  std::map<std::string, Limits> measured_;
+};
+
+/// The visible-devices variables that are set, such as `CUDA_VISIBLE_DEVICES="2,3"`.
+std::vector<std::string> visible_devices_settings();
+
+/// The command with the case's GPU as the first that it sees. So no worker, a user's own included,
+/// needs to be told an index.
+Command on_device_of(const Case& spec, Command command);
+
+}  // namespace torchgauge

@@ -1,0 +1,32 @@
+#include "harness/runner/out_of_memory.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "harness/base/text.hpp"
+
+namespace torchgauge {
+namespace {
+
+bool says_so(std::string_view text) {
+  constexpr std::array kPhrases{"can't allocate memory", "cuda out of memory",
+                                "hip out of memory",     "error: out of memory",
+                                "_status_alloc_failed",  "std::bad_alloc"};
+  const std::string lower = lower_case(text);
+  return std::ranges::any_of(
+      kPhrases, [&](const char* phrase) { return lower.find(phrase) != std::string::npos; });
+}
+
+}  // namespace
+
+std::optional<std::string> out_of_memory_words(std::string_view message, std::string_view log) {
+  if (says_so(message)) return std::string(message);
+  // Any other error may follow a shortage that the worker got over.
+  if (message.find("API call failed") == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string> lines = split(log, '\n');
+  const auto found = std::ranges::find_if(lines, says_so);
+  return found == lines.end() ? std::nullopt : std::optional(*found);
+}
+
+}  // namespace torchgauge

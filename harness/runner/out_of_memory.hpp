@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace torchgauge {
+
+/// The words in which a worker's error says that memory ran out, if it does. Allocators, drivers
+/// and vendors' libraries throw plain errors for that, and a compiled package only logs its cause.
+std::optional<std::string> out_of_memory_words(std::string_view message, std::string_view log);
+
+}  // namespace torchgauge

@@ -1,0 +1,1 @@
+component(telemetry LINKS results HEADERS plain_headers)

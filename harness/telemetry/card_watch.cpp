@@ -1,0 +1,108 @@
+#include "harness/telemetry/card_watch.hpp"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "harness/base/system.hpp"
+
+namespace torchgauge {
+namespace {
+
+bool descends_from_this_process(std::int64_t pid) {
+  while (pid > 0 && pid != getpid()) {
+    const auto parent = proc_field(fmt::format("/proc/{}/status", pid), "PPid");
+    pid = parse_integer(parent.value_or("")).value_or(0);
+  }
+  return pid > 0;
+}
+
+/// In a container the driver lists the host's ids, or none. Then only their number tells anything,
+/// and a list too short to hold our own workers tells nothing.
+std::optional<std::int64_t> count_others(const Reading& reading, std::int64_t own_workers) {
+  if (!reading.processes || std::ssize(*reading.processes) < own_workers) return std::nullopt;
+  const std::int64_t own = std::ranges::count_if(*reading.processes, descends_from_this_process);
+  return std::ssize(*reading.processes) - std::max(own, own_workers);
+}
+
+void keep_lower(std::optional<double>& kept, std::optional<double> value) {
+  if (value && (!kept || value < kept)) kept = value;
+}
+
+}  // namespace
+
+CardWatch::CardWatch(Device kind, const std::string& address) : seen_{.address = address} {
+  try {
+    monitor_ = kind == Device::kRocm ? open_amd_smi(address) : open_nvml(address);
+    seen_.driver = monitor_->driver();
+  } catch (const EnvironmentError& error) {
+    unreadable_ = fmt::format(
+        "throttling and sharing cannot be seen, because {}; put the {} that matches the driver on "
+        "LD_LIBRARY_PATH",
+        error.what(), kind == Device::kRocm ? "libamd_smi.so" : "libnvidia-ml.so.1");
+  }
+}
+
+void CardWatch::note_throttling(const std::set<std::string>& causes) {
+  if (!seen_.throttling) seen_.throttling.emplace();
+  seen_.throttling->insert(causes.begin(), causes.end());
+}
+
+void CardWatch::during(const std::function<void()>& work) {
+  const Monitor::Counts before = monitor_ ? monitor_->throttle_counts() : Monitor::Counts{};
+  work();
+  if (before.empty()) return;
+  for (const auto& [cause, count] : monitor_->throttle_counts()) {
+    const bool rose = before.contains(cause) && count > before.at(cause);
+    note_throttling(rose ? std::set{cause} : std::set<std::string>{});
+  }
+}
+
+void CardWatch::look(std::int64_t own_workers) {
+  if (!monitor_) return;
+  const Reading reading = monitor_->read();
+  keep_lower(seen_.min_core_mhz, reading.core_mhz);
+  keep_lower(seen_.min_memory_mhz, reading.memory_mhz);
+  seen_.max_core_mhz = std::max(seen_.max_core_mhz, reading.core_mhz);
+  seen_.other_processes = std::max(seen_.other_processes, count_others(reading, own_workers));
+  if (reading.throttling) note_throttling(*reading.throttling);
+}
+
+bool CardWatch::counts_energy() const { return monitor_ && monitor_->joules(); }
+
+std::optional<double> CardWatch::joules_of(const std::function<void()>& work) {
+  if (!monitor_) return std::nullopt;
+  const auto shared = [&] { return count_others(monitor_->read(), 1) > 0; };
+  if (shared()) return std::nullopt;
+  const std::optional<double> before = monitor_->joules();
+  work();
+  const std::optional<double> after = monitor_->joules();
+  if (!before || !after || *after <= *before || shared()) return std::nullopt;
+  return *after - *before;
+}
+
+std::optional<Telemetry> CardWatch::telemetry() const {
+  return monitor_ ? std::optional(seen_) : std::nullopt;
+}
+
+std::vector<std::string> CardWatch::warnings() const {
+  std::vector<std::string> warnings;
+  if (unreadable_) warnings.push_back(*unreadable_);
+  if (seen_.throttling && !seen_.throttling->empty()) {
+    const std::string clock =
+        seen_.min_core_mhz ? fmt::format(", to as low as {:.0f} MHz", *seen_.min_core_mhz) : "";
+    warnings.push_back(fmt::format(
+        "the GPU was throttled by {}{}; check its cooling and power limit, or have its clocks "
+        "locked lower",
+        fmt::join(*seen_.throttling, " and "), clock));
+  }
+  if (const std::int64_t others = seen_.other_processes.value_or(0); others > 0) {
+    warnings.push_back(fmt::format(
+        "the GPU was shared with {} other process{}; end them, or choose another with --device",
+        others, others == 1 ? "" : "es"));
+  }
+  return warnings;
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/results/device.hpp"
+#include "harness/results/series.hpp"
+#include "harness/telemetry/monitor.hpp"
+
+namespace torchgauge {
+
+/// Gathers a card's telemetry, between the samples of one workload.
+class CardWatch {
+ public:
+  /// For a CPU. It reads nothing.
+  CardWatch() = default;
+  /// A card that cannot be read gives a warning, and no telemetry.
+  CardWatch(Device kind, const std::string& address);
+
+  /// Runs `work`, and notes any throttling that the card counted meanwhile.
+  void during(const std::function<void()>& work);
+  /// Reads the card, which so many of this process's workers hold, suspended or not.
+  void look(std::int64_t own_workers);
+
+  /// Whether `joules_of` can give an answer.
+  [[nodiscard]] bool counts_energy() const;
+  /// What the whole card drew while one worker did `work`, unless another process was on it.
+  std::optional<double> joules_of(const std::function<void()>& work);
+
+  [[nodiscard]] std::optional<Telemetry> telemetry() const;
+  /// Why the times may be off, or why that is not known. Each says what to do.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  void note_throttling(const std::set<std::string>& causes);
+
+  std::unique_ptr<Monitor> monitor_;
+  std::optional<std::string> unreadable_;
+  Telemetry seen_;
+};
+
+}  // namespace torchgauge

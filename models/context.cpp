@@ -1,0 +1,15 @@
+#include "models/context.hpp"
+
+#include <ATen/ops/arange.h>
+
+namespace torchgauge::models {
+
+at::Tensor Position::indices(std::int64_t tokens, at::TensorOptions options) const {
+  return on_device.defined() ? on_device.to(options) : at::arange(start, start + tokens, options);
+}
+
+at::Tensor Position::rows_of(const at::Tensor& table, std::int64_t tokens) const {
+  return on_device.defined() ? table.index_select(0, on_device) : table.narrow(0, start, tokens);
+}
+
+}  // namespace torchgauge::models

@@ -1,0 +1,28 @@
+"""A request's device, with the settings that compiling, timing and checking share."""
+
+import torch
+
+from torchgauge.protocol import Message
+
+
+def prepare(request: Message) -> torch.device:
+    # Inductor writes the thread count into the CPU kernels that it generates.
+    torch.set_num_threads(request["threads"])
+    if request["numerics"]["deterministic"]:
+        torch.use_deterministic_algorithms(True)
+    if request["device"] == "cpu":
+        return torch.device("cpu")
+    torch.backends.cuda.matmul.allow_tf32 = request["numerics"]["tf32"]
+    torch.backends.cudnn.allow_tf32 = request["numerics"]["tf32"]
+    device = torch.device("cuda:0")  # ROCm's devices have this name too.
+    torch.empty(1, device=device)  # Starts the device, which is no part of loading a model.
+    return device
+
+
+def numerics(device: torch.device) -> Message:
+    """As they stand now, since a model's own code may have changed them."""
+    products, convolutions = torch.backends.cuda.matmul, torch.backends.cudnn
+    return {
+        "tf32": device.type != "cpu" and (products.allow_tf32 or convolutions.allow_tf32),
+        "deterministic": torch.are_deterministic_algorithms_enabled(),
+    }

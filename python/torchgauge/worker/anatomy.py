@@ -1,0 +1,66 @@
+"""The sizes that decide a causal model's work, as harness/protocol/anatomy.hpp has them."""
+
+import re
+from typing import Any
+
+import torch
+from torch._subclasses.fake_tensor import FakeTensorMode
+from transformers.cache_utils import DynamicCache
+
+from torchgauge.modeling import model as modeling
+from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
+from torchgauge.protocol import Message, UsageError
+
+
+def _attention(model: Any) -> list[Message]:
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        shapes = cache_shapes(model, blank_weights(model))
+    return [
+        {
+            "query_heads": model.config.get_text_config(decoder=True).num_attention_heads,
+            "cache": shape,
+            "window": getattr(layer, "sliding_window", None),
+            "encoded": None,
+        }
+        for shape, layer in zip(shapes, DynamicCache(config=model.config).layers, strict=True)
+    ]
+
+
+def _matrices(model: Any) -> dict[str, torch.Tensor]:
+    """Those that tokens are multiplied by, but for the head."""
+    return {
+        f"{path}.{name}": weight
+        for path, module in model.named_modules()
+        if not isinstance(module, torch.nn.Embedding)
+        and module is not model.get_output_embeddings()
+        for name, weight in module.named_parameters(recurse=False)
+        if weight.dim() > 1 and not name.endswith("bias")
+    }
+
+
+def describe(request: Message) -> Message:
+    # The sizes are the same in every dtype, and experts pass on fake tensors in this one alone.
+    model = modeling.skeleton(request["model"] | {"dtype": "bfloat16"}, torch.device("cpu"))
+    config = model.config.get_text_config(decoder=True)
+    if config is not model.config or config.is_encoder_decoder:
+        raise UsageError(f"{model.config.model_type} has parts that a token does not go through")
+    matrices = _matrices(model)
+    routed = {name: one for name, one in matrices.items() if re.search(r"\.experts\.", name)}
+    # They are stacked in one tensor, or numbered in a list.
+    numbers = {found[1] for name in routed if (found := re.search(r"\.experts\.(\d+)\.", name))}
+    counts = {len(numbers)} if numbers else {one.shape[0] for one in routed.values()}
+    per_token = getattr(config, "num_experts_per_tok", None) if routed else 0
+    stacked_otherwise = any(one.dim() > 2 for name, one in matrices.items() if name not in routed)
+    if len(counts) > 1 or not isinstance(per_token, int) or stacked_otherwise:
+        raise UsageError(f"which of {config.model_type}'s weights a token meets is not known")
+    experts = max(counts, default=0)
+    return {
+        "parameters": sum(one.numel() for one in modeling.weights_of(model).values()),
+        "dense": sum(one.numel() for name, one in matrices.items() if name not in routed),
+        "head": model.get_output_embeddings().weight.numel(),
+        "expert": sum(one.numel() for one in routed.values()) // max(1, experts),
+        "experts": experts,
+        "experts_per_token": per_token,
+        "attention": _attention(model),
+        "encoder_flops": 0,
+    }

@@ -1,0 +1,43 @@
+#!/usr/bin/env python3
+"""A worker that claims two GPUs of the kind in $STAND_IN_KIND, and has the CPU do their work."""
+
+import json
+import os
+import subprocess
+import sys
+
+ADDRESSES = ["0000:17:00.0", "0001:b3:02.1"]
+NOTED = ["CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUBLAS_WORKSPACE_CONFIG"]
+
+
+def hello(result):
+    kind = os.environ["STAND_IN_KIND"]
+    result["records_graphs"] = "STAND_IN_NO_GRAPHS" not in os.environ
+    result["gpus"] = [
+        {"kind": kind, "name": f"Stand-in {index}", "address": address, "memory_bytes": 2**33}
+        for index, address in enumerate(ADDRESSES)
+    ]
+
+
+pipe = subprocess.PIPE
+with subprocess.Popen(os.environ["STAND_IN_WORKER"], stdin=pipe, stdout=pipe, text=True) as worker:
+    for line in sys.stdin:
+        request = json.loads(line)
+        if request.get("device", "cpu") != "cpu":
+            request["device"] = "cpu"
+            with open("devices.jsonl", "a") as log:  # noqa: PTH123
+                seen = {name: os.environ.get(name) for name in NOTED}
+                print(json.dumps({"op": request["op"], **seen}), file=log)
+        print(json.dumps(request), file=worker.stdin, flush=True)
+        reply = json.loads(worker.stdout.readline())
+        if request["op"] == "hello":
+            hello(reply["result"])
+        if request["op"] == "sample" and "result" in reply:
+            reply["result"]["wall_ms"] = reply["result"]["latency_ms"]
+        if request["op"] == "memory":
+            reply["result"] |= {
+                "peak_device_bytes": 1,
+                "peak_reserved_bytes": 2,
+                "peak_card_bytes": 3,
+            }
+        print(json.dumps(reply), flush=True)
