@@ -5,6 +5,8 @@ export interface Metric {
   label: string;
   unit: string;
   better: "lower" | "higher";
+  /** Left out of tables. */
+  detail: boolean;
 }
 
 /** `low` and `high` bound a 95% interval. */
@@ -66,6 +68,17 @@ export interface Sample {
   ttft_ms: number | null;
 }
 
+/** A card's state over the samples. Null is what its library did not tell. */
+export interface Telemetry {
+  address: string;
+  driver: string | null;
+  min_core_mhz: number | null;
+  max_core_mhz: number | null;
+  min_memory_mhz: number | null;
+  throttling: string[] | null;
+  other_processes: number | null;
+}
+
 export interface Result extends Case {
   status: string;
   message: string | null;
@@ -80,6 +93,9 @@ export interface Result extends Case {
   outputs: string | null;
   generated_text?: string | null;
   trace?: string | null;
+  numerics: { tf32: boolean; deterministic: boolean } | null;
+  telemetry: Telemetry | null;
+  limits: { bytes_per_s: number; flops_per_s: number } | null;
   accuracy: Accuracy | null;
   sampling: Sampling | null;
   samples: Sample[];

@@ -3,12 +3,13 @@ import type { Metric } from "../api/types";
 import { Command } from "../components/Command";
 import { type Fact, Facts } from "../components/Facts";
 import { accuracyFacts, caseFacts, intervalFacts, samplingFacts } from "./detailFacts";
+import { deviceFacts } from "./deviceFacts";
 import { outcomeOf, type Row } from "./rows";
 
 const MISSING_MESSAGE = "This case was planned, but the run has no result for it.";
 
 function FactGroup({ title, facts }: { title: string; facts: Fact[] }): JSX.Element | null {
-  if (facts.length === 0) return null;
+  if (facts.every(([, value]) => value == null)) return null;
   return (
     <section>
       <h2>{title}</h2>
@@ -32,6 +33,7 @@ export function RowDetail({ row, metrics }: { row: Row; metrics: Metric[] }): JS
         {result?.accuracy && <FactGroup title="Accuracy" facts={accuracyFacts(result.accuracy)} />}
         {result && <FactGroup title="Sampling" facts={samplingFacts(result)} />}
         {result && <FactGroup title="95% intervals" facts={intervalFacts(result, metrics)} />}
+        {result && <FactGroup title="Device" facts={deviceFacts(result, metrics)} />}
         <FactGroup title="Case" facts={caseFacts(row)} />
       </div>
       {result?.log && (

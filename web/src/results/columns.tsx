@@ -82,6 +82,7 @@ function speedupColumn(metric: Metric): Column {
 export function columnsFor(rows: Row[], fields: IdentityField[], metrics: Metric[]): Column[] {
   const measured = metrics.flatMap((metric) => {
     if (metric.name === "speedup") return [speedupColumn(metric)];
+    if (metric.detail) return [];
     return rows.some((row) => estimateOf(row, metric.name)) ? [metricColumn(metric)] : [];
   });
   return [...fields.map(identityColumn), STATUS_COLUMN, ...measured];

@@ -18,7 +18,7 @@ interface TestFixtures {
   browserErrors: string[];
 }
 
-async function inTempFolder(work: (folder: string) => Promise<void>): Promise<void> {
+export async function inTempFolder(work: (folder: string) => Promise<void>): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "torchgauge-web-"));
   try {
     await work(folder);

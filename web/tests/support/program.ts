@@ -10,6 +10,18 @@ const PROGRAM = process.env.TORCHGAUGE_BIN
   ? resolve(process.env.TORCHGAUGE_BIN)
   : fileURLToPath(new URL("../../../build/bin/torchgauge", import.meta.url));
 
+const STAND_IN_WORKER = fileURLToPath(
+  new URL("../../../tests/e2e/stand_in_gpu.py", import.meta.url),
+);
+
+/** Has the CPU do the work of a GPU whose readings are made up. */
+export const STAND_IN_GPU = {
+  TORCHGAUGE_WORKER: STAND_IN_WORKER,
+  STAND_IN_WORKER: join(PROGRAM, "../faulty-worker"),
+  STAND_IN_KIND: "cuda",
+  LD_LIBRARY_PATH: join(PROGRAM, "../../stand-ins"),
+};
+
 const RUN_TIMEOUT_MS = 120_000;
 
 export interface Server {
@@ -18,7 +30,7 @@ export interface Server {
 }
 
 /** Runs `suite` into the store in `folder`. */
-export function runSuite(folder: string, suite: string, id: string): Run {
+export function runSuite(folder: string, suite: string, id: string, env = {}): Run {
   writeFileSync(join(folder, "suite.yaml"), suite);
   const db = join(folder, "results.db");
   const { error, status, stdout, stderr } = spawnSync(
@@ -26,7 +38,7 @@ export function runSuite(folder: string, suite: string, id: string): Run {
     ["run", "suite.yaml", "--db", db, "--run-id", id, "--format", "json"],
     {
       cwd: folder,
-      env: { ...process.env, TORCHGAUGE_CACHE: join(folder, "cache") },
+      env: { ...process.env, ...env, TORCHGAUGE_CACHE: join(folder, "cache") },
       encoding: "utf8",
       timeout: RUN_TIMEOUT_MS,
     },
