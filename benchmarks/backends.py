@@ -65,6 +65,8 @@ def peers_are_met() -> bool:
     for name, result in results.items():
         metrics = {name: metric and metric["value"] for name, metric in result["metrics"].items()}
         print(f"{name}: TPOT {metrics['tpot_ms']:.1f} ms, TTFT {metrics['ttft_ms']:.0f} ms")
+        print(f"{name}: {metrics['bandwidth_percent']:.0f}% of the bandwidth", end=", ")
+        print(f"{metrics['matrix_rate_percent']:.0f}% of the matrix rate, in {result['limits']}")
     met, empty = True, empty_worker_bytes()
     for (name, peer), limit in MAX_TPOT_RATIO.items():
         ratios = tpot_ratios(results[name], results[peer])
