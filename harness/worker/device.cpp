@@ -16,9 +16,25 @@ bool reset_host_peak() {
   return static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);
 }
 
+/// MKL chooses each function's kernel on its first call. If threads make that call together, one
+/// may get a less accurate kernel for it (pytorch/pytorch issue 188792), and a correct run would
+/// fail.
+void settle_math_kernels() {
+  using at::Tensor;
+  for (const at::ScalarType type : {at::kFloat, at::kDouble}) {
+    const Tensor one = at::empty({1}, type).fill_(1);
+    for (const auto function :
+         {&Tensor::cos, &Tensor::sin, &Tensor::tan, &Tensor::acos, &Tensor::asin, &Tensor::atan,
+          &Tensor::tanh, &Tensor::erf, &Tensor::erfc, &Tensor::erfinv, &Tensor::exp, &Tensor::log,
+          &Tensor::log2, &Tensor::log10, &Tensor::sqrt})
+      std::invoke(function, one);
+  }
+}
+
 }  // namespace
 
 c10::Device prepare_device(Device device, std::int64_t threads, Numerics numerics) {
+  settle_math_kernels();
   at::set_num_threads(static_cast<int>(threads));
   at::globalContext().setDeterministicAlgorithms(numerics.deterministic, /*warn_only=*/false);
   if (device == Device::kCpu) return at::kCPU;

@@ -5,7 +5,16 @@ import torch
 from torchgauge.protocol import Message
 
 
+def _settle_math_kernels() -> None:
+    """On one thread, for the reason that harness/worker/device.cpp gives."""
+    names = "cos sin tan acos asin atan tanh erf erfc erfinv exp log log2 log10 sqrt"
+    for dtype in (torch.float32, torch.float64):
+        for name in names.split():
+            getattr(torch, name)(torch.ones(1, dtype=dtype))
+
+
 def prepare(request: Message) -> torch.device:
+    _settle_math_kernels()
     # Inductor writes the thread count into the CPU kernels that it generates.
     torch.set_num_threads(request["threads"])
     if request["numerics"]["deterministic"]:
