@@ -1,9 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Site } from "./api/client";
-import type { Metric } from "./api/types";
 import type { Resource } from "./hooks/useResource";
-import { metricNamed } from "./metrics";
 
 /** What every page needs to know of the server. It loads beside the page's own data. */
 export const SiteContext = createContext<Resource<Site>>({ loading: true, reload: () => {} });
@@ -12,8 +10,4 @@ const NOT_YET: Site = { writable: false, runs: 0, branches: [], machines: [], me
 
 export function useSite(): Site {
   return useContext(SiteContext).data ?? NOT_YET;
-}
-
-export function useMetric(name: string): Metric {
-  return metricNamed(useSite().metrics, name);
 }

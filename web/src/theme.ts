@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { recall, remember } from "./storage";
 
-export type Theme = "light" | "dark";
+type Theme = "light" | "dark";
 
 const CHANGED = "torchgauge:theme";
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");

@@ -1,4 +1,4 @@
-/** The documents of the JSON API, with fields named as the server names them. */
+/** What the pages read of the JSON API, with fields named as the server names them. */
 
 export interface Metric {
   name: string;
@@ -91,8 +91,6 @@ export interface Sampling {
 
 export interface Sample {
   launch: number;
-  round: number;
-  iterations: number;
   latency_ms: number;
   ttft_ms: number | null;
 }
@@ -123,10 +121,10 @@ export interface Result extends BriefResult {
   revision: string | null;
   seed: number;
   command: string;
-  ab: { verdict: string; confidence: number } | null;
+  ab: { verdict: string } | null;
   demand: { weight_bytes: number | null; cache_bytes: number | null } | null;
   ledger?: Ledger | null;
-  predicted?: Record<"latency_ms" | "ttft_ms" | "tpot_ms" | "memory_bytes", number | null> | null;
+  predicted?: Record<"latency_ms" | "ttft_ms" | "tpot_ms", number | null> | null;
   log: string | null;
   outputs: string | null;
   generated_text?: string | null;
@@ -153,7 +151,6 @@ export interface Machine {
   cpu: string;
   cores: number;
   memory_bytes: number;
-  os: string;
 }
 
 export interface RunMark {
@@ -167,7 +164,6 @@ export interface RunInfo extends RunMark {
   finished_at: string | null;
   state: "running" | "finished" | "interrupted";
   branch: string;
-  command: string;
   machine: Machine;
   versions: Record<string, string>;
 }
@@ -260,14 +256,13 @@ export interface MachineReport {
   silent: boolean;
 }
 
-export interface Paged<T> {
+interface Paged<T> {
   total: number;
   items: T[];
 }
 
 export interface Overview {
   branch: string;
-  days: number;
   runs: number;
   failures: Paged<Failure>;
   regressions: Paged<Change>;
@@ -279,7 +274,7 @@ export interface Overview {
   machines: MachineReport[];
 }
 
-export interface ListedSeries extends PlacedSeries {
+interface ListedSeries extends PlacedSeries {
   runs: number;
   last_run: RunMark;
   status: string;
@@ -303,12 +298,12 @@ export interface Point {
 }
 
 /** The median and the noise band between confirmed changes. */
-export interface Level extends Required<Estimate> {
+interface Level extends Required<Estimate> {
   first_run: string;
   last_run: string;
 }
 
-export interface VersionChange {
+interface VersionChange {
   run: string;
   name: string;
   from: string;

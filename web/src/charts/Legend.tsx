@@ -12,7 +12,7 @@ type Shape =
   | "measured"
   | "unexplained";
 
-export type LegendEntry = [shape: Shape, meaning: string];
+type LegendEntry = [shape: Shape, meaning: string];
 
 export function Legend({ entries }: { entries: (LegendEntry | false)[] }): JSX.Element {
   return (

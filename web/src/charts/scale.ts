@@ -1,6 +1,6 @@
 import { formatTick } from "../format";
 
-export interface Scale {
+interface Scale {
   /** As a percentage of the width. */
   place: (value: number) => number;
   ticks: [value: number, text: string][];

@@ -3,7 +3,7 @@ import { useId } from "preact/hooks";
 import { update } from "../route";
 import { useSite } from "../site";
 
-export type Option = string | [value: string, text: string];
+type Option = string | [value: string, text: string];
 
 interface Props {
   label: string;

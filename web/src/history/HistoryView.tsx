@@ -6,10 +6,10 @@ import { Card } from "../components/Card";
 import { PageHeading } from "../components/Page";
 import { BranchSelect, Select } from "../components/Select";
 import { describeSeries } from "../components/SeriesName";
-import { formatCount, formatDate, formatWhole, known } from "../format";
-import { metricsNamed, titleOf, unitNote } from "../metrics";
+import { formatCount, formatDate, formatWhole } from "../format";
+import { metricNamed, metricsNamed, titleOf, unitNote } from "../metrics";
 import { href, hrefWith, update } from "../route";
-import { useMetric, useSite } from "../site";
+import { useSite } from "../site";
 import { HistoryChart } from "./HistoryChart";
 import { PointTable } from "./PointTable";
 import { zoomIn, zoomParams } from "./zoom";
@@ -55,8 +55,9 @@ export function HistoryView({
   onAccepted,
 }: Props): JSX.Element {
   const { points, changes } = history;
-  const metric = useMetric(metricName);
-  const offered = metricsNamed(useSite().metrics, [...history.metrics, metricName]);
+  const { metrics } = useSite();
+  const metric = metricNamed(metrics, metricName);
+  const offered = metricsNamed(metrics, [...history.metrics, metricName]);
   const zoom = zoomIn(query, points);
   const inView = zoom[1] - zoom[0] + 1;
   const lastRuns = (label: string, count: number): JSX.Element => (
@@ -87,13 +88,13 @@ export function HistoryView({
   const notes = [
     unitNote(metric),
     isDescribed && `${metric.better} is better`,
-    `${formatCount(inView, "run")}`,
+    formatCount(inView, "run"),
   ];
   return (
     <>
       <PageHeading
         title={history.model}
-        note={`${describeSeries(history, known(history.machine) ?? undefined)} · ${branch}`}
+        note={`${describeSeries(history, history.machine)} · ${branch}`}
       >
         <Select
           label="Metric"
@@ -126,7 +127,7 @@ export function HistoryView({
       </Card>
       {changes.length > 0 && (
         <Card title="Changes" note="newest first">
-          <ul class="events">
+          <ul>
             {[...changes].reverse().map((change) => (
               <ChangeRow
                 key={change.id}

@@ -8,7 +8,7 @@ import type { Zoom } from "./zoom";
 
 const COLOURS = ["accent", "muted", "line", "bad", "good", "absent"] as const;
 
-export type Palette = Record<(typeof COLOURS)[number], string> & { font: string };
+type Palette = Record<(typeof COLOURS)[number], string> & { font: string };
 
 /** A canvas cannot use CSS variables, so an element resolves them for it. */
 export function paletteOf(element: HTMLElement): Palette {

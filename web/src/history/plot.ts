@@ -4,7 +4,7 @@ import { formatDate, formatTick, known, unitLabel } from "../format";
 import { levelSpans, Marks, paletteOf } from "./marks";
 import type { Zoom } from "./zoom";
 
-export interface PlotEvents {
+interface PlotEvents {
   onHover: (index: number | null) => void;
   onZoom: (zoom: Zoom) => void;
   onOpen: (index: number) => void;

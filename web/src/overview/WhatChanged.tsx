@@ -96,7 +96,7 @@ function List({
   const shown = failures.length + steps.flat().length;
   return (
     <Card title={title} note={name === "failures" ? "newest first" : "largest first"}>
-      <ul class="events">
+      <ul>
         {failures.map((failure) => (
           <FailureRow key={failure.series_id} failure={failure} branch={overview.branch} />
         ))}

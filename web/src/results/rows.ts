@@ -2,8 +2,6 @@ import type { BriefResult, Estimate, RunTable, Series } from "../api/types";
 import type { OutcomeKind } from "../components/Outcome";
 
 export interface Row {
-  /** Position in the run, which identifies the row however the table is sorted. */
-  index: number;
   case: Series;
   /** Null for a case that was planned but has no result. */
   result: BriefResult | null;
@@ -15,7 +13,7 @@ export function rowsOf(run: RunTable): Row[] {
   return [
     ...run.results.map((result) => ({ case: result, result })),
     ...run.missing.map((planned) => ({ case: planned, result: null })),
-  ].map((row, index) => ({ ...row, index }));
+  ];
 }
 
 export function estimateOf(row: Pick<Row, "result">, metric: string): Estimate | null {
@@ -30,7 +28,7 @@ export function outcomeOf({ result }: Pick<Row, "result">): OutcomeKind {
   return known ? "known_failing" : "newly_failing";
 }
 
-export function isBaseline(row: Omit<Row, "index">): boolean {
+export function isBaseline(row: Row): boolean {
   const { backend, baseline, variant } = row.case;
   // `ab` measures a backend against itself, and that ratio is a real result.
   const speedup = estimateOf(row, "speedup");

@@ -1,5 +1,5 @@
-export type Direction = "asc" | "desc";
-export type SortValue = string | number | null;
+type Direction = "asc" | "desc";
+type SortValue = string | number | null;
 
 export interface Sort {
   key: string;

@@ -13,7 +13,7 @@ export function useOtherDevices(own: Row[], run: string | null): { rows: Row[]; 
     const devices = new Set(own.map((row) => row.case.device));
     const rows = rowsOf(data)
       .filter((row) => !devices.has(row.case.device))
-      .map((row) => ({ ...row, index: own.length + row.index, otherRun: data.run.id }));
+      .map((row) => ({ ...row, otherRun: data.run.id }));
     return { rows, note: rows.length === 0 ? `${data.run.id} has no other device.` : undefined };
   }, [own, run, data, error]);
 }

@@ -10,7 +10,7 @@ export const NIGHTS = 60;
 /** The first night on which `acme/slower`'s compiled generation on CUDA takes 20% longer. */
 export const SLOWER_FROM = 45;
 /** Likewise for `acme/faster`, which takes 10% less. */
-export const FASTER_FROM = 50;
+const FASTER_FROM = 50;
 export const NEW_TORCH_FROM = 40;
 export const WIDE_ROWS = 1100;
 
@@ -20,8 +20,7 @@ const NOW = Date.now();
 
 type Document = Record<string, unknown>;
 
-export const nightId = (night: number): string =>
-  night === NIGHTS - 1 ? LATEST : `night-${night}`;
+const nightId = (night: number): string => (night === NIGHTS - 1 ? LATEST : `night-${night}`);
 export const commitOf = (night: number): string =>
   (0xabc00000 + night).toString(16).padEnd(40, "f");
 export const timeOf = (night: number): string =>

@@ -5,7 +5,7 @@ import { test as base, expect } from "@playwright/test";
 import { everything } from "./documents";
 import { importRuns, type Server, serve } from "./program";
 
-export interface Store extends Server {
+interface Store extends Server {
   folder: string;
 }
 
