@@ -35,6 +35,10 @@ export function formatBytes(bytes: number): string {
   return (size === 1 ? whole.format(bytes) : formatNumber(bytes / size)) + suffix;
 }
 
+export function bytesIfAny(bytes: number | null | undefined): string | null {
+  return bytes ? formatBytes(bytes) : null;
+}
+
 /** The unit to write beside `formatValue`'s text; empty where that text has its own. */
 export function unitLabel(unit: string): string {
   return ["bytes", "x", "count"].includes(unit) ? "" : unit;
@@ -121,8 +125,17 @@ export function known(text: string): string | null {
   return text === "" || text === "unknown" ? null : text;
 }
 
+export function knownCommit(commit: string): string | null {
+  return /^[0-9a-f]{40}$/.test(commit) ? commit.slice(0, 8) : known(commit);
+}
+
 export function formatCommit(commit: string): string {
-  return /^[0-9a-f]{40}$/.test(commit) ? commit.slice(0, 8) : (known(commit) ?? DASH);
+  return knownCommit(commit) ?? DASH;
+}
+
+/** One line of the parts that have something to say. */
+export function dotted(parts: (string | number | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
 }
 
 export function formatWhole(count: number): string {

@@ -20,3 +20,7 @@ export function historyLink(series: string, branch: string, metric?: string): st
 export function compareLink(base: string, head: string): string {
   return href({ page: "compare", base, head });
 }
+
+export function compareWithPreviousLink(run: string): string {
+  return compareLink(`${run}~1`, run);
+}

@@ -3,11 +3,11 @@ import { fetchCase } from "../api/client";
 import type { CaseReply, Metric, Result } from "../api/types";
 import { Card } from "../components/Card";
 import { Command } from "../components/Command";
-import { type Fact, Facts } from "../components/Facts";
+import { type Fact, Facts, hasValue } from "../components/Facts";
 import { Page, PageHeading, type PageProps } from "../components/Page";
 import { describeSeries } from "../components/SeriesName";
 import { type Tile, Tiles } from "../components/Tiles";
-import { formatCommit, formatInterval, formatQuantity, formatTime, known } from "../format";
+import { formatInterval, formatQuantity, formatTime, known, knownCommit } from "../format";
 import { useResource } from "../hooks/useResource";
 import { historyLink, resultsLink } from "../links";
 import { metricsMeasured, titleOf } from "../metrics";
@@ -22,7 +22,7 @@ import { MemoryLedger } from "./MemoryLedger";
 import { SampleDistribution, TokenLatency } from "./SampleCharts";
 
 function FactCard({ title, facts }: { title: string; facts: Fact[] }): JSX.Element | null {
-  if (facts.every(([, value]) => value == null || value === "")) return null;
+  if (!facts.some(hasValue)) return null;
   return (
     <Card title={title}>
       <div class="card-body">
@@ -82,7 +82,7 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
               </a>,
             ],
             ["Started", formatTime(run.started_at)],
-            ["Commit", known(run.commit) && formatCommit(run.commit)],
+            ["Commit", knownCommit(run.commit)],
             ["Branch", run.branch],
             ["torch", run.versions.torch],
           ]}

@@ -4,7 +4,7 @@ import { Legend } from "../charts/Legend";
 import { Card } from "../components/Card";
 import { type Fact, Facts } from "../components/Facts";
 import { Table, type TableColumn } from "../components/Table";
-import { DASH, formatBytes } from "../format";
+import { bytesIfAny, DASH, formatBytes } from "../format";
 
 const STAGES: Record<LedgerEntry["stage"], string> = {
   start: "At start",
@@ -20,13 +20,12 @@ function bytes(count: number | null): string {
 }
 
 function planFacts(plan: MemoryPlan): Fact[] {
-  const some = (count: number | null): string | null => (count ? formatBytes(count) : null);
   return [
-    ["Weights", some(plan.weight_bytes)],
-    ["KV cache", some(plan.cache_bytes)],
-    ["Activations", some(plan.activation_bytes)],
+    ["Weights", bytesIfAny(plan.weight_bytes)],
+    ["KV cache", bytesIfAny(plan.cache_bytes)],
+    ["Activations", bytesIfAny(plan.activation_bytes)],
     ...plan.arena_bytes.map((arena, index): Fact => [`Arena ${index + 1}`, bytes(arena)]),
-    ["Logits", some(plan.logit_bytes)],
+    ["Logits", bytesIfAny(plan.logit_bytes)],
   ];
 }
 

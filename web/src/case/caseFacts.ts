@@ -1,7 +1,7 @@
 import type { Accuracy, Metric, Result, Sampling } from "../api/types";
 import type { Fact } from "../components/Facts";
 import {
-  formatBytes,
+  bytesIfAny,
   formatError,
   formatQuantity,
   formatSettings,
@@ -76,12 +76,13 @@ export function caseFacts(result: Result): Fact[] {
 }
 
 export function memoryFacts(result: Result, metrics: Metric[]): Fact[] {
-  const bytes = (count?: number | null): string | null => (count ? formatBytes(count) : null);
   const demand = result.ledger?.planned ? null : result.demand;
   return [
-    ...metrics.map((metric): Fact => [metric.label, bytes(result.metrics[metric.name]?.value)]),
-    ["Weights need", bytes(demand?.weight_bytes)],
-    ["KV cache needs", bytes(demand?.cache_bytes)],
+    ...metrics.map(
+      (metric): Fact => [metric.label, bytesIfAny(result.metrics[metric.name]?.value)],
+    ),
+    ["Weights need", bytesIfAny(demand?.weight_bytes)],
+    ["KV cache needs", bytesIfAny(demand?.cache_bytes)],
   ];
 }
 

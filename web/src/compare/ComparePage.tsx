@@ -3,7 +3,7 @@ import { get } from "../api/client";
 import type { Comparison, RunInfo } from "../api/types";
 import { Page, PageHeading, type PageProps } from "../components/Page";
 import { type Tile, Tiles } from "../components/Tiles";
-import { DASH, formatCommit, formatShare, formatTime, formatWhole, known } from "../format";
+import { DASH, dotted, formatShare, formatTime, formatWhole, known, knownCommit } from "../format";
 import { useResource } from "../hooks/useResource";
 import { resultsLink } from "../links";
 import { countIn, href } from "../route";
@@ -16,13 +16,13 @@ function Side({ name, run }: { name: string; run: RunInfo }): JSX.Element {
   const facts = [
     formatTime(run.started_at),
     run.branch,
-    known(run.commit) && formatCommit(run.commit),
+    knownCommit(run.commit),
     known(run.machine.name),
   ];
   return (
     <p>
       <span class="muted">{name}</span> <a href={resultsLink(run.id)}>{run.id}</a>
-      <small>{facts.filter(Boolean).join(" · ")}</small>
+      <small>{dotted(facts)}</small>
     </p>
   );
 }

@@ -7,12 +7,15 @@ interface Props {
   layout: "inline" | "stacked" | "rows";
 }
 
+export function hasValue([, value]: Fact): boolean {
+  return value != null && value !== "";
+}
+
 /** Leaves out facts with no value: an imported run may lack nearly all of them. */
 export function Facts({ facts, layout }: Props): JSX.Element {
-  const known = facts.filter(([, value]) => value != null && value !== "");
   return (
     <dl class={`facts facts-${layout}`}>
-      {known.map(([label, value]) => (
+      {facts.filter(hasValue).map(([label, value]) => (
         <div key={label}>
           <dt>{label}</dt>
           <dd>{value}</dd>

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type uPlot from "uplot";
 import type { History, Metric, Point } from "../api/types";
 import { Status } from "../components/Outcome";
-import { formatCommit, formatInterval, formatQuantity, formatTime, known } from "../format";
+import { dotted, formatInterval, formatQuantity, formatTime, knownCommit } from "../format";
 import { outcomeLink } from "../links";
 import { titleOf } from "../metrics";
 import { go, update } from "../route";
@@ -30,10 +30,7 @@ function Readout({ history, metric, point }: Omit<Props, "zoom"> & { point: Poin
         <span class="muted">{formatInterval(point, metric.unit)}</span>
       </p>
       <p>{point.run}</p>
-      <small>
-        {formatTime(point.started_at)}
-        {known(point.commit) && ` · ${formatCommit(point.commit)}`}
-      </small>
+      <small>{dotted([formatTime(point.started_at), knownCommit(point.commit)])}</small>
       {notesOn(history, point.run).map((note) => (
         <p key={note}>{note}</p>
       ))}

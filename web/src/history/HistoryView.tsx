@@ -6,7 +6,7 @@ import { Card } from "../components/Card";
 import { PageHeading } from "../components/Page";
 import { BranchSelect, Select } from "../components/Select";
 import { describeSeries } from "../components/SeriesName";
-import { formatCount, formatDate, formatWhole } from "../format";
+import { dotted, formatCount, formatDate, formatWhole } from "../format";
 import { metricNamed, metricsNamed, titleOf, unitNote } from "../metrics";
 import { href, hrefWith, update } from "../route";
 import { useSite } from "../site";
@@ -29,7 +29,7 @@ function Standing({ change }: { change: Change }): JSX.Element {
       <span class="sentence">
         {state} {direction}
       </span>
-      <small>{notes.filter(Boolean).join(" · ")}</small>
+      <small>{dotted(notes)}</small>
       {accepted && (
         <small>
           Accepted {formatDate(accepted.at)}: {accepted.reason}
@@ -107,7 +107,7 @@ export function HistoryView({
           Other series
         </a>
       </PageHeading>
-      <Card title={titleOf(metric)} note={notes.filter(Boolean).join(" · ")} controls={ranges}>
+      <Card title={titleOf(metric)} note={dotted(notes)} controls={ranges}>
         {points.some(({ value }) => value !== null) ? (
           <div class="card-body">
             <HistoryChart history={history} metric={metric} zoom={zoom} />

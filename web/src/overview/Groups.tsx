@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import type { Group, Metric, Overview, Trend } from "../api/types";
 import { Sparkline } from "../charts/Sparkline";
 import { Card } from "../components/Card";
+import { Dash } from "../components/Dash";
 import { Table, type TableColumn } from "../components/Table";
 import { Tally } from "../components/Tally";
 import {
-  DASH,
   formatCount,
   formatDate,
   formatQuantity,
@@ -24,7 +24,7 @@ interface FigureProps {
 }
 
 function Figure({ trend, format, coverage }: FigureProps): JSX.Element {
-  if (trend?.value == null) return <span class="muted">{DASH}</span>;
+  if (trend?.value == null) return <Dash />;
   const first = trend.trend.find((value) => value !== null) ?? trend.value;
   return (
     <div class="figure">

@@ -4,9 +4,9 @@ import type { Overview } from "../api/types";
 import { Page, PageHeading, type PageProps } from "../components/Page";
 import { BranchSelect, Select } from "../components/Select";
 import { Tally } from "../components/Tally";
-import { formatAge, formatCommit, formatCount, known } from "../format";
+import { dotted, formatAge, formatCount, known, knownCommit } from "../format";
 import { useResource } from "../hooks/useResource";
-import { compareLink, resultsLink } from "../links";
+import { compareWithPreviousLink, resultsLink } from "../links";
 import { countIn, href, update } from "../route";
 import { Groups } from "./Groups";
 import { Machines, SilentMachines } from "./Machines";
@@ -20,19 +20,19 @@ function LatestRun({ overview }: { overview: Overview }): JSX.Element | null {
   const run = overview.machines.find(({ last_run }) => last_run.id === latest.id)?.last_run;
   const facts = [
     formatAge(latest.started_at),
-    known(latest.commit) && formatCommit(latest.commit),
+    knownCommit(latest.commit),
     run && known(run.machine.name),
   ];
   return (
     <section class="card latest" aria-label="Latest run">
       <p>
         <span class="muted">Latest run</span> <strong>{latest.id}</strong>
-        <small>{facts.filter(Boolean).join(" · ")}</small>
+        <small>{dotted(facts)}</small>
       </p>
       {run && <Tally summary={run.summary} />}
       <div class="controls">
         {overview.runs > 1 && (
-          <a class="button" href={compareLink(`${latest.id}~1`, latest.id)}>
+          <a class="button" href={compareWithPreviousLink(latest.id)}>
             Compare with previous
           </a>
         )}

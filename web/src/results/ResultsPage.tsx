@@ -3,7 +3,7 @@ import { fetchResults } from "../api/client";
 import { Page, PageHeading, type PageProps } from "../components/Page";
 import { Tally } from "../components/Tally";
 import { useResource } from "../hooks/useResource";
-import { compareLink } from "../links";
+import { compareWithPreviousLink } from "../links";
 import { REPORT } from "../report";
 import { href, hrefWith, update } from "../route";
 import { useSite } from "../site";
@@ -29,7 +29,7 @@ export function ResultsPage({ query }: PageProps): JSX.Element {
             {!REPORT && runs > 1 && (
               <>
                 <RunPicker label="Run" value={table.run.id} onChange={(run) => update({ run })} />
-                <a class="button" href={compareLink(`${table.run.id}~1`, table.run.id)}>
+                <a class="button" href={compareWithPreviousLink(table.run.id)}>
                   Compare with previous
                 </a>
               </>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Machine, RunHeader } from "../api/types";
 import { Facts } from "../components/Facts";
-import { formatBytes, formatCommit, formatCount, formatTime, known } from "../format";
+import { bytesIfAny, dotted, formatCount, formatTime, known, knownCommit } from "../format";
 
 const STATE_NOTES: Record<RunHeader["state"], [name: string, meaning: string] | null> = {
   finished: null,
@@ -11,12 +11,8 @@ const STATE_NOTES: Record<RunHeader["state"], [name: string, meaning: string] | 
 };
 
 function machineText({ name, cores, memory_bytes }: Machine): string {
-  const parts = [
-    known(name),
-    cores && formatCount(cores, "core"),
-    memory_bytes && formatBytes(memory_bytes),
-  ];
-  return parts.filter(Boolean).join(" · ");
+  const parts = [known(name), cores && formatCount(cores, "core"), bytesIfAny(memory_bytes)];
+  return dotted(parts);
 }
 
 export function RunFacts({ run }: { run: RunHeader }): JSX.Element {
@@ -31,7 +27,7 @@ export function RunFacts({ run }: { run: RunHeader }): JSX.Element {
           ["CPU", run.machine.cpu],
           ["torch", run.versions.torch],
           ["transformers", run.versions.transformers],
-          ["Commit", known(run.commit) && formatCommit(run.commit)],
+          ["Commit", knownCommit(run.commit)],
           ["Branch", run.branch],
         ]}
       />

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import type { Metric, Series } from "../api/types";
+import { Dash } from "../components/Dash";
 import { Outcome } from "../components/Outcome";
-import { DASH, formatCount, formatInterval, formatSettings, formatValue, known } from "../format";
+import { formatCount, formatInterval, formatSettings, formatValue, known } from "../format";
 import { estimateOf, isBaseline, outcomeOf, type Row } from "./rows";
 
 const VERDICT_MEANINGS: Record<string, string> = {
@@ -13,10 +14,6 @@ const VERDICT_MEANINGS: Record<string, string> = {
   PASS_BUT_FLAKY: "Passed, but is known to be flaky",
   FAIL_BUT_FLAKY: "Did not pass, but is known to be flaky",
 };
-
-export function Dash(): JSX.Element {
-  return <span class="muted">{DASH}</span>;
-}
 
 export function ModelMarks({ of }: { of: Pick<Series, "weights" | "config"> }): JSX.Element {
   const overrides = formatSettings(of.config);

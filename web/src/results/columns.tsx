@@ -1,8 +1,9 @@
 import type { Metric } from "../api/types";
+import { Dash } from "../components/Dash";
 import type { OutcomeKind } from "../components/Outcome";
 import { caseLink } from "../links";
 import { unitNote } from "../metrics";
-import { Dash, MetricCell, ModelMarks, SpeedupCell, StatusCell } from "./cells";
+import { MetricCell, ModelMarks, SpeedupCell, StatusCell } from "./cells";
 import { type Identity, type IdentityField, summaryOf } from "./identity";
 import { estimateOf, isBaseline, outcomeOf, type Row } from "./rows";
 import type { SortedColumn } from "./SortedTable";

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { Metric } from "../api/types";
+import { Dash } from "../components/Dash";
 import { Outcome } from "../components/Outcome";
 import { formatInterval, formatQuantity } from "../format";
 import { caseLink } from "../links";
 import { titleOf } from "../metrics";
-import { Dash } from "./cells";
 import { identityColumn, modelColumn } from "./columns";
 import type { Identity } from "./identity";
 import type { PivotRow } from "./pivot";

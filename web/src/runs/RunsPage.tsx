@@ -8,7 +8,7 @@ import { Table, type TableColumn } from "../components/Table";
 import { Tally } from "../components/Tally";
 import { DASH, formatCommit, formatCount, formatDuration, formatTime, known } from "../format";
 import { useResource } from "../hooks/useResource";
-import { compareLink, resultsLink } from "../links";
+import { compareWithPreviousLink, resultsLink } from "../links";
 import { countIn, href, update } from "../route";
 import { useSite } from "../site";
 
@@ -42,7 +42,7 @@ const COLUMNS: TableColumn<RunHeader>[] = [
   {
     label: "Compare",
     kind: "numeric",
-    cell: ({ id }) => <a href={compareLink(`${id}~1`, id)}>with previous</a>,
+    cell: ({ id }) => <a href={compareWithPreviousLink(id)}>with previous</a>,
   },
 ];
 
