@@ -1,17 +1,14 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ApiError, acceptChanges } from "../api/client";
-import type { Change } from "../api/types";
 import { Command } from "../components/Command";
 import { describeSeries } from "../components/SeriesName";
-import { formatChange } from "../format";
-import { metricNamed, titleOf } from "../metrics";
 import { useSite } from "../site";
 import { recall, remember } from "../storage";
+import { describeChanges, type Step } from "./step";
 
 interface Props {
-  /** Of one series. */
-  changes: [Change, ...Change[]];
+  changes: Step;
   onAccepted: () => void;
   onClose: () => void;
 }
@@ -57,12 +54,7 @@ export function AcceptDialog({ changes, onAccepted, onClose }: Props): JSX.Eleme
         <p>
           <strong>{changes[0].model}</strong>
           <small>{describeSeries(changes[0], changes[0].machine)}</small>
-          {changes
-            .map(
-              ({ metric, ratio }) =>
-                `${titleOf(metricNamed(metrics, metric))} ${formatChange(ratio)}`,
-            )
-            .join(", ")}
+          {describeChanges(changes, metrics)}
         </p>
         <p class="muted">It will no longer fail the gate. A later step still will.</p>
         <label class="dialog-field">

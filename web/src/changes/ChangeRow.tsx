@@ -1,15 +1,12 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Change } from "../api/types";
 import { Delta } from "../components/Delta";
-import { formatChange, formatDate, formatQuantity } from "../format";
+import { formatDate, formatQuantity } from "../format";
 import { metricNamed, titleOf } from "../metrics";
 import { useSite } from "../site";
 import { AcceptDialog } from "./AcceptDialog";
 import { CommitRange } from "./CommitRange";
-
-/** The metrics that moved together in one series, the largest first. */
-export type Step = [Change, ...Change[]];
+import { describeChanges, type Step } from "./step";
 
 interface Props {
   step: Step;
@@ -22,9 +19,6 @@ export function ChangeRow({ step, subject, onAccepted }: Props): JSX.Element {
   const [accepting, setAccepting] = useState(false);
   const [change, ...others] = step;
   const metric = metricNamed(metrics, change.metric);
-  const also = others.map(
-    (other) => `${titleOf(metricNamed(metrics, other.metric))} ${formatChange(other.ratio)}`,
-  );
   const acceptable = change.direction === "regression" && change.standing !== "settled";
   return (
     <li class="event">
@@ -37,7 +31,7 @@ export function ChangeRow({ step, subject, onAccepted }: Props): JSX.Element {
         {titleOf(metric)} {formatQuantity(change.before, metric.unit)} →{" "}
         <strong>{formatQuantity(change.after, metric.unit)}</strong>{" "}
         {change.gradual && <span class="tag">gradual</span>}
-        {also.length > 0 && <small>with {also.join(", ")}</small>}
+        {others.length > 0 && <small>with {describeChanges(others, metrics)}</small>}
       </div>
       <div class="event-when">
         <CommitRange

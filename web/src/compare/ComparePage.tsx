@@ -10,7 +10,8 @@ import { countIn, href } from "../route";
 import { useSite } from "../site";
 import { MetricChanges, PAGE_SIZE } from "./MetricChanges";
 import { RunNames } from "./RunNames";
-import { Environment, Means, StatusChanges } from "./Summaries";
+import { StatusChanges } from "./StatusChanges";
+import { Environment, Means } from "./Summaries";
 
 function Side({ name, run }: { name: string; run: RunInfo }): JSX.Element {
   const facts = [

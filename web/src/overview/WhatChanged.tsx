@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
-import type { Change, Failure, Overview } from "../api/types";
-import { ChangeRow, type Step } from "../changes/ChangeRow";
+import type { Failure, Overview } from "../api/types";
+import { ChangeRow } from "../changes/ChangeRow";
 import { CommitRange } from "../changes/CommitRange";
+import { stepsOf } from "../changes/step";
 import { Card } from "../components/Card";
 import { Status } from "../components/Outcome";
 import { SeriesName } from "../components/SeriesName";
@@ -37,16 +38,6 @@ const FEWEST_RUNS_TO_JUDGE = 5;
 export function limitFor(query: URLSearchParams): number {
   const rows = LISTS.map(({ name }) => countIn(query, name));
   return Math.min(MOST_ITEMS, 4 * Math.max(FIRST_ROWS, ...rows));
-}
-
-/** One slowdown shows in latency, speedup and TPOT at once, and is one thing to read. */
-function stepsOf(changes: Change[]): Step[] {
-  const steps = new Map<string, Step>();
-  for (const change of changes) {
-    const key = `${change.series_id} ${change.direction} ${change.first_run}`;
-    steps.set(key, [...(steps.get(key) ?? []), change] as Change[] as Step);
-  }
-  return [...steps.values()];
 }
 
 function FailureRow({ failure, branch }: { failure: Failure; branch: string }): JSX.Element {
