@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { LATEST, MARKUP_LOG, MARKUP_MESSAGE, MARKUP_NAME } from "./support/documents";
+import { LATEST, MARKUP_LOG, MARKUP_MESSAGE, MARKUP_NAME, plainRun } from "./support/documents";
 import { test } from "./support/fixtures";
 import { card, downloadCsv, everyPage, open, seriesOf } from "./support/pages";
 
@@ -45,15 +45,11 @@ test("every start of a formula is disarmed, and a negative number is not", async
   const formulas = ["=1", "+1", "-1", "@SUM(1)", "\t=1", "\r=1", " =1", "＝1"];
   const results = [...formulas, "a=1"].map((message, index) => ({
     model: `m${index}`,
-    backend: "eager",
-    mode: "forward",
-    device: "cpu",
-    dtype: "float32",
     status: "fail_accuracy",
     message,
     metrics: { "=drift": -3 },
   }));
-  const { url } = await serveRuns([{ id: "one", started_at: "2026-01-01", results }]);
+  const { url } = await serveRuns([plainRun(results)]);
   await open(page, url, { page: "results" });
   const records = await downloadCsv(page);
   expect(records.map(({ message }) => message)).toEqual([

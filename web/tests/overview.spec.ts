@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { commitOf, LATEST, MARKUP_NAME, nights, SLOWER_FROM } from "./support/documents";
+import { commitOf, LATEST, MARKUP_NAME, nights, plainRun, SLOWER_FROM } from "./support/documents";
 import { test } from "./support/fixtures";
 import { card, link, menu, open, rows, title } from "./support/pages";
 
@@ -69,13 +69,9 @@ test("a step of one night is only suspected", async ({ page, serveRuns }) => {
 test("a long list shows more on request", async ({ page, serveRuns }) => {
   const results = Array.from({ length: 30 }, (_, index) => ({
     model: `broken-${index}`,
-    backend: "eager",
-    mode: "forward",
-    device: "cpu",
-    dtype: "float32",
     status: "OOM",
   }));
-  await open(page, (await serveRuns([{ id: "bad", started_at: "2026-01-01", results }])).url);
+  await open(page, (await serveRuns([plainRun(results)])).url);
   const failures = card(page, "New failures").getByRole("listitem");
   await expect(failures).toHaveCount(5);
   await link(page, "Show more").click();

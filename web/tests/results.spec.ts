@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { sortedBy } from "../src/results/sort";
-import { LATEST, MARKUP_NAME, WIDE_ROWS } from "./support/documents";
+import { LATEST, MARKUP_NAME, plainRun, WIDE_ROWS } from "./support/documents";
 import { test } from "./support/fixtures";
 import {
   card,
@@ -110,33 +110,22 @@ test("a pivot puts modes, backends or devices side by side", async ({ page, stor
 });
 
 test("cases that differ only along a pivot keep a cell each", async ({ page, serveRuns }) => {
-  const shared = { model: "m", backend: "eager", device: "cpu", dtype: "float32", status: "pass" };
   const results = [0, 16, 64].map((new_tokens) => ({
-    ...shared,
     new_tokens,
     mode: new_tokens ? "generate" : "forward",
     metrics: { latency_ms: 1 + new_tokens },
   }));
-  const { url } = await serveRuns([{ id: "one", started_at: "2026-01-01", results }]);
+  const { url } = await serveRuns([plainRun(results)]);
   await open(page, url, { page: "results", pivot: "mode" });
   await expect(page.locator(".pivot-cell strong")).toHaveText(["1.00 ms", "17.0 ms", "65.0 ms"]);
   await expect(header(page, "at:generate · 64 new tokens")).toBeVisible();
 });
 
 test("a pivot by device takes the other device from another run", async ({ page, serveRuns }) => {
-  const shared = {
-    model: "m",
-    backend: "eager",
-    mode: "forward",
-    dtype: "float32",
-    status: "pass",
-  };
   const { url } = await serveRuns(
-    ["cuda", "rocm"].map((device, index) => ({
-      id: `on-${device}`,
-      started_at: "2026-01-01",
-      results: [{ ...shared, device, metrics: { latency_ms: 10 + index } }],
-    })),
+    ["cuda", "rocm"].map((device, index) =>
+      plainRun([{ device, metrics: { latency_ms: 10 + index } }], `on-${device}`),
+    ),
   );
   await open(page, url, { page: "results", run: "on-cuda" });
   await menu(page, "Pivot").selectOption("device");

@@ -144,6 +144,16 @@ const SPARSE: Document = {
   })),
 };
 
+/** A run of passing eager cases on the CPU, but for what `results` say. */
+export function plainRun(results: Document[], id = "one"): Document {
+  const plain = { model: "m", backend: "eager", mode: "forward", device: "cpu", dtype: "float32" };
+  return {
+    id,
+    started_at: "2026-01-01",
+    results: results.map((result) => ({ ...plain, status: "pass", ...result })),
+  };
+}
+
 export function nights(count = NIGHTS): Document[] {
   return Array.from({ length: count }, (_, index) => nightly(NIGHTS - count + index));
 }
