@@ -31,7 +31,8 @@ Bench::Bench(const std::optional<std::string>& python, bool cold, Workers& worke
       sources_(installation_, workers, progress),
       placer_(installation_, workers, hardware_, sources_),
       library_(installation_, workers, progress),
-      packages_(installation_, progress, scratch_.path(), cold) {
+      packages_(installation_, progress, scratch_.path(), cold,
+                [this](const Case& spec) { return orders_of(spec); }) {
   for (const char* part : {"scratch", "weights", "packages", "workers"})
     TemporaryFolder::remove_abandoned(cache_folder() / part);
 }
@@ -75,7 +76,14 @@ protocol::Load Bench::shared_load(const Case& workload, const fs::path& folder) 
   return load;
 }
 
-void Bench::equip(Side& side, const fs::path& folder) {
+std::vector<PackageOrder> Bench::orders_of(const Case& spec) {
+  TimeLimit limit{.allowed = spec.timeout};
+  const protocol::ModelFiles files = sources_.without_weights(spec, limit);
+  return packages_.orders(spec, files,
+                          !library_.inspect(spec, files, limit).dimensions.features.empty());
+}
+
+void Bench::equip(Side& side, std::span<const Case> upcoming, const fs::path& folder) {
   const Case& spec = side.spec;
   side.load.backend = spec.series.backend;
   side.load.cudagraphs = spec.own_options().cudagraphs;
@@ -83,7 +91,9 @@ void Bench::equip(Side& side, const fs::path& folder) {
   side.cold = cold_;
   const Compiles compiles = spec.kind().compiles;
   if (compiles == Compiles::kAheadOfTime || compiles == Compiles::kElsewhere) {
-    side.load.packages = side.compiled.emplace(packages_.get(spec, side.load, side.limit)).packages;
+    const auto orders = packages_.orders(spec, side.load.model, side.load.features.has_value());
+    side.load.packages =
+        side.compiled.emplace(packages_.get(orders, upcoming, side.limit)).packages;
     if (side.plan) take_arenas(side.load.packages, *side.plan);
   } else if (compiles == Compiles::kJustInTime) {
     side.load.compiler = name_of(spec.compile.compiler);
@@ -93,7 +103,8 @@ void Bench::equip(Side& side, const fs::path& folder) {
   }
 }
 
-void Bench::prepare(std::span<Side> sides, const fs::path& folder, Conditions& conditions) {
+void Bench::prepare(std::span<Side> sides, std::span<const Case> upcoming, const fs::path& folder,
+                    Conditions& conditions) {
   if (std::ranges::none_of(sides, &Side::is_wanted)) return;
   attempt_or_warn("no share of the limits, and no memory plan", conditions.warnings,
                   [&] { size_up(sides, conditions); });
@@ -102,7 +113,7 @@ void Bench::prepare(std::span<Side> sides, const fs::path& folder, Conditions& c
   for (Side& side : sides) {
     if (!side.failure) side.failure = no_model;
     side.load = load;
-    side.step([&] { equip(side, folder); });
+    side.step([&] { equip(side, upcoming, folder); });
   }
 }
 

@@ -23,7 +23,9 @@ class Bench {
   [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
 
   /// Finds the model, plans its memory, makes the inputs and compiles, with `folder` for the files.
-  void prepare(std::span<Side> sides, const fs::path& folder, Conditions& conditions);
+  /// It may also compile for the `upcoming` cases.
+  void prepare(std::span<Side> sides, std::span<const Case> upcoming, const fs::path& folder,
+               Conditions& conditions);
   void judge(std::span<Side> sides, const fs::path& folder);
   /// What the device can do.
   void find_limits(std::span<const Side> sides, Conditions& conditions);
@@ -32,7 +34,9 @@ class Bench {
   /// Comes before any weights are fetched or written, to warn of a case that will not fit.
   void size_up(std::span<Side> sides, Conditions& conditions);
   protocol::Load shared_load(const Case& workload, const fs::path& folder);
-  void equip(Side& side, const fs::path& folder);
+  /// Needs no weights.
+  std::vector<PackageOrder> orders_of(const Case& spec);
+  void equip(Side& side, std::span<const Case> upcoming, const fs::path& folder);
   void decode_text(Side& side);
 
   bool cold_;

@@ -105,10 +105,4 @@ std::optional<CompiledGraph> Compilation::poll(TimeLimit& limit) {
   return compiled;
 }
 
-CompiledGraph Compilation::finish(TimeLimit& limit) {
-  while (true) {
-    if (auto compiled = poll(limit)) return *std::move(compiled);
-  }
-}
-
 }  // namespace torchgauge

@@ -34,7 +34,6 @@ class Compilation {
 
   /// Waits a moment. It must be called again soon, until it gives the result.
   std::optional<CompiledGraph> poll(TimeLimit& limit);
-  CompiledGraph finish(TimeLimit& limit);
 
  private:
   Client tool_;

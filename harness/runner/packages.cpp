@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <list>
 #include <set>
 
 #include "harness/base/digest.hpp"
 #include "harness/runner/fingerprint.hpp"
 #include "harness/runner/machine.hpp"
 #include "harness/runner/model_library.hpp"
+#include "harness/runner/stored_packages.hpp"
 
 namespace torchgauge {
 namespace {
@@ -26,37 +28,22 @@ std::set<std::string> compiler_settings() {
   return settings;
 }
 
-fs::path manifest_of(const fs::path& entry) { return fs::path(entry).concat(".json"); }
-
-/// Named by its content, so that two runs that compile the same key never replace each other's
-/// file.
-fs::path package_of(const fs::path& entry, const Json& manifest) {
-  return fs::path(entry).concat(fmt::format(
-      ".{}{}", manifest.at("digest").get<std::string>(),
-      suffix_of(manifest.at("key").at("request").at("target").get<protocol::Target>())));
-}
-
-/// A damaged entry counts as absent, and is compiled again.
-std::optional<protocol::Package> read_entry(const fs::path& entry) {
-  try {
-    const Json manifest = read_json_object(manifest_of(entry));
-    const fs::path package = package_of(entry, manifest);
-    if (manifest.at("digest") != digest(MappedFile(package).bytes())) return std::nullopt;
-    protocol::Package found = manifest.at("package");
-    found.path = package;
-    return found;
-  } catch (const InputError&) {
-    return std::nullopt;
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+std::size_t compiles_at_once() {
+  constexpr double kMost = 4;
+  constexpr double kBytesEach = 4.0 * (1 << 30);
+  return static_cast<std::size_t>(std::min(
+      {kMost, static_cast<double>(describe_machine().cores), usable_memory_bytes() / kBytesEach}));
 }
 
 }  // namespace
 
 PackageCache::PackageCache(const Installation& installation, Progress& progress, fs::path scratch,
-                           bool cold)
-    : installation_(installation), progress_(progress), scratch_(std::move(scratch)), cold_(cold) {}
+                           bool cold, OrdersOf orders_of)
+    : installation_(installation),
+      progress_(progress),
+      scratch_(std::move(scratch)),
+      cold_(cold),
+      orders_of_(std::move(orders_of)) {}
 
 const Json& PackageCache::toolchain(const std::string& backend) {
   Json& known = toolchains_[backend];
@@ -75,56 +62,123 @@ const Json& PackageCache::toolchain(const std::string& backend) {
   return known;
 }
 
-CompileCost PackageCache::compile(const Case& spec, protocol::Compile request,
-                                  const fs::path& entry, const Json& key, TimeLimit& limit) {
-  const TemporaryFolder staging(entry.parent_path());
-  request.output = staging.path() / ("package" + suffix_of(request.target));
-  const auto [reply, cost] =
-      Compilation(installation_, spec, request, cold_, progress_).finish(limit);
-  const protocol::Package package{.weights = reply.weights,
-                                  .cache = reply.cache,
-                                  .constants = reply.constants,
-                                  .arena_bytes = reply.arena_bytes};
-  const Json about{{"model", spec.series.model},
-                   {"backend", spec.series.backend},
-                   {"graph", request.graph.role},
-                   {"dtype", spec.series.dtype},
-                   {"torch", installation_.versions().at("torch")}};
-  const Json manifest{{"key", key},
-                      {"about", about},
-                      {"package", package},
-                      {"digest", digest(MappedFile(request.output).bytes())}};
-  fs::rename(request.output, package_of(entry, manifest));
-  write_atomically(manifest_of(entry), dump_json(manifest));
-  return cost;
+std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol::ModelFiles& model,
+                                               bool hears) {
+  std::vector<PackageOrder> orders;
+  for (const auto& [name, request] : graph_jobs(spec, model, hears)) {
+    Json key{{"request", request},
+             {"device", spec.series.device_name},
+             {"toolchain", toolchain(spec.series.backend)}};
+    key["request"]["model"] = key_of(request.model);
+    // Or the two modes would share an encoder, and one would lose its compile time.
+    if (cold_) key["mode"] = spec.series.mode;
+    orders.push_back(
+        {.spec = spec,
+         .request = request,
+         .key = key,
+         .entry = (cold_ ? scratch_ : cache_folder()) / "packages" / digest(dump_json(key))});
+  }
+  return orders;
 }
 
-CompiledCase PackageCache::get(const Case& spec, const protocol::Load& load, TimeLimit& limit) {
-  const Series& series = spec.series;
+/// Not if the compile is being measured, or holds the weights, or may time kernels to choose among.
+bool PackageCache::may_share_the_machine(const Case& spec) const {
+  const auto tunes = [](const std::string& setting) {
+    return setting.find("AUTOTUNE") != std::string::npos;
+  };
+  return !cold_ && !spec.skip_reason && spec.kind().compiles == Compiles::kAheadOfTime &&
+         spec.series.device == Device::kCpu && !compiles_with_weights(spec) &&
+         spec.own_options().inductor_settings().empty() &&
+         std::ranges::none_of(compiler_settings(), tunes);
+}
+
+std::vector<PackageOrder> PackageCache::companions_of(const PackageOrder& order,
+                                                      std::span<const Case> upcoming) {
+  constexpr int kCasesAhead = 16;
+  std::vector<PackageOrder> companions;
+  if (!may_share_the_machine(order.spec)) return companions;
+  const std::size_t at_once = compiles_at_once();
+  const auto has_room = [&] { return companions.size() + 1 < at_once; };
+  int looked_at = 0;
+  for (const Case& spec : upcoming) {
+    if (!has_room() || looked_at == kCasesAhead) break;
+    if (!may_share_the_machine(spec)) continue;
+    ++looked_at;
+    // What fails here fails again in its own case's turn, which reports it.
+    attempt([&] {
+      for (PackageOrder& other : orders_of_(spec)) {
+        if (has_room() && other.entry != order.entry && !find_package(other.entry) &&
+            early_.try_emplace(other.entry).second)
+          companions.push_back(std::move(other));
+      }
+    });
+  }
+  return companions;
+}
+
+CompileCost PackageCache::build(const PackageOrder& order,
+                                const std::vector<PackageOrder>& companions, TimeLimit& limit) {
+  progress_.stage(fmt::format(
+      "building the {} package{}", order.spec.series.backend,
+      companions.empty() ? "" : fmt::format(", and {} more beside it", companions.size())));
+  std::optional<PackageBuild> own(std::in_place, installation_, order, cold_, progress_);
+  struct Early {
+    std::unique_ptr<PackageBuild> build;
+    TimeLimit limit;
+  };
+  std::list<Early> others;
+  for (const PackageOrder& other : companions) {
+    attempt([&] {
+      others.push_back(
+          {.build = std::make_unique<PackageBuild>(installation_, other, cold_, progress_),
+           .limit = {.allowed = other.spec.timeout}});
+    });
+  }
+  const auto has_ended = [&](Early& other) {
+    std::optional<CompileCost> cost;
+    if (attempt([&] { cost = other.build->poll(other.limit); })) return true;
+    if (cost) early_[other.build->entry()] = {.cost = *cost, .used = other.limit.used};
+    return cost.has_value();
+  };
+  std::optional<CompileCost> cost;
+  while (!(cost = own->poll(limit))) others.remove_if(has_ended);
+  own.reset();
+  while (!others.empty()) others.remove_if(has_ended);
+  return *cost;
+}
+
+std::optional<CompileCost> PackageCache::provide(const PackageOrder& order, bool is_stored,
+                                                 std::span<const Case> upcoming, TimeLimit& limit) {
+  if (is_stored) {
+    note_use(order.entry);
+    const auto early = early_.find(order.entry);
+    const auto bill = early == early_.end() ? std::nullopt : std::exchange(early->second, {});
+    if (!bill) return std::nullopt;
+    limit.used += bill->used;
+    return bill->cost;
+  }
+  const std::vector<PackageOrder> companions = companions_of(order, upcoming);
+  try {
+    return build(order, companions, limit);
+  } catch (const CaseFailure& failure) {
+    if (companions.empty() || failure.status != Status::kOutOfMemory) throw;
+    return build(order, {}, limit);
+  }
+}
+
+CompiledCase PackageCache::get(std::span<const PackageOrder> orders, std::span<const Case> upcoming,
+                               TimeLimit& limit) {
   CompiledCase compiled{.cost = CompileCost{}};
-  for (const auto& [name, request] : graph_jobs(spec, load.model, load.features.has_value())) {
-    // With the mode, no two cases of a cold run share an encoder, and so lose their compile time.
-    Json key{{"request", request},
-             {"mode", series.mode},
-             {"device", series.device_name},
-             {"toolchain", toolchain(series.backend)}};
-    key["request"]["model"] = key_of(request.model);
-    const fs::path entry =
-        (cold_ ? scratch_ : cache_folder()) / "packages" / digest(dump_json(key));
-    std::optional<protocol::Package> package = read_entry(entry);
-    if (package) {
-      compiled.cost.reset();
-      std::error_code read_only;  // `cache prune` goes by this time.
-      fs::last_write_time(manifest_of(entry), fs::file_time_type::clock::now(), read_only);
-    } else {
-      progress_.stage(fmt::format("building the {} package", series.backend));
-      const CompileCost cost = compile(spec, request, entry, key, limit);
-      if (compiled.cost) compiled.cost->add(cost);
+  for (const PackageOrder& order : orders) {
+    std::optional<protocol::Package> package = find_package(order.entry);
+    if (const auto cost = provide(order, package.has_value(), upcoming, limit)) {
+      if (compiled.cost) compiled.cost->add(*cost);
       compiled.cache = cold_ ? CompileCache::kCold : CompileCache::kMiss;
-      package = read_entry(entry);
+    } else {
+      compiled.cost.reset();
     }
-    if (!package)
-      throw Error("{}: changed right after it was written", manifest_of(entry).string());
+    if (!package) package = find_package(order.entry);
+    if (!package) throw Error("{}: changed right after it was written", order.entry.string());
     compiled.packages.push_back(*package);
   }
   return compiled;

@@ -62,7 +62,7 @@ void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
                      (file_stem(side.spec.series, run_id) + ".safetensors");
     }
     end_rivals_together(sides);
-    workload.bench->prepare(workload.sides, folder, workload.conditions);
+    workload.bench->prepare(workload.sides, workload.upcoming, folder, workload.conditions);
     const DeviceChoice device = workload.sides.front().spec.device();
     if (device.kind == Device::kCpu || std::ranges::none_of(workload.sides, &Side::is_wanted))
       continue;
@@ -85,11 +85,13 @@ void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
     workload.bench->find_limits(workload.sides, workload.conditions);
 }
 
-std::vector<Result> Runner::run_workload(std::span<const Case> cases, const std::string& run_id) {
+std::vector<Result> Runner::run_workload(std::span<const Case> cases,
+                                         std::span<const Case> upcoming,
+                                         const std::string& run_id) {
   std::vector<Side> sides = make_sides(cases);
   Conditions conditions;
   attempt_for_all(sides, [&] {
-    Workload workload{.bench = &bench(), .sides = sides};
+    Workload workload{.bench = &bench(), .sides = sides, .upcoming = upcoming};
     measure(sides, {&workload, 1}, run_id);
     conditions = workload.conditions;
   });
@@ -117,7 +119,8 @@ void Runner::run(std::span<const Case> cases, const std::string& run_id,
     progress_.subject(fmt::format("[{}/{}] {} {} {} {}", done + 1, cases.size(), series.model,
                                   name_of(series.mode), name_of(series.dtype),
                                   shape_label(series)));
-    for (Result& result : run_workload(workload, run_id)) on_result(std::move(result));
+    for (Result& result : run_workload(workload, cases.subspan(done), run_id))
+      on_result(std::move(result));
     done += workload.size();
   }
 }

@@ -37,6 +37,7 @@ class Runner {
   struct Workload {
     Bench* bench;
     std::span<Side> sides;
+    std::span<const Case> upcoming;  ///< Its own cases, and the rest of the run's.
     TemporaryFolder files{bench->scratch()};
     Conditions conditions;
   };
@@ -44,7 +45,8 @@ class Runner {
   void measure_alone(Side& side, CardWatch& card, const std::string& run_id);
   /// `sides` are those of all the workloads.
   void measure(std::span<Side> sides, std::span<Workload> workloads, const std::string& run_id);
-  std::vector<Result> run_workload(std::span<const Case> cases, const std::string& run_id);
+  std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,
+                                   const std::string& run_id);
 
   RunnerOptions options_;
   Progress& progress_;

@@ -1,9 +1,10 @@
 import json
+import os
 import shutil
 
 import pytest
 
-from program import CACHE, value
+from program import CACHE, DEVICE, QUICK, ROOT, statuses, value
 
 CASE = {"mode": "forward", "backend": "aot_inductor"}
 
@@ -61,6 +62,45 @@ def test_a_damaged_package_is_never_run(gauge, reuses):
     for package in gauge.folder.glob("cache/packages/*.pt2"):
         package.write_bytes(package.read_bytes()[:-1] + b"\1")
     reuses(False)
+
+
+@pytest.fixture
+def compiles(gauge, llama3):
+    """Gives the starts and ends so far of a stand-in's compiles, into an empty cache."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if DEVICE != "cpu" or len(os.sched_getaffinity(0)) < 2 or memory < 8 << 30:
+        pytest.skip("compiles overlap for the CPU, with 2 cores and 8 GiB")
+    gauge.results(model=llama3, backend="aot_inductor")
+    (site := gauge.folder / "site").mkdir()
+    shutil.copy(ROOT / "tests/e2e/stand_in_compiler.py", site / "sitecustomize.py")
+    gauge.env |= {"TORCHGAUGE_CACHE": str(gauge.folder / "cache"), "PYTHONPATH": str(site)}
+    gauge.env["PACKAGES"] = str(CACHE / "packages")
+    return lambda: (gauge.folder / "compiles.txt").read_text().splitlines()
+
+
+def test_compiles_overlap_with_one_another_and_never_with_timing(gauge, llama3, compiles):
+    gauge.env["TOGETHER"] = "1"
+    with gauge.start("run", model=llama3, backend="aot_inductor", timeout=100, **QUICK) as run:
+        next(line for line in run.stderr if "launch 1" in line)
+        before_timing = compiles()
+        run.communicate()
+    assert sorted(before_timing) == ["end forward", "end step", "start forward", "start step"]
+    assert compiles() == before_timing
+    results = gauge.json("report")["results"]
+    costs = [(one["status"], one["compile_cache"], value(one, "compile_s")) for one in results]
+    assert costs == [("pass", "miss", 11), ("pass", "miss", 22)]
+
+
+def test_a_compile_that_fails_early_fails_its_own_case_alone(gauge, llama3, compiles):
+    gauge.env["STEP_FAILS"] = "1"
+    results = gauge.results(model=llama3, backend="aot_inductor", code=1)
+    assert statuses(results) == ["pass", "fail_to_run"]
+    assert results[1]["message"] == "no step today"
+
+
+def test_cold_compiles_have_the_machine_to_themselves(gauge, llama3, compiles):
+    gauge.results(model=llama3, backend="aot_inductor", cold=True)
+    assert compiles() == ["start forward", "end forward", "start step", "end step"]
 
 
 @pytest.mark.slow
