@@ -1,1 +1,1 @@
-component(formats LINKS results USES Boost::headers LibCSV::LibCSV HEADERS plain_headers)
+component(formats LINKS results USES Boost::headers HEADERS plain_headers)

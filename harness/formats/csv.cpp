@@ -1,12 +1,14 @@
 #include "harness/formats/csv.hpp"
 
-#include <csv.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <memory>
+#include <boost/spirit/home/x3.hpp>
+#include <cmath>
+#include <iomanip>
 #include <optional>
+#include <sstream>
 
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
@@ -23,43 +25,51 @@ bool looks_like_formula(std::string_view cell) {
 
 struct Rows {
   std::vector<CsvRow> complete;
-  CsvRow current;
-  int line = 1;
   std::optional<int> bad_quote_line;
 };
 
-void end_cell(void* text, std::size_t size, void* state) {
-  Rows& rows = *static_cast<Rows*>(state);
-  std::string_view cell = trim({static_cast<const char*>(text), size});
-  if (cell.starts_with('\'') && looks_like_formula(cell)) cell.remove_prefix(1);
-  if (rows.current.cells.empty()) rows.current.line = rows.line;
-  rows.current.cells.emplace_back(cell);
+/// RFC 4180, with blanks allowed around a quoted cell. A row that it takes leaves `rest`.
+std::optional<std::vector<std::string>> take_cells(std::string_view& rest, char separator) {
+  namespace x3 = boost::spirit::x3;
+  const auto blanks = x3::omit[*((x3::lit(' ') | '\t') - separator)];
+  const auto quoted = '"' >> *(~x3::char_('"') | ('"' >> x3::char_('"'))) >> '"';
+  const auto bare = *(x3::char_ - '"' - separator - x3::eol);
+  std::vector<std::string> cells;
+  const auto* at = rest.begin();
+  do {
+    std::string& cell = cells.emplace_back();
+    if (!x3::parse(at, rest.end(), blanks >> quoted >> blanks, cell))
+      x3::parse(at, rest.end(), bare, cell.erase());
+  } while (x3::parse(at, rest.end(), x3::lit(separator)));
+  if (!x3::parse(at, rest.end(), x3::eol | x3::eoi)) return std::nullopt;
+  rest = {at, rest.end()};
+  return cells;
 }
 
-void end_row(int /*terminator*/, void* state) {
-  Rows& rows = *static_cast<Rows*>(state);
-  std::vector<std::string>& cells = rows.current.cells;
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  if (!cells.empty()) rows.complete.push_back(std::exchange(rows.current, {}));
+int line_breaks(std::string_view text) {
+  int count = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++count;
+  }
+  return count;
 }
 
 Rows read_rows(std::string_view text, char separator) {
-  csv_parser parser{};
-  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
-  const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
-  csv_set_delim(&parser, static_cast<unsigned char>(separator));
-
-  // libcsv counts no lines, so it is fed a byte at a time.
   Rows rows;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (csv_parse(&parser, &text[i], 1, end_cell, end_row, &rows) != 1) {
-      rows.bad_quote_line = rows.line;
-      return rows;
+  for (int line = 1; !text.empty();) {
+    const std::string_view before = text;
+    std::optional<std::vector<std::string>> cells = take_cells(text, separator);
+    if (!cells) {
+      rows.bad_quote_line = line;
+      break;
     }
-    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++rows.line;
-  }
-  if (csv_fini(&parser, end_cell, end_row, &rows) != 0) {
-    rows.bad_quote_line = rows.current.cells.empty() ? rows.line : rows.current.line;
+    for (std::string& cell : *cells) {
+      cell = std::string(trim(cell));
+      if (cell.starts_with('\'') && looks_like_formula(cell)) cell.erase(0, 1);
+    }
+    while (!cells->empty() && cells->back().empty()) cells->pop_back();
+    if (!cells->empty()) rows.complete.push_back({.line = line, .cells = *std::move(cells)});
+    line += line_breaks(before.substr(0, before.size() - text.size()));
   }
   return rows;
 }
@@ -88,11 +98,9 @@ void check_shape(CsvTable& table, std::string_view file) {
 std::string format_row(const CsvRow& row, char separator) {
   std::vector<std::string> cells = row.cells;
   for (std::string& cell : cells) {
-    if (looks_like_formula(cell)) cell.insert(cell.begin(), '\'');
+    if (looks_like_formula(cell) && !parse_number(cell)) cell.insert(cell.begin(), '\'');
     if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) continue;
-    std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
-    csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
-    cell = std::move(quoted);
+    cell = (std::ostringstream() << std::quoted(cell, '"', '"')).str();
   }
   return fmt::format("{}\n", fmt::join(cells, std::string(1, separator)));
 }
@@ -129,6 +137,13 @@ std::string format_csv(const CsvTable& table) {
   text += format_row(table.header, table.separator);
   for (const CsvRow& row : table.rows) text += format_row(row, table.separator);
   return text;
+}
+
+std::optional<std::int64_t> parse_count(std::string_view cell) {
+  const auto number = parse_number(cell);
+  if (!number || *number < 0 || *number > 1e15 || *number != std::floor(*number))
+    return std::nullopt;
+  return static_cast<std::int64_t>(*number);
 }
 
 }  // namespace torchgauge
