@@ -67,7 +67,9 @@ def build(stage: Stage) -> None:
     stage.call(
         "cmake", "--preset=default", "-B", BUILD, f"-DPython_EXECUTABLE={sys.executable}", *options
     )
-    stage.call("cmake", "--build", BUILD, "--target", "torchgauge", "stand-ins")
+    stage.call(
+        "cmake", "--build", BUILD, "--target", "torchgauge", "torchgauge-worker", "stand-ins"
+    )
     stage.facts["doctor"] = stage.call(
         PROGRAM, "doctor", f"--device={stage.device}", "--format=json", capture=True
     )

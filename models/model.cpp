@@ -49,7 +49,12 @@ std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSour
   Config config(files.config, files.config_place);
   const Architecture& architecture = find_architecture(config);
   config.require("architectures", Json::array({architecture.class_name}));
-  std::unique_ptr<Model> model = architecture.build(config, Weights(weights), placement);
+  std::unique_ptr<Model> model;
+  try {
+    model = architecture.build(config, Weights(weights), placement);
+  } catch (const ModelTooLarge& error) {
+    throw InputError("{}: {}", files.config_place, error.what());
+  }
   config.pass_over_common_keys();
   config.refuse_unread();
   return model;

@@ -30,7 +30,14 @@ at::Tensor Weights::bias(std::int64_t size) const { return tensor("bias", {size}
 
 at::Tensor WeightList::get(const WeightSpec& spec) {
   if (std::ssize(specs) == kMaxTensors)
-    throw InputError("the config describes more than {} tensors", kMaxTensors);
+    throw ModelTooLarge("it describes more than {} tensors", kMaxTensors);
+  // Sums of sizes, and their bytes, then fit in 64 bits.
+  constexpr double kMaxParameters = 1e15;
+  double entries = 1;
+  for (const std::int64_t extent : spec.shape) entries *= static_cast<double>(extent);
+  if (static_cast<double>(parameters) + entries > kMaxParameters)
+    throw ModelTooLarge("it describes more than {:g} parameters", kMaxParameters);
+  parameters += static_cast<std::int64_t>(entries);
   specs.push_back(spec);
   return {};
 }

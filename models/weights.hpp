@@ -6,7 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/error.hpp"
+
 namespace torchgauge::models {
+
+/// Its message lacks the config's place.
+class ModelTooLarge : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 struct WeightSpec {
   std::string name;
@@ -82,6 +90,7 @@ class WeightList : public WeightSource {
   Quirks quirks;
   std::vector<WeightSpec> specs;
   std::vector<Tie> ties;
+  std::int64_t parameters = 0;
 };
 
 /// Fills a tensor from its spec. The values depend on the seed and the name, and on neither the

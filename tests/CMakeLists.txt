@@ -8,6 +8,8 @@ target_compile_options(unit-tests PRIVATE -O0)
 target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/ranges.h> <nlohmann/json.hpp> <random>)
 gtest_discover_tests(unit-tests NO_PRETTY_VALUES)
 
+add_subdirectory(fuzz)
+
 add_executable(faulty-worker e2e/faulty_worker.cpp e2e/recorded_operators.cpp)
 target_link_libraries(faulty-worker PRIVATE worker)
 target_precompile_headers(faulty-worker REUSE_FROM torch_headers)

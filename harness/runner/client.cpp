@@ -36,17 +36,24 @@ void Client::send(std::string_view operation, Json request) {
   process_.write_line(dump_json(request));
 }
 
-bool Client::take_news(const Json& line, CompileWatch* watch) {
-  if (line.contains("progress")) {
-    progress_.detail(line["progress"]);
-    return true;
+std::optional<Json> Client::take(const std::string& text, CompileWatch* watch) {
+  std::optional<WorkerLine> line = parse_worker_line(text);
+  if (!line) {
+    throw CaseFailure(Status::kFailToRun,
+                      fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, text),
+                      process_.log_tail());
   }
-  if (!line.contains("stage") || line.size() > 1) return false;
-  if (watch != nullptr) {
-    watch->begin(line["stage"]);
-    progress_.detail(line["stage"]);
+  if (line->progress) progress_.detail(*line->progress);
+  if (line->stage && watch != nullptr) {
+    watch->begin(*line->stage);
+    progress_.detail(*line->stage);
   }
-  return true;
+  if (line->result || line->error) pending_.clear();
+  if (!line->error) return std::move(line->result);
+  const std::string log = process_.log_tail();
+  if (const auto words = out_of_memory_words(line->error->message, log))
+    throw CaseFailure(Status::kOutOfMemory, *words, log);
+  throw CaseFailure(status_of(line->error->kind), line->error->message, log);
 }
 
 std::optional<Json> Client::receive(TimeLimit& limit, CompileWatch* watch) {
@@ -68,25 +75,9 @@ std::optional<Json> Client::receive(TimeLimit& limit, CompileWatch* watch) {
                     limit.allowed.count(), pending_),
         process_.log_tail());
   }
-  if (!line) {
-    progress_.tick();
-    return std::nullopt;
-  }
-  Json reply = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
-  if (take_news(reply, watch)) return std::nullopt;
-  if (!reply.contains("result") && !reply.contains("error")) {
-    throw CaseFailure(Status::kFailToRun,
-                      fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, *line),
-                      process_.log_tail());
-  }
-  pending_.clear();
-  if (reply.contains("result"))
-    return std::optional<Json>(std::in_place, std::move(reply["result"]));
-  const protocol::ErrorReply error = reply["error"];
-  const std::string log = process_.log_tail();
-  if (const auto words = out_of_memory_words(error.message, log))
-    throw CaseFailure(Status::kOutOfMemory, *words, log);
-  throw CaseFailure(status_of(error.kind), error.message, log);
+  if (line) return take(*line, watch);
+  progress_.tick();
+  return std::nullopt;
 }
 
 CaseFailure Client::death(const Process::Exit& exit) const {

@@ -7,6 +7,7 @@
 #include "harness/runner/failure.hpp"
 #include "harness/runner/process.hpp"
 #include "harness/runner/progress.hpp"
+#include "harness/runner/worker_line.hpp"
 
 namespace torchgauge {
 
@@ -51,19 +52,15 @@ class Client {
   std::optional<typename Request::Reply> poll(TimeLimit& limit, CompileWatch* watch) {
     const std::optional<Json> reply = receive(limit, watch);
     if (!reply) return std::nullopt;
-    try {
-      return std::make_optional(reply->get<typename Request::Reply>());
-    } catch (const Json::exception& error) {
-      throw Error("the reply to \"{}\" is malformed: {}", Request::kOperation, error.what());
-    }
+    return std::make_optional(read_reply<Request>(*reply));
   }
 
   [[nodiscard]] const Process& process() const { return process_; }
 
  private:
   void send(std::string_view operation, Json request);
-  /// False for a line that is no progress and no stage.
-  bool take_news(const Json& line, CompileWatch* watch);
+  /// The result, if the line is one.
+  std::optional<Json> take(const std::string& text, CompileWatch* watch);
   std::optional<Json> receive(TimeLimit& limit, CompileWatch* watch);
   [[nodiscard]] CaseFailure death(const Process::Exit& exit) const;
 

@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "harness/base/error.hpp"
+#include "harness/base/text.hpp"
 
 namespace torchgauge {
 namespace {
@@ -21,6 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kCannotExecute = 127;
+constexpr std::size_t kMaxLineBytes = 32 << 20;
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
   std::vector<std::string> entries;
@@ -96,6 +98,8 @@ void Process::send_pending() {
 std::optional<std::string> Process::read_line(Seconds patience) {
   const Stopwatch waited;
   while (incoming_.find('\n') == std::string::npos) {
+    if (incoming_.size() > kMaxLineBytes)
+      throw Error("the worker wrote a line of more than {}", format_bytes(kMaxLineBytes));
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(patience - waited.elapsed());
     pollfd watch{.fd = socket_.get(),
                  .events = static_cast<short>(POLLIN | (outgoing_.empty() ? 0 : POLLOUT))};

@@ -1,7 +1,5 @@
 #include "harness/worker/prepare.hpp"
 
-#include <c10/util/accumulate.h>
-
 #include "models/checkpoint.hpp"
 #include "models/model.hpp"
 #include "models/tensors.hpp"
@@ -23,8 +21,7 @@ protocol::Inspect::Reply inspect(const protocol::Inspect& request) {
 protocol::Anatomy describe(const protocol::Describe& request) {
   models::WeightList wanted;
   protocol::Anatomy anatomy = models::build_model(request.model, wanted, {})->anatomy();
-  for (const models::WeightSpec& spec : wanted.specs)
-    anatomy.parameters += c10::multiply_integers(spec.shape);
+  anatomy.parameters = wanted.parameters;
   return anatomy;
 }
 

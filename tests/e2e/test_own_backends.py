@@ -55,6 +55,7 @@ def test_a_backend_that_breaks_the_protocol_gets_no_number(gauge, plain):
         "half_compiled": "1 compiled calls where the work has 2",
         "compiles_always": "no steady time",
         "input_ids": "ran other prompts",
+        "endless_line": "a line of more than 32",
         "absent": "No such file",
         "tokens": "not the most likely",
     }

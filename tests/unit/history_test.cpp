@@ -11,6 +11,11 @@
 namespace torchgauge {
 namespace {
 
+std::vector<Step> steps_in(std::span<const double> values) {
+  Watch watch;
+  return find_steps(values, 0.01, watch);
+}
+
 TEST(Steps, AreFoundInNoiseWhateverTheUnitAndNoiseAloneHasNone) {
   std::mt19937 random(5);
   std::student_t_distribution<double> heavy(3);
@@ -20,9 +25,9 @@ TEST(Steps, AreFoundInNoiseWhateverTheUnitAndNoiseAloneHasNone) {
     const double unit = std::pow(10.0, trial % 12);
     for (double& value : values)
       value = unit * std::exp(0.0058 * heavy(random)) * (random() % 100 == 0 ? 1.3 : 1);
-    EXPECT_TRUE(std::ranges::none_of(find_steps(values, 0.01), &Step::confirmed));
+    EXPECT_TRUE(std::ranges::none_of(steps_in(values), &Step::confirmed));
     for (double& value : std::span(values).last(4)) value *= 1.05;
-    const std::vector<Step> steps = find_steps(values, 0.01);
+    const std::vector<Step> steps = steps_in(values);
     if (steps.size() == 1 && steps.front().confirmed && steps.front().first >= 58) ++found;
   }
   EXPECT_GE(found, 950);
@@ -35,7 +40,7 @@ int count_stepped(const std::function<double(int)>& next) {
     std::vector<double> values(200);
     for (int run = 0; double& value : values) value = std::exp(next(run++));
     const auto is_late = [](const Step& step) { return step.confirmed && step.first > 40; };
-    if (std::ranges::any_of(find_steps(values, 0.01), is_late)) ++stepped;
+    if (std::ranges::any_of(steps_in(values), is_late)) ++stepped;
   }
   return stepped;
 }
@@ -59,7 +64,7 @@ TEST(Steps, ThatAreSmallArePlacedByAllTheRunsSince) {
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<double> values(200);
     for (int run = 0; double& value : values) value = noise(random) * (run++ < 60 ? 1 : 1.017);
-    const std::vector<Step> steps = find_steps(values, 0.01);
+    const std::vector<Step> steps = steps_in(values);
     if (steps.size() != 1 || !steps.front().confirmed) continue;
     if (steps.front().alarm > 70) ++late_alarms;
     if (steps.front().first > 70) ++misplaced;
@@ -82,7 +87,7 @@ TEST(Steps, AreTheSameWhetherRunsComeOneByOneOrAllAtOnce) {
   Watch watch;
   for (std::size_t seen = 1; seen <= values.size(); ++seen) {
     const auto so_far = std::span(values).first(seen);
-    ASSERT_EQ(places(find_steps(so_far, 0.01, watch)), places(find_steps(so_far, 0.01))) << seen;
+    ASSERT_EQ(places(find_steps(so_far, 0.01, watch)), places(steps_in(so_far))) << seen;
   }
   EXPECT_GE(watch.alarms.size(), 5);
 }
@@ -90,9 +95,9 @@ TEST(Steps, AreTheSameWhetherRunsComeOneByOneOrAllAtOnce) {
 TEST(Steps, InExactValuesMustReachTheFloor) {
   std::vector<double> values(40, 100);
   std::ranges::fill(std::span(values).last(10), 100.5);
-  EXPECT_TRUE(find_steps(values, 0.01).empty());
+  EXPECT_TRUE(steps_in(values).empty());
   std::ranges::fill(std::span(values).last(10), 103);
-  EXPECT_EQ(find_steps(values, 0.01).at(0).first, 30);
+  EXPECT_EQ(steps_in(values).at(0).first, 30);
 }
 
 TEST(Stopping, KeepsTheCoverageAndThePrecision) {
@@ -155,27 +160,6 @@ TEST(Dates, ReadBackWhatIsWrittenAndNoHash) {
        {"a/20261225/b.csv", "2026/12/25/b", "2026.12.25", "202612250200/b", "date2026-12-25/b"})
     EXPECT_EQ(date_in(path), "2026-12-25T00:00:00Z") << path;
   EXPECT_FALSE(date_in("a/f20261225e/b.csv"));
-}
-
-using Imports = InFolder;
-
-TEST_F(Imports, ADamagedFileIsReadOrRefusedByName) {
-  std::mt19937 random(9);
-  for (
-      const char* clean :
-      {"dev,name,batch_size,speedup,abs_latency,accuracy\ncuda,m,8,1.5,12.25,pass\ncpu,n,0,0,0,"
-       "OOM\n",
-       R"([{"timestamp":17,"benchmark":{"dtype":"amp","extra_info":{"device":"cuda"}},"model":{"name":"m"},"metric":{"name":"speedup","benchmark_values":[1,2]}}])",
-       R"({"id":"r","started_at":"2026-12-25","machine":{"name":"c"},"missing":[],"results":[{"model":"m","backend":"b","mode":"forward","device":"cpu","dtype":"float32","status":"pass","metrics":{"load_s":{"value":1}}}]})"}) {
-    const auto read = [&](const std::string& text) {
-      Importer({}, [](const auto&) {}).read(write("file", text));
-    };
-    read(clean);
-    for (int trial = 0; trial < 700; ++trial) {
-      const std::string outcome = refusal([&] { read(mutate(clean, random)); });
-      EXPECT_TRUE(outcome == "accepted" || outcome.starts_with(path("file").string())) << outcome;
-    }
-  }
 }
 
 constexpr const char* kPytorchYaml = R"(skip:

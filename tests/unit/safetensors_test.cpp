@@ -60,17 +60,5 @@ TEST_F(SafetensorsTest, EveryTruncationIsCalledOne) {
     EXPECT_THAT(outcome(whole.substr(0, size)), HasSubstr("truncated")) << size;
 }
 
-TEST_F(SafetensorsTest, AMutatedHeaderIsRefusedOrStillTilesTheData) {
-  std::mt19937 random(6);
-  for (int i = 0; i < 2000; ++i) {
-    if (outcome(file_of(mutate(std::string(kHeader), random), 24)) != "accepted") continue;
-    const Safetensors file = Safetensors::open(path("w.safetensors"));
-    std::string data;
-    for (const auto& [name, tensor] : file.tensors())
-      data.append(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
-    EXPECT_EQ(data, std::string(24, 'x'));
-  }
-}
-
 }  // namespace
 }  // namespace torchgauge

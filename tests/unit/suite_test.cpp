@@ -138,14 +138,5 @@ TEST_F(SuiteTest, InputPastALimitIsRefused) {
               HasSubstr("4000000 cases, past the limit"));
 }
 
-TEST_F(SuiteTest, AMutatedSuiteIsReadOrRefusedWithItsName) {
-  std::mt19937 random(1);
-  for (int i = 0; i < 1000; ++i) {
-    const std::string yaml = mutate(std::string(kSuite), random);
-    EXPECT_THAT(refusal([&] { cases(yaml); }), testing::AnyOf("accepted", HasSubstr("suite")))
-        << yaml;
-  }
-}
-
 }  // namespace
 }  // namespace torchgauge

@@ -10,6 +10,7 @@
 #include "harness/base/files.hpp"
 #include "harness/protocol/anatomy.hpp"
 #include "harness/results/result.hpp"
+#include "tests/fuzz/mutate.hpp"
 
 namespace torchgauge {
 
@@ -43,19 +44,6 @@ std::string refusal(const auto& action) {
   } catch (const InputError& error) {
     return error.what();
   }
-}
-
-/// `text` with a few bytes changed, dropped or repeated.
-inline std::string mutate(std::string text, std::mt19937& random) {
-  constexpr std::string_view kBytes = "0123456789-,:;[]{}\"'\n\t &*#a\xFF";
-  for (auto edits = 1 + (random() % 3); edits > 0; --edits) {
-    const std::size_t at = random() % text.size();
-    const auto kind = random() % 4;
-    if (kind == 0) text.erase(at, 1);
-    if (kind == 1) text.insert(at, text.substr(at, random() % 12));
-    if (kind > 1) text[at] = kBytes[random() % kBytes.size()];
-  }
-  return text;
 }
 
 inline Series some_series(const std::string& model = "m") {

@@ -116,14 +116,5 @@ TEST_F(VariantsTest, AFaultIsRefusedWithItsLineAndAWayOut) {
   }
 }
 
-TEST_F(VariantsTest, AMutatedSuiteIsReadOrRefusedWithItsName) {
-  std::mt19937 random(2);
-  for (int i = 0; i < 1000; ++i) {
-    const std::string yaml = mutate(std::string(kVariants), random);
-    EXPECT_THAT(refusal([&] { cases(yaml); }), testing::AnyOf("accepted", HasSubstr("suite")))
-        << yaml;
-  }
-}
-
 }  // namespace
 }  // namespace torchgauge

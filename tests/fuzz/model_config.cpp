@@ -1,0 +1,30 @@
+#include "harness/planning/memory.hpp"
+#include "models/model.hpp"
+#include "tests/fuzz/parsers.hpp"
+
+namespace torchgauge::fuzz {
+
+bool model_config(std::string_view input) {
+  models::WeightList weights;
+  protocol::Anatomy anatomy;
+  try {
+    const Json config = parse_json(input, "config.json");
+    if (!config.is_object()) return false;
+    anatomy = models::build_model({.config = config, .config_place = "config.json"}, weights, {})
+                  ->anatomy();
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    require(message.starts_with("config.json"), "names no file: " + message);
+    return false;
+  }
+  anatomy.parameters = weights.parameters;
+  const Series series{.backend = "eager",
+                      .mode = Mode::kGenerate,
+                      .batch_size = 2,
+                      .prompt_tokens = 8,
+                      .new_tokens = 4};
+  require(anatomy.dense > 0 && plan_memory(anatomy, series).peak_bytes() > 0, "has no size");
+  return true;
+}
+
+}  // namespace torchgauge::fuzz
