@@ -29,6 +29,12 @@ const std::map<std::string, Json (*)(const Query&, const View&)>& reading_routes
   return routes;
 }
 
+const std::map<std::string, Json (*)(std::string_view, Library&)>& writing_routes() {
+  static const std::map<std::string, Json (*)(std::string_view, Library&)> routes{
+      {"runs", upload_runs}, {"acceptances", accept_changes}};
+  return routes;
+}
+
 void send_json(Response& response, int status, const Json& body) {
   response.status = status;
   response.set_content(dump_json(body), "application/json");
@@ -104,9 +110,10 @@ bool take_body(const Request& request, const httplib::ContentReader& reader, boo
 }
 
 void add_writes(httplib::Server& http, const Options& options, Library& library) {
-  const auto add = [&](const char* route, Json (*answer)(std::string_view, Library&)) {
-    http.Post(std::string(kApi) + route, [&, answer](const Request& request, Response& response,
-                                                     const httplib::ContentReader& reader) {
+  for (const auto& route : writing_routes()) {
+    http.Post(std::string(kApi) + route.first, [&, answer = route.second](
+                                                   const Request& request, Response& response,
+                                                   const httplib::ContentReader& reader) {
       const bool may_write =
           options.token &&
           is_same_secret(request.get_header_value("Authorization"), "Bearer " + *options.token);
@@ -126,9 +133,7 @@ void add_writes(httplib::Server& http, const Options& options, Library& library)
         malloc_trim(0);
       }
     });
-  };
-  add("runs", upload_runs);
-  add("acceptances", accept_changes);
+  }
 }
 
 void add_pages(httplib::Server& http) {
@@ -165,8 +170,8 @@ Handling admit(Request& request, Response& response, const std::string& base_pat
   request.headers.erase("Content-Type");
   request.ranges.clear();
 
-  const bool is_write = request.method == "POST" &&
-                        (request.path == "/api/v1/runs" || request.path == "/api/v1/acceptances");
+  const bool is_write = request.method == "POST" && request.path.starts_with(kApi) &&
+                        writing_routes().contains(request.path.substr(kApi.size()));
   if (is_write || request.method == "GET" || request.method == "HEAD") return Handling::Unhandled;
   send_error(response, 405, "this route is read-only");
   return Handling::Handled;

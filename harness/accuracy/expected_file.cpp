@@ -48,21 +48,13 @@ std::string qualifier_text(const std::optional<Enum>& value) {
   return value ? std::string(name_of(*value)) : "";
 }
 
-std::optional<std::int64_t> count_of_breaks(const std::string& cell) {
-  // pandas writes a column of counts as 2.0 once a cell of it is blank.
-  const auto number = parse_number(cell);
-  if (!number || *number < 0 || *number > 1e9 || *number != std::floor(*number))
-    return std::nullopt;
-  return static_cast<std::int64_t>(*number);
-}
-
 Expectation read_row(const CsvRow& header, const CsvRow& row) {
   const auto cell = [&](std::string_view column) { return cell_of(header, row, column); };
   if (cell("name").empty()) throw InputError("the name is empty");
   const std::string flaky = cell("flaky");
   return {.name = cell("name"),
           .status = parse_name<Status>("status", cell("accuracy")),
-          .graph_breaks = count_of_breaks(cell("graph_breaks")),
+          .graph_breaks = parse_count(cell("graph_breaks")),
           .mode = qualifier<Mode>("mode", cell("mode")),
           .dtype = qualifier<Dtype>("dtype", cell("dtype")),
           .weights = qualifier<WeightsKind>("weights", cell("weights")),

@@ -30,8 +30,7 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
 }
 
 std::string absent_lines(const Run& run, Expectations& expectations) {
-  std::vector<Series> cases = run.missing;
-  for (const Result& result : run.results) cases.push_back(result.series);
+  const std::vector<Series> cases = run.cases();
   std::map<std::pair<std::string, std::string>, std::string> absent;
   for (const Series& series : cases) {
     for (const auto& [model, place] : expectations.models_beside(series))

@@ -31,6 +31,17 @@ Json parse_json(std::string_view text, std::string_view where) {
   }
 }
 
+void within(std::string_view place, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    throw InputError("{}: {}", place, cause.substr(cause.find("] ") + 2));
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", place, error.what());
+  }
+}
+
 Json read_json_object(const std::filesystem::path& path) {
   constexpr std::size_t kMaxBytes = std::size_t{32} << 20;
   Json value = parse_json(read_text(path, kMaxBytes), path.string());

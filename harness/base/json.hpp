@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -16,6 +17,9 @@ inline constexpr int kMaxNesting = 32;
 
 /// Parses JSON nested no deeper than kMaxNesting. `where` starts the message of an InputError.
 Json parse_json(std::string_view text, std::string_view where);
+
+/// Turns a fault in `read` into an InputError that starts with `place`.
+void within(std::string_view place, const std::function<void()>& read);
 
 /// Reads a file that holds one JSON object.
 Json read_json_object(const std::filesystem::path& path);

@@ -55,6 +55,13 @@ Case placed(const Case& spec, Bench& bench) {
   return alone.front();
 }
 
+/// A format that cannot hold the results says so before they are measured.
+void check_format(const RunFormat& format, std::span<const Rivals> pairs) {
+  Run planned;
+  for (const Rivals& pair : pairs) planned.missing.emplace_back(pair.b.series).baseline = "A";
+  format.write(planned);
+}
+
 int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   const RunFormat& format = find_run_format(flags.format);
   flags.identity.check();
@@ -86,6 +93,8 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     throw InputError("{}: already has a run \"{}\"; choose another --run-id", flags.db,
                      run.info.id);
 
+  check_format(format, pairs);
+
   // Bonferroni's rule: with no change at all, one command in 20 calls any of its cases different.
   const auto compared = std::ranges::count_if(
       pairs, [](const Rivals& pair) { return !pair.a.skip_reason && !pair.b.skip_reason; });
@@ -96,8 +105,8 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     for (const Rivals& pair : std::span(pairs).subspan(run.results.size()))
       run.missing.push_back(pair.b.series);
     progress.clear();
-    print(format.write(run));
     if (store) store->merge({&run, 1});
+    print(format.write(run));
   };
   try {
     for (const auto& [a, b] : pairs) {

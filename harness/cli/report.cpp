@@ -13,7 +13,7 @@ Action declare_report(CLI::App& app) {
   };
   const auto flags = std::make_shared<Flags>();
   app.description("Print a stored run");
-  app.add_option("run", flags->run, "A run's id; the latest by default")->type_name("RUN");
+  app.add_option("run", flags->run, kRunHelp)->type_name("RUN");
   add_selection_options(app, flags->selection);
   flags->source.declare(app);
   add_format_option(app, flags->format);
@@ -21,8 +21,10 @@ Action declare_report(CLI::App& app) {
   formats->description(formats->get_description() + ", html");
 
   return [flags](const Invocation& /*invocation*/) {
-    const auto write = lower_case(flags->format) == "html" ? server::format_html
-                                                           : find_run_format(flags->format).write;
+    std::vector<std::string_view> names = run_format_names();
+    names.emplace_back("html");
+    const std::string_view name = names.at(find_name("--format", flags->format, names));
+    const auto write = name == "html" ? server::format_html : find_run_format(name).write;
     const auto is_selected = flags->selection.compile();
     Run run = flags->source.load_run(flags->run);
     const auto dropped =

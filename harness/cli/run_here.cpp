@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "harness/cli/run_outlets.hpp"
-#include "harness/formats/plan.hpp"
+#include "harness/formats/dry_run.hpp"
 #include "harness/runner/runner.hpp"
 #include "harness/store/store.hpp"
 

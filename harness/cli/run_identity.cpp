@@ -11,7 +11,12 @@ void RunIdentity::declare(CLI::App& app) {
   app.add_option("--run-id", id, "The run's id; by default its start time and a random tag");
   app.add_option("--machine", machine, "The machine's label; by default made from its hardware");
   app.add_option("--commit", commit, "The commit under test; by default torch's");
-  app.add_option("--branch", branch, "The branch under test")->capture_default_str();
+  // CI passes an empty variable where it has no branch.
+  const auto take_branch = [this](const std::string& given) {
+    if (!given.empty()) branch = given;
+  };
+  app.add_option_function<std::string>("--branch", take_branch, "The branch under test")
+      ->default_str(branch);
 }
 
 void RunIdentity::check() const {

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "harness/accuracy/verdict_report.hpp"
+#include "harness/formats/run_notes.hpp"
 #include "harness/formats/terminal.hpp"
 
 namespace torchgauge::cli {

@@ -19,11 +19,11 @@ class RunOutlets {
   void read_expectations(const std::vector<Case>& cases);
   void prepare(const std::vector<Case>& cases);
 
-  /// From now on each result is printed as it comes.
   /// Once the run has been accepted.
   void begin() const {
     if (files_) files_->begin();
   }
+  /// From now on each result is printed as it comes.
   void start_table(const Run& run);
   void judge(Result& result);
   void show(const Result& result) const;

@@ -61,7 +61,7 @@ Action declare_push(CLI::App& app) {
   };
   const auto flags = std::make_shared<Flags>();
   app.description("Send a stored run to a server");
-  app.add_option("run", flags->run, "A run's id; the latest by default")->type_name("RUN");
+  app.add_option("run", flags->run, kRunHelp)->type_name("RUN");
   app.add_option("--to", flags->to.url, "The server")->type_name("URL")->required();
   app.add_option("--retries", flags->to.retries,
                  "If it is down or busy; the pauses double from 0.5 s to 30")

@@ -1,7 +1,6 @@
 #include "harness/dropin/checkers.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "harness/base/error.hpp"
 #include "harness/base/files.hpp"
@@ -37,12 +36,6 @@ std::string cell_of(const SheetRow* row, std::string_view column) {
 
 bool has_passed(const SheetRow& row) { return lower_case(row.cell("accuracy")) == "pass"; }
 
-/// pandas writes a column of counts as 2.0 once a cell of it is blank.
-std::optional<double> count_in(const std::string& cell) {
-  const auto number = parse_number(cell);
-  return number && *number >= 0 && *number == std::floor(*number) ? number : std::nullopt;
-}
-
 CheckLine accuracy_line(const std::string& model, const std::string& actual,
                         const std::string& expected, bool flaky) {
   const auto mismatch = [&](const char* verdict, bool fails) {
@@ -74,11 +67,13 @@ std::optional<CheckLine> counter_line(const std::string& column, const SheetRow&
                  .expected = expected.cell(column)};
   if (line.expected.empty() || (line.actual.empty() && column != "graph_breaks"))
     return std::nullopt;
-  const auto found = count_in(line.actual);
-  const auto wanted = count_in(line.expected);
+  const auto found = parse_count(line.actual);
+  const auto wanted = parse_count(line.expected);
   if (!found || !wanted) return line;
   const bool counts_calls = column == "calls_captured";
-  if (counts_calls ? *found >= kLeastShareOfCalls * *wanted : *found == *wanted)
+  if (counts_calls
+          ? static_cast<double>(*found) >= kLeastShareOfCalls * static_cast<double>(*wanted)
+          : *found == *wanted)
     return std::nullopt;
   line.verdict = fmt::format("{}{}", counts_calls || *found > *wanted ? "FAIL" : "IMPROVED",
                              flaky ? "_BUT_FLAKY" : "");
@@ -98,11 +93,11 @@ std::optional<CheckLine> no_graph_line(const SheetRow& row, const SheetRow* want
                     .column = "unique_graphs",
                     .actual = graphs,
                     .expected = "1 or more"};
-  if (!graphs.empty() && !count_in(graphs)) return invalid;
-  const bool has_none =
-      graphs.empty() ? row.cell("graph_breaks").empty() && !has_passed(row) : count_in(graphs) == 0;
+  if (!graphs.empty() && !parse_count(graphs)) return invalid;
+  const bool has_none = graphs.empty() ? row.cell("graph_breaks").empty() && !has_passed(row)
+                                       : parse_count(graphs) == 0;
   if (!has_none) return std::nullopt;
-  if (needs_graph && has_passed(row) && count_in(cell_of(wanted, "calls_captured")) != 0)
+  if (needs_graph && has_passed(row) && parse_count(cell_of(wanted, "calls_captured")) != 0)
     return invalid;
   return CheckLine{.model = row.cell("name"), .verdict = "EAGER_FAILED"};
 }
@@ -227,7 +222,7 @@ void update_expected(const Sheet& actual, const fs::path& path,
     }
     old->cells["accuracy"] = row.cell("accuracy");
     for (const char* column : kCounters) {
-      if (const auto count = count_in(row.cell(column)); count && expected.has(column))
+      if (const auto count = parse_count(row.cell(column)); count && expected.has(column))
         old->cells[column] = fmt::format("{}", *count);
     }
   }

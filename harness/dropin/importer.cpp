@@ -5,7 +5,6 @@
 #include "harness/base/digest.hpp"
 #include "harness/base/files.hpp"
 #include "harness/formats/pytorch_tables.hpp"
-#include "harness/formats/run_json.hpp"
 
 namespace torchgauge {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/formats/columns.hpp"
+#include "harness/formats/cells.hpp"
 #include "harness/formats/run_json.hpp"
 #include "harness/stats/noise.hpp"
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <set>
 
-#include "harness/base/json.hpp"
+#include "harness/formats/cells.hpp"
 
 namespace torchgauge {
 namespace {
@@ -130,12 +130,6 @@ TableLayout lay_out_cases(std::span<const Series> cases) {
   return layout;
 }
 
-const AbOutcome* first_ab(const Run& run) {
-  if (run.results.empty()) return nullptr;
-  const std::optional<AbOutcome>& ab = run.results.front().ab;
-  return ab ? &*ab : nullptr;
-}
-
 std::string ab_speedup(const Result& result) {
   const auto speedup = result.metrics.get(kSpeedup);
   if (!speedup || !speedup->interval) return "-";
@@ -182,34 +176,7 @@ TableLayout lay_out_rivals(std::span<const Result> results, double confidence) {
   return layout;
 }
 
-std::string describe_side(const std::map<std::string, std::string>& versions) {
-  const auto field = [&](const char* name) {
-    return versions.contains(name) ? versions.at(name) : "";
-  };
-  return printable(fmt::format("torch {} ({:.10}) of {}", field("torch"), field("torch_git"),
-                               field("environment")));
-}
-
 }  // namespace
-
-std::string format_value(const Metric& metric, double value) {
-  if (metric.unit == "bytes") return format_bytes(value);
-  const bool is_whole = metric.unit == "count" || value <= 0;
-  const int decimals =
-      is_whole ? 0 : std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 4);
-  return fmt::format("{:.{}f}", value, decimals);
-}
-
-std::string format_quantity(const Metric& metric, double value) {
-  if (metric.unit == "bytes" || metric.unit == "count") return format_value(metric, value);
-  return fmt::format("{}{}{}", format_value(metric, value), metric.unit == "x" ? "" : " ",
-                     metric.unit);
-}
-
-std::size_t display_width(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
-}
 
 TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
   TableLayout layout = lay_out_cases(cases);
@@ -224,10 +191,9 @@ TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
 }
 
 TableLayout lay_out_run(const Run& run) {
-  if (const AbOutcome* ab = first_ab(run)) return lay_out_rivals(run.results, ab->confidence);
+  if (const AbOutcome* ab = run.first_ab()) return lay_out_rivals(run.results, ab->confidence);
 
-  std::vector<Series> cases = run.missing;
-  for (const Result& result : run.results) cases.push_back(result.series);
+  const std::vector<Series> cases = run.cases();
   TableLayout layout = lay_out_cases(cases);
   for (const Metric& metric : kMetrics) {
     const auto has_it = [&](const Result& result) { return metric_cell(metric, result) != "-"; };
@@ -240,47 +206,6 @@ TableLayout lay_out_run(const Run& run) {
   layout.columns.push_back(status_column(std::ranges::any_of(
       run.results, [](const Result& result) { return result.verdict.has_value(); })));
   return layout;
-}
-
-std::string describe_run(const RunInfo& info) {
-  const auto torch = info.versions.find("torch");
-  return printable(fmt::format("run {}, started {}, torch {}, on {}{}", info.id, info.started_at,
-                               torch == info.versions.end() ? "unknown" : torch->second,
-                               info.machine.name,
-                               info.machine.cpu.empty() ? "" : " (" + info.machine.cpu + ")"));
-}
-
-std::vector<std::string> run_notes(const Run& run) {
-  std::vector<std::string> notes;
-  if (const AbOutcome* ab = first_ab(run);
-      ab != nullptr && describe_side(ab->a_versions) != describe_side(run.info.versions)) {
-    notes.push_back("A: " + describe_side(ab->a_versions));
-    notes.push_back("B: " + describe_side(run.info.versions));
-  }
-  for (const Result& result : run.results) {
-    const std::string name = label(result.series);
-    if (result.message) {
-      notes.push_back(
-          fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
-    }
-    if (result.generated_text)
-      notes.push_back(
-          fmt::format("{}: generated {}", name, printable(dump_json(*result.generated_text))));
-    if (result.trace)
-      notes.push_back(fmt::format("{}: profile in {}", name, printable(*result.trace)));
-    for (const std::string& warning : result.warnings) {
-      notes.push_back(fmt::format("{}: warning: {}", name, printable(warning)));
-    }
-  }
-  for (const Series& series : run.missing)
-    notes.push_back(label(series) + ": missing: the run did not get to its end");
-  return notes;
-}
-
-std::string describe_tally(const Tally& counts) {
-  return fmt::format("{} passed, {} known failing, {} newly failing, {} skipped, {} missing",
-                     counts.passed, counts.known_failing, counts.newly_failing, counts.skipped,
-                     counts.missing);
 }
 
 }  // namespace torchgauge

@@ -30,21 +30,4 @@ TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts);
 /// The layout for a whole run, with the metrics that it has.
 TableLayout lay_out_run(const Run& run);
 
-/// The run, its machine and its versions.
-std::string describe_run(const RunInfo& info);
-
-/// A line for each cause, warning and missing case.
-std::vector<std::string> run_notes(const Run& run);
-
-std::string describe_tally(const Tally& counts);
-
-/// Three significant digits or more, and never an exponent. Only bytes come with their unit.
-std::string format_value(const Metric& metric, double value);
-
-/// The same, always with its unit.
-std::string format_quantity(const Metric& metric, double value);
-
-/// How many terminal cells UTF-8 text takes, at one for each code point.
-std::size_t display_width(std::string_view text);
-
 }  // namespace torchgauge

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/formats/columns.hpp"
+#include "harness/formats/cells.hpp"
 #include "harness/formats/run_json.hpp"
 
 namespace torchgauge {

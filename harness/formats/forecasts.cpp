@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/formats/columns.hpp"
+#include "harness/formats/cells.hpp"
 
 namespace torchgauge {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "harness/formats/columns.hpp"
 #include "harness/formats/report.hpp"
+#include "harness/formats/run_notes.hpp"
 
 namespace torchgauge {
 namespace {

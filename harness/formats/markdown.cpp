@@ -1,6 +1,7 @@
 #include "harness/formats/markdown.hpp"
 
 #include "harness/formats/columns.hpp"
+#include "harness/formats/run_notes.hpp"
 
 namespace torchgauge {
 

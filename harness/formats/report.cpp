@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/formats/columns.hpp"
+#include "harness/formats/cells.hpp"
 #include "harness/formats/markdown.hpp"
 #include "harness/formats/terminal.hpp"
 

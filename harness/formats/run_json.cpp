@@ -132,17 +132,6 @@ auto reader(const Json& in) {
 
 }  // namespace
 
-void within(std::string_view place, const std::function<void()>& read) {
-  try {
-    read();
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    throw InputError("{}: {}", place, cause.substr(cause.find("] ") + 2));
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", place, error.what());
-  }
-}
-
 void to_json(Json& out, const Series& series) {
   series_fields(series, writer(out));
   out["config"] = series.config.empty() ? Json() : Json::parse(series.config);

@@ -12,9 +12,6 @@ namespace torchgauge {
 
 inline constexpr int kDocumentSchema = 1;
 
-/// Turns a fault in `read` into an InputError that starts with `place`.
-void within(std::string_view place, const std::function<void()>& read);
-
 void to_json(Json& out, const Estimate& estimate);
 void to_json(Json& out, const Metric& metric);
 void to_json(Json& out, const Tally& tally);

@@ -116,13 +116,10 @@ Safetensors::Safetensors(fs::path path, std::shared_ptr<MappedFile> mapping)
   if (!header.is_object()) throw InputError("{}: the header is not a JSON object", path_.string());
 
   const std::span<std::byte> data = file.subspan(kLengthBytes + length);
-  for (const auto& [name, entry] : header.items()) {
-    if (name == "__metadata__") continue;
-    try {
-      tensors_.emplace(name, read_entry(entry, data));
-    } catch (const InputError& error) {
-      throw InputError("{}: tensor \"{}\": {}", path_.string(), name, error.what());
-    }
+  for (const auto& item : header.items()) {
+    if (item.key() == "__metadata__") continue;
+    within(fmt::format("{}: tensor \"{}\"", path_.string(), item.key()),
+           [&] { tensors_.emplace(item.key(), read_entry(item.value(), data)); });
   }
   require_tiling(path_, tensors_, data);
 }

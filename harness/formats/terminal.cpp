@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "harness/formats/cells.hpp"
+#include "harness/formats/run_notes.hpp"
+
 namespace torchgauge {
 namespace {
 

@@ -103,8 +103,9 @@ std::vector<const Change*> Watcher::changes_of(std::span<const Track* const> tra
     for (const Change& change : changes_of(*track)) changes.push_back(&change);
   }
   std::ranges::stable_sort(changes, std::greater{}, [](const Change* change) {
-    return std::tuple<bool, const std::string&, double>(change->fails_gate(),
-                                                        change->first.started_at, change->size());
+    const std::string& time = change->first.started_at;
+    return std::tuple(change->fails_gate(), time != kUnknownWord, std::string_view(time),
+                      change->size());
   });
   return changes;
 }

@@ -16,6 +16,18 @@ std::vector<Series> RunInfo::awaited_cases() const {
   return cases;
 }
 
+std::vector<Series> Run::cases() const {
+  std::vector<Series> all = missing;
+  for (const Result& result : results) all.push_back(result.series);
+  return all;
+}
+
+const AbOutcome* Run::first_ab() const {
+  if (results.empty()) return nullptr;
+  const std::optional<AbOutcome>& ab = results.front().ab;
+  return ab ? &*ab : nullptr;
+}
+
 Series on_any_hardware(Series series) {
   series.device_name.clear();
   series.threads = 0;

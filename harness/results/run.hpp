@@ -57,6 +57,11 @@ struct Run {
   RunInfo info;
   std::vector<Result> results;
   std::vector<Series> missing;  ///< Planned cases that have not ended.
+
+  /// The missing ones, and those of the results.
+  [[nodiscard]] std::vector<Series> cases() const;
+  /// Null unless it is a run of `ab`.
+  [[nodiscard]] const AbOutcome* first_ab() const;
 };
 
 /// A run's cases, counted so that a skip is never a pass.

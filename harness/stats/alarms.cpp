@@ -192,7 +192,7 @@ void watch_series(std::span<const double> logs, double floor, Watch& watch) {
     watch.suspect.reset();
     if (split.confirms(floor)) {
       start = seen - split.runs_since;
-      watch.alarms.push_back({.first = start, .raised = seen - 1});
+      watch.alarms.push_back({.first = start});
     } else if (split.evidence >= kSuspicious) {
       watch.suspect = seen - split.runs_since;
     }

@@ -9,8 +9,7 @@
 namespace torchgauge {
 
 struct Alarm {
-  std::size_t first = 0;   ///< The first run at the new level.
-  std::size_t raised = 0;  ///< The run that confirmed it.
+  std::size_t first = 0;  ///< The first run at the new level.
 };
 
 struct Watch {

@@ -107,11 +107,6 @@ bool is_undone(const Step& step, std::span<const Stretch> later, double least) {
 
 }  // namespace
 
-std::vector<Step> find_steps(std::span<const double> values, double floor) {
-  Watch watch;
-  return find_steps(values, floor, watch);
-}
-
 std::vector<Step> find_steps(std::span<const double> values, double floor, Watch& watch) {
   if (values.size() < kMinHistory) return {};
   std::vector<double> all(values.size());

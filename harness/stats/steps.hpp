@@ -22,8 +22,7 @@ struct Step {
 };
 
 /// The steps in positive values, oldest first. `floor` is the least change, as a share.
-std::vector<Step> find_steps(std::span<const double> values, double floor);
-/// The same, going on from a watch that has seen the first of the values.
+/// It goes on from a watch that has seen the first of the values, or none.
 std::vector<Step> find_steps(std::span<const double> values, double floor, Watch& watch);
 
 }  // namespace torchgauge

@@ -127,7 +127,8 @@ Run Store::load_briefly(const RunSummary& summary, std::span<const Track* const>
   run.results.reserve(tracks.size());
   const std::string sql = select_cases(
                               "json_remove(summary, '$.accuracy', '$.command', '$.demand', "
-                              "'$.limits', '$.numerics', '$.sampling'), NULL, series") +
+                              "'$.ledger', '$.limits', '$.numerics', '$.predicted', "
+                              "'$.sampling'), NULL, series") +
                           kOfRun;
   for (Statement row = database_.query(sql, summary.key); row.next();) {
     const Track& track = *by_key.at(row.integer(5));

@@ -43,8 +43,8 @@ struct Pruned {
   std::int64_t results = 0;
 };
 
-/// The results, in one SQLite file. Each write is committed before it returns, and a stored result
-/// is never changed.
+/// The results, in one SQLite file. Each write is committed before it returns, and only pruning
+/// changes a stored result.
 class Store {
  public:
   /// Opens a store, and makes it if there is none.

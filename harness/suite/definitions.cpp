@@ -32,18 +32,17 @@ Variant read_variant(Case spec, const std::string& name, const Json& definition)
   Variant variant{.name = name};
   if (!definition.is_object() || definition.empty())
     throw InputError("\"{}\" needs settings, such as {{max_autotune: true}}", name);
-  for (const auto& [typed, value] : definition.items()) {
-    try {
-      const std::string_view key = known.at(find_name("key", as_key(typed), known));
+  for (const auto& item : definition.items()) {
+    within(fmt::format("{}: {}", name, item.key()), [&] {
+      const Json& value = item.value();
+      const std::string_view key = known.at(find_name("key", as_key(item.key()), known));
       if (key != "backend") {
         key_named(key).set(spec, {.text = text_of(value)});
-        continue;
+        return;
       }
       for (const Json& backend : as_list(value))
         variant.backends.insert(find_backend(text_of(backend), {}));
-    } catch (const InputError& error) {
-      throw InputError("{}: {}: {}", name, typed, error.what());
-    }
+    });
   }
   variant.options = spec.wishes.plain;
   return variant;

@@ -24,7 +24,7 @@ enum class Takes : std::uint8_t {
   kText,     ///< Kept with its spaces.
 };
 
-/// A suite key, which is also a flag of `run`.
+/// A suite key, which is also a flag of each command that takes cases.
 struct Key {
   std::string_view name;
   Takes takes;

@@ -14,7 +14,7 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos)
       throw InputError("{}: \"{}\" is not KEY=VALUE, as in max_autotune=true", flag, assignment);
-    try {
+    within(flag, [&] {
       const Key& key = keys()[find_name("key", as_key(trim(assignment.substr(0, equals))), names)];
       for (const char* shared : {"baseline", "precision", "max_time", "min_launches"}) {
         if (key.name == shared) throw InputError("{} cannot differ between the sides", key.name);
@@ -24,9 +24,7 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
         throw InputError("a side has one value of {}", key.name);
       values.front().place = flag;
       settings[key.name] = values;
-    } catch (const InputError& error) {
-      throw InputError("{}: {}", flag, error.what());
-    }
+    });
   }
   return settings;
 }

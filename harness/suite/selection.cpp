@@ -42,7 +42,7 @@ std::function<bool(const Series&)> Selection::compile() const {
 void Selection::refuse(std::string_view remedy) const {
   if (unwanted.empty() && unwanted_models.empty())
     throw InputError("-k: no case matches \"{}\"; {}", fmt::join(wanted, "\" or \""), remedy);
-  throw InputError("-x: no case is left; {}", remedy);
+  throw InputError("{}: no case is left; {}", wanted.empty() ? "-x" : "-k and -x", remedy);
 }
 
 }  // namespace torchgauge

@@ -86,3 +86,9 @@ def test_ab_builds_a_worker_for_another_torch_once(gauge, plain):
     assert ["building a worker" in log for log in logs] == [True, False]
     (worker,) = gauge.folder.glob("cache/workers/*/torchgauge-worker")
     assert str(other) in subprocess.check_output(["ldd", worker], text=True)
+
+
+def test_a_format_that_cannot_hold_the_results_is_refused_before_any_work(gauge, plain):
+    flags = QUICK | {"model": plain, "backend": "eager", "b_set": "new_tokens=8", "db": "ab.db"}
+    error = gauge("ab", format="pytorch-performance", code=2, **flags)[1]
+    assert "launch" not in error

@@ -124,3 +124,9 @@ def test_a_file_with_no_counts_is_not_passed_and_update_makes_none_up(gauge):
         gauge, "name,accuracy,graph_breaks\nb,pass,2\n", "name,accuracy\na,pass\n", 0, update=True
     )
     assert (gauge.folder / "expected.csv").read_text() == "name,accuracy\na,pass\nb,pass\n"
+
+
+def test_an_unknown_checker_is_refused_before_an_update(gauge):
+    expected = "name,accuracy\nm,OOM\n"
+    check(gauge, "name,accuracy\nm,pass\n", expected, 2, update=True, checker="acuracy")
+    assert (gauge.folder / "expected.csv").read_text() == expected

@@ -1,4 +1,4 @@
-#include "harness/formats/plan.hpp"
+#include "harness/formats/dry_run.hpp"
 
 #include "harness/formats/run_json.hpp"
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "harness/results/result.hpp"
+
+namespace torchgauge {
+
+/// Three significant digits or more, and never an exponent. Only bytes come with their unit.
+std::string format_value(const Metric& metric, double value);
+
+/// The same, always with its unit.
+std::string format_quantity(const Metric& metric, double value);
+
+/// How many terminal cells UTF-8 text takes, at one for each code point.
+std::size_t display_width(std::string_view text);
+
+}  // namespace torchgauge

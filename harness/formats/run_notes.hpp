@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/results/run.hpp"
+
+// The lines around a table of results.
+
+namespace torchgauge {
+
+/// The run, its machine and its versions.
+std::string describe_run(const RunInfo& info);
+
+/// A line for each cause, warning and missing case.
+std::vector<std::string> run_notes(const Run& run);
+
+std::string describe_tally(const Tally& counts);
+
+}  // namespace torchgauge
