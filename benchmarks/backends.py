@@ -1,7 +1,6 @@
 """Holds the C++ backends to their Python peers on SmolLM2-135M. Exits 1 if a target is missed."""
 
 import json
-import re
 import statistics
 import subprocess
 import sys
@@ -9,6 +8,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
+
+from processes import status_bytes
 
 BIN = Path(__file__).parents[1] / "build/bin"
 PROMPT_TOKENS, NEW_TOKENS = 128, 64
@@ -54,8 +55,7 @@ def empty_worker_bytes() -> int:
         assert worker.stdout
         print(json.dumps({"op": "hello", "find_gpu": False}), file=worker.stdin, flush=True)
         worker.stdout.readline()
-        status = Path(f"/proc/{worker.pid}/status").read_text()
-    return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", status)[0])
+        return status_bytes(worker.pid, "VmRSS")
 
 
 def peers_are_met() -> bool:

@@ -6,7 +6,6 @@ It needs about 7 GB of disk in the temporary folder.
 import json
 import os
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
 from generated_runs import generate
+from processes import status_bytes
 
 ROOT = Path(__file__).parents[1]
 PROGRAM = ROOT / "build/bin/torchgauge"
@@ -121,13 +121,7 @@ def measure(db: Path) -> tuple[dict[str, float], bool]:
             upload = milliseconds(
                 Request(url + "api/v1/runs", body, {"Authorization": f"Bearer {TOKEN}"})
             )
-            peak = (
-                int(
-                    re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0]
-                )
-                * 1024
-                / 1e6
-            )
+            peak = status_bytes(server.pid, "VmHWM") / 1e6
         finally:
             server.terminate()
     for title, times in {"requests, 95th percentile": requests, "pages, slowest": pages}.items():

@@ -3,15 +3,15 @@
 Name the parts to run, or none for all: stablehlo, aoti, plan, ledger.
 """
 
-import contextlib
 import json
-import re
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
+
+from processes import tree_bytes
 
 PROGRAM = str(Path(__file__).parents[1] / "build/bin/torchgauge")
 # From their published configs, which are gated on the Hub.
@@ -35,22 +35,13 @@ def llama(size: str) -> list[str]:
     ]
 
 
-def resident_bytes(process: Path) -> int:
-    """Of it and all below it, with shared pages counted in each. It is not torchgauge's count."""
-    with contextlib.suppress(OSError, IndexError):
-        own = 1024 * int(re.findall(r"VmRSS:\s*(\d+)", (process / "status").read_text())[0])
-        children = " ".join(file.read_text() for file in process.glob("task/*/children")).split()
-        return own + sum(resident_bytes(Path("/proc", child)) for child in children)
-    return 0
-
-
 def watched(*words: str) -> tuple[Any, float, int]:
     """The document, the seconds, and the peak of all the processes together."""
     started, peak = time.monotonic(), 0
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen([PROGRAM, *words, "--format=json"], stdout=output)
         while process.poll() is None:
-            peak = max(peak, resident_bytes(Path("/proc", str(process.pid))))
+            peak = max(peak, tree_bytes(process.pid))
             time.sleep(0.05)
         if process.returncode:
             sys.exit(f"{words[0]} exited with {process.returncode}")
