@@ -20,6 +20,7 @@ export function StatusChanges({ comparison, query }: Props): JSX.Element | null 
   const { statuses, base, head } = comparison;
   if (statuses.length === 0) return null;
   const count = countIn(query, "statuses") || FIRST_STATUSES;
+  const keep = { base: base.id, head: head.id, offset: query.get("offset") };
   // The id is of the head's machine, and so may name nothing in the base.
   const linkOf = (change: StatusChange): string =>
     change.head === "absent"
@@ -63,10 +64,7 @@ export function StatusChanges({ comparison, query }: Props): JSX.Element | null 
           <span class="muted">
             {count} of {formatWhole(statuses.length)}
           </span>
-          <a
-            class="button"
-            href={hrefWith({ statuses: count + MORE_STATUSES, offset: query.get("offset") })}
-          >
+          <a class="button" href={hrefWith({ ...keep, statuses: count + MORE_STATUSES })}>
             Show more
           </a>
         </div>
