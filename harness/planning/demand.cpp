@@ -59,8 +59,7 @@ double decode_entries(const protocol::Anatomy& model, const Series& series) {
 }
 
 double cache_entries(const protocol::Anatomy& model, const Series& series) {
-  const std::int64_t capacity =
-      series.mode == Mode::kGenerate ? series.prompt_tokens + series.new_tokens - 1 : 0;
+  const std::int64_t capacity = series.cache_capacity();
   double entries = 0;
   for (const protocol::AttentionLayer& layer : model.attention)
     entries += real(layer.cache.heads) * head_width(layer) * real(layer.encoded.value_or(capacity));

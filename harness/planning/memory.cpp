@@ -55,8 +55,8 @@ double activation_entries(const protocol::Anatomy& model, const Series& series) 
 
 /// transformers' static cache keeps no more of a sliding layer than its window.
 double spared_cache_entries(const protocol::Anatomy& model, const Series& series) {
-  if (series.mode != Mode::kGenerate || kind_of(series.backend).host != Host::kPython) return 0;
-  const std::int64_t capacity = series.prompt_tokens + series.new_tokens - 1;
+  if (kind_of(series.backend).host != Host::kPython) return 0;
+  const std::int64_t capacity = series.cache_capacity();
   double entries = 0;
   for (const auto& [query_heads, cache, window, encoded] : model.attention) {
     entries += real(cache.heads * (cache.key_size + cache.value_size)) *

@@ -57,6 +57,10 @@ struct Series {
 
   /// Whether Dynamo traces it or its baseline, and so counts graphs and breaks.
   [[nodiscard]] bool is_traced() const { return options.contains("compiler"); }
+  /// The positions that the cache holds. The last token is never fed back, so it needs none.
+  [[nodiscard]] std::int64_t cache_capacity() const {
+    return mode == Mode::kGenerate ? prompt_tokens + new_tokens - 1 : 0;
+  }
 
   auto operator<=>(const Series&) const = default;
 };

@@ -23,7 +23,7 @@ std::vector<std::pair<std::string, protocol::Graph>> decoder_graphs(const Case& 
   if (target == Target::kAoti && spec.compile.shapes == Shapes::kDynamic) return {{whole, graph}};
   graph.tokens = series.prompt_tokens;
   if (!cached) return {{whole, graph}};
-  graph.capacity = series.prompt_tokens + series.new_tokens - 1;
+  graph.capacity = series.cache_capacity();
   if (series.new_tokens == 1 || series.prompt_tokens == 1) return {{whole, graph}};
   // Two programs of these would each hold the weights.
   if (target == Target::kExecutorch || target == Target::kTensorrt) {
