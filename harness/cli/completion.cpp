@@ -47,7 +47,9 @@ Action declare_completion(CLI::App& app) {
   app.add_option("shell", *shell, "bash or zsh")->required();
   return [shell, &app](const Invocation& /*invocation*/) {
     if (find_name("shell", *shell, {"bash", "zsh"}) == 1)
-      print("autoload -U bashcompinit && bashcompinit\n");
+      print(
+          "(( $+functions[compdef] )) || { autoload -U compinit && compinit; }\n"
+          "autoload -U bashcompinit && bashcompinit\n");
     print(bash_script(*app.get_parent()));
     return kExitFine;
   };

@@ -90,6 +90,15 @@ def test_offline_uses_the_standard_cache_and_asks_nothing(gauge, hub):
     assert hub.requests == []
 
 
+def test_with_no_network_a_cached_model_runs_and_another_names_the_cause(gauge, hub):
+    gauge.results(model="lab/open", **EAGER)
+    hub.shutdown()
+    hub.server_close()
+    results = gauge.results(model="lab/open,lab/other", code=1, **EAGER)
+    assert statuses(results) == ["pass", "model_fail_to_load"]
+    assert "the Hub cannot be reached" in results[1]["message"]
+
+
 def test_random_weights_download_the_config_alone(gauge, hub):
     assert statuses(gauge.results(model="lab/open", weights="random", **EAGER)) == ["pass"]
     assert {path.rsplit("/", 1)[1] for path in hub.requests if "/resolve/" in path} == {

@@ -33,7 +33,7 @@ def blocks(language):
 def place_models(folder, text, plain):
     words = Tokenizer(models.WordLevel({"Once": 0, "upon": 1}, unk_token="upon"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
-    for name in set(re.findall(r"(?:--model|- model:|  -|\[) ?([\w-]+/[\w.-]+)", text)):
+    for name in set(re.findall(r"--model (\S+)", text)):
         shutil.copytree(plain, folder / name)
         PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(folder / name)
 
@@ -59,7 +59,7 @@ def furnish(gauge, plain):
     )
     (folder / "shard-1.json").write_text(json.dumps(night(0, [case()], id="tonight")))
     history = nights({"m": [100] * 20 + [130] * 6}, first=1)
-    store(gauge, [*history, night(30, [case(latency_ms=130)], branch="my-branch")])
+    store(gauge, history + nights({"m": [130] * 2}, first=30, branch="my-branch"))
     gauge.env |= {"HOME": str(folder), "NIGHT": "tonight", "HF_HUB_OFFLINE": "1"}
     gauge.env |= {"PATH": f"{PROGRAM.parent}:{gauge.env['PATH']}", "TORCHGAUGE": str(PROGRAM)}
 
@@ -117,9 +117,8 @@ def test_the_manuals_commands_work(gauge, plain, block, in_full):
 
 
 @pytest.mark.parametrize("suite", blocks("yaml"))
-def test_the_manuals_suites_have_cases(gauge, plain, suite):
+def test_the_manuals_suites_have_cases(gauge, suite):
     suite += "" if "models:" in suite else "models: [org/model]\n"
-    place_models(gauge.folder, suite, plain)
     gauge.env["HF_HUB_OFFLINE"] = "1"
     (gauge.folder / "suite.yaml").write_text(suite)
     assert "generate" in gauge("run", "suite.yaml", dry_run=True, device="cpu")[0]

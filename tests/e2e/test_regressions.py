@@ -34,6 +34,13 @@ def test_a_step_is_suspected_then_confirmed_then_recovered(gauge):
     assert found["improvement"]["first_run"] == "main-34"
 
 
+def test_a_change_with_no_date_is_not_the_newest(gauge):
+    levels = STEADY + [120] * 4
+    undated = nights({"undated": levels}, first=100, machine="other", started_at="unknown")
+    store(gauge, undated + nights({"dated": levels}))
+    assert [one["model"] for one in changes(gauge, 1)] == ["dated", "undated"]
+
+
 def test_spikes_are_no_steps_and_drift_is_found(gauge):
     spiky = STEADY + [150] + STEADY + [140, 160] + [100] * 37
     store(gauge, nights({"spiky": spiky, "drifts": [100 + 0.1 * day for day in range(100)]}))

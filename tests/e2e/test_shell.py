@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import time
 
+import pytest
+
 from program import CACHE, PROGRAM
 
 
@@ -39,6 +41,15 @@ def test_bash_completes_commands_subcommands_and_flags(gauge):
     assert complete("torchgauge db ") == ["backup", "prune"]
     assert complete("torchgauge db prune --ol") == ["--older-than"]
     assert complete("torchgauge run ") == []  # Which leaves it to the files.
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_zsh_takes_the_same_completions(gauge):
+    script = f"source <({shlex.quote(str(PROGRAM))} completion zsh); echo $_comps[torchgauge]; "
+    script += "COMP_WORDS=(torchgauge re); COMP_CWORD=1; compgen -F _torchgauge"
+    environment = gauge.env | {"ZDOTDIR": str(gauge.folder)}
+    out = subprocess.check_output(["zsh", "-fc", script], text=True, env=environment)
+    assert {"_torchgauge", "report", "regressions"} <= set(out.split())
 
 
 def test_the_cache_is_listed_and_pruned_by_last_use(gauge, llama3):

@@ -182,6 +182,10 @@ TEST_F(ExpectationsTest, AfterAnyUpdateTheRunPassesAndOtherPlatformsAreAsBefore)
   }
 }
 
+TEST(Csv, ANegativeNumberIsNoFormula) {
+  EXPECT_EQ(format_csv({.header = {.cells = {"-0.3", "-1+A1"}}}), "-0.3,'-1+A1\n");
+}
+
 TEST(Csv, AnyCellSurvivesARoundTrip) {
   std::mt19937 random(5);
   for (int i = 0; i < 1000; ++i) {
