@@ -1,7 +1,7 @@
 // How often the intervals of simulated comparisons hold the truth, with sampling stopped as `ab`
 // stops it. Exits 1 if that is not 93 to 97% in every setting.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <random>

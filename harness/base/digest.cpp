@@ -1,6 +1,6 @@
 #include "harness/base/digest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 namespace torchgauge {

@@ -1,5 +1,8 @@
 #include "harness/base/json.hpp"
 
+#include <cmath>
+#include <utility>
+
 #include "harness/base/files.hpp"
 
 namespace torchgauge {
@@ -47,6 +50,20 @@ Json read_json_object(const std::filesystem::path& path) {
   Json value = parse_json(read_text(path, kMaxBytes), path.string());
   if (!value.is_object()) throw InputError("{}: expected a JSON object", path.string());
   return value;
+}
+
+std::int64_t json_integer(const Json& value, std::int64_t most) {
+  if (value.is_number_unsigned()) {
+    const auto number = value.get_ref<const Json::number_unsigned_t&>();
+    if (std::cmp_less_equal(number, most)) return static_cast<std::int64_t>(number);
+  } else if (value.is_number_integer()) {
+    const auto number = value.get_ref<const Json::number_integer_t&>();
+    if (number >= -most && number <= most) return number;
+  } else if (const auto number = value.get<double>();
+             number == std::floor(number) && std::abs(number) < static_cast<double>(most)) {
+    return static_cast<std::int64_t>(number);
+  }
+  throw InputError("{} is not a whole number within ±{}", value.dump(), most);
 }
 
 std::string dump_json(const Json& value, int indent) {

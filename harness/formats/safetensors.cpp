@@ -41,7 +41,7 @@ std::uint64_t size_bytes(const TensorLayout& layout) {
 std::vector<std::int64_t> counts(const Json& entry, const char* key) {
   const auto found = entry.find(key);
   const auto is_count = [](const Json& item) {
-    return item.is_number_unsigned() && item.get<std::int64_t>() >= 0;
+    return item.is_number_unsigned() && std::in_range<std::int64_t>(item.get<std::uint64_t>());
   };
   if (found == entry.end() || !found->is_array() || !std::ranges::all_of(*found, is_count)) {
     throw InputError("\"{}\" is not a list of whole numbers", key);

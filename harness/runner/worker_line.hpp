@@ -17,11 +17,10 @@ std::optional<WorkerLine> parse_worker_line(std::string_view text);
 
 template <typename Request>
 Request::Reply read_reply(const Json& result) {
-  try {
-    return result.get<typename Request::Reply>();
-  } catch (const Json::exception& error) {
-    throw Error("the reply to \"{}\" is malformed: {}", Request::kOperation, error.what());
-  }
+  typename Request::Reply reply;
+  within(fmt::format("the reply to \"{}\" is malformed", Request::kOperation),
+         [&] { result.get_to(reply); });
+  return reply;
 }
 
 }  // namespace torchgauge

@@ -1,6 +1,10 @@
 #include "harness/suite/yaml_file.hpp"
 
+#include <yaml-cpp/eventhandler.h>
+
 #include <algorithm>
+#include <sstream>
+#include <utility>
 
 #include "harness/base/error.hpp"
 #include "harness/base/files.hpp"
@@ -24,6 +28,37 @@ std::string_view invisible_cause(std::string_view text) {
   return "";
 }
 
+/// At a comma outside any collection, yaml-cpp finds empty documents until memory runs out.
+class StallGuard : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    StallGuard guard;
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(guard);) continue;
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "a stray character");
+  }
+  void OnDocumentEnd() override {}
+  // NOLINTBEGIN(readability-named-parameter)
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  YAML::EmitterStyle::value) override {}
+  // NOLINTEND(readability-named-parameter)
+  void OnSequenceEnd() override {}
+  void OnMapEnd() override {}
+
+ private:
+  int start_ = -1;
+};
+
 }  // namespace
 
 std::string YamlFile::place(const YAML::Mark& mark) const {
@@ -33,6 +68,7 @@ std::string YamlFile::place(const YAML::Mark& mark) const {
 YAML::Node YamlFile::load(std::string_view needs) const {
   const std::string text = read_text(path_, kMaxYamlBytes);
   try {
+    StallGuard::check(text);
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.empty())
