@@ -58,16 +58,8 @@ def install(checkpoint: str) -> None:
         call(PYTHON, "-m", "pip", "install", "-qq", *packages, "transformers==4.57.*")
         call(PYTHON, PEERS / "write_gguf.py", checkpoint, INSTALLED / "model.gguf")
     if not LLAMA_BENCH.exists():
-        call(
-            "micromamba",
-            "create",
-            "-qy",
-            "-p",
-            LLAMA_BENCH.parents[1],
-            "-c",
-            "conda-forge",
-            "llama.cpp",
-        )
+        prefix = LLAMA_BENCH.parents[1]
+        call("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "llama.cpp")
 
 
 def ours(checkpoint: str, backend: str) -> Tool:
@@ -83,10 +75,7 @@ def ours(checkpoint: str, backend: str) -> Tool:
 def llama_bench() -> Tool:
     # The prompt gives the first token, so one step fewer follows it.
     command: list[object] = [LLAMA_BENCH, "-m", INSTALLED / "model.gguf", "-p", 0, "-n", 0]
-    command += [
-        "-pg",
-        f"{PROMPT_TOKENS},{NEW_TOKENS - 1}",
-    ]
+    command += ["-pg", f"{PROMPT_TOKENS},{NEW_TOKENS - 1}"]
     command += ["-t", torch.get_num_threads(), "-r", RUNS, "-o", "json"]
     return Tool(command, lambda out: json.loads(out)[0]["avg_ns"] / 1e6)
 

@@ -6,7 +6,7 @@ from optimum_benchmark import (
     Benchmark,
     BenchmarkConfig,
     InferenceConfig,
-    ProcessConfig,
+    InlineConfig,
     PyTorchConfig,
 )
 
@@ -27,7 +27,8 @@ def main(folder: str, prompt_tokens: int, new_tokens: int, runs: int) -> None:
         input_shapes={"batch_size": 1, "sequence_length": prompt_tokens},
         generate_kwargs={"min_new_tokens": new_tokens, "max_new_tokens": new_tokens},
     )
-    config = BenchmarkConfig("peers", backend=backend, scenario=scenario, launcher=ProcessConfig())
+    # Its process launcher spins while it waits, which takes a core from the model.
+    config = BenchmarkConfig("peers", backend=backend, scenario=scenario, launcher=InlineConfig())
     print(1000 * Benchmark.launch(config).generate.latency.mean)
 
 
