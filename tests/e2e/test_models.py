@@ -132,7 +132,7 @@ def test_a_case_may_fill_the_models_positions_and_no_more(gauge, plain):
 def test_a_case_too_big_to_set_up_is_refused_before_it_is_tried(gauge, plain):
     (result,) = gauge.results(model=plain, batch_size=1_000_000, code=1, **EAGER)
     assert "past the limit" in result["message"]
-    for hidden_size, cause in [(4_000_000, "needs .* GiB of disk"), (60_000_000, "15 parameters")]:
+    for hidden_size, cause in [(3_000_000, "needs .* GiB of disk"), (60_000_000, "15 parameters")]:
         config = {"vocab_size": 60_000_000, "hidden_size": hidden_size}
         (result,) = gauge.results(model=plain, weights="random", config=config, code=1, **EAGER)
         assert re.search(cause, result["message"])
