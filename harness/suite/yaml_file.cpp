@@ -24,7 +24,6 @@ std::string_view invisible_cause(std::string_view text) {
   };
   if (holds("\n\t")) return "; indent with spaces, not tabs";
   if (holds("\xC2\xA0")) return "; replace its no-break spaces with plain ones";
-  if (holds("\r") && !holds("\n")) return "; end its lines with LF or CRLF, not CR";
   return "";
 }
 
@@ -66,7 +65,11 @@ std::string YamlFile::place(const YAML::Mark& mark) const {
 }
 
 YAML::Node YamlFile::load(std::string_view needs) const {
-  const std::string text = read_text(path_, kMaxYamlBytes);
+  std::string text = read_text(path_, kMaxYamlBytes);
+  // YAML ends a line at a lone CR and yaml-cpp does not, so a comment would swallow the next key.
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+  }
   try {
     StallGuard::check(text);
     std::vector<YAML::Node> documents = YAML::LoadAll(text);

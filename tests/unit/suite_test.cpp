@@ -86,6 +86,7 @@ TEST_F(SuiteTest, ReadsFilesAsPeopleSaveThem) {
   EXPECT_EQ(cases("\xEF\xBB\xBF# mine\r\n---\r\nDefaults:\r\n\r\n  New-Tokens: '4'\r\n  dtype: "
                   "Float16  \r\nmodels: m"),
             clean);
+  EXPECT_EQ(cases("defaults:\n  # short\r  new_tokens: 4\n  dtype: float16\rmodels: m\r"), clean);
 }
 
 TEST_F(SuiteTest, AFaultIsRefusedWithItsLineAndAWayOut) {
@@ -111,7 +112,6 @@ TEST_F(SuiteTest, AFaultIsRefusedWithItsLineAndAWayOut) {
       {"models:\n  - {model: ./m, revision: v1}", "for a model on the Hub"},
       {"models: [m]\n---\nmodels: [n]", "a second YAML document"},
       {"models:\n\t- m", "not tabs"},
-      {"defaults:\r  seed: 1\rmodels: [m]", "not CR"},
       {"defaults:\n  seed:\xC2\xA0 1\n  mode: forward", "no-break spaces"},
       {"models: [caf\xE9]", ":1: not UTF-8"},
       {"", "the suite is empty"},
