@@ -12,7 +12,7 @@ function(precompiled name)
   add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
   target_link_libraries(${name} PRIVATE options ${arg_LINKS})
   target_precompile_headers(${name} PRIVATE <algorithm> <filesystem> <functional> <map> <set> <span>
-    <fmt/ranges.h> <nlohmann/json.hpp> ${arg_HEADERS})
+    <fmt/ranges.h> <harness/base/json_library.hpp> ${arg_HEADERS})
 endfunction()
 
 # A library of the current folder's sources. Its links show what it may use.

@@ -5,7 +5,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE doctor dropin history runner GTest::gmock GTest::gtest_main)
 target_compile_options(unit-tests PRIVATE -O0)
-target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/ranges.h> <nlohmann/json.hpp> <random>)
+target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/ranges.h> <harness/base/json_library.hpp> <random>)
 gtest_discover_tests(unit-tests NO_PRETTY_VALUES)
 
 add_subdirectory(fuzz)

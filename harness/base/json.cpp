@@ -66,6 +66,8 @@ std::int64_t json_integer(const Json& value, std::int64_t most) {
   throw InputError("{} is not a whole number within ±{}", value.dump(), most);
 }
 
+void set_json_integer(Json& out, std::int64_t value) { nlohmann::to_json(out, value); }
+
 std::string dump_json(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

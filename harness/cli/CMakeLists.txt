@@ -3,7 +3,7 @@ list(REMOVE_ITEM sources serve.cpp without_http.cpp)
 add_library(cli STATIC ${sources})
 target_link_libraries(cli PRIVATE doctor dropin history slurm CLI11::CLI11)
 target_compile_definitions(cli PRIVATE TORCHGAUGE_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(cli PRIVATE <CLI/CLI.hpp> <fmt/ranges.h> <nlohmann/json.hpp>)
+target_precompile_headers(cli PRIVATE <CLI/CLI.hpp> <fmt/ranges.h> <harness/base/json_library.hpp>)
 # Every file here compiles much of CLI11 again, and none is on a hot path.
 target_compile_options(cli PRIVATE -O0)
 
