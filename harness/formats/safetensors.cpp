@@ -111,8 +111,9 @@ Safetensors::Safetensors(fs::path path, std::shared_ptr<MappedFile> mapping)
     : path_(std::move(path)), mapping_(std::move(mapping)) {
   const std::span<std::byte> file = mapping_->bytes();
   const std::size_t length = header_length(path_, file);
-  const Json header = parse_json({reinterpret_cast<const char*>(&file[kLengthBytes]), length},
-                                 path_.string() + ": header");
+  const std::span<std::byte> text = file.subspan(kLengthBytes, length);
+  const Json header =
+      parse_json({reinterpret_cast<const char*>(text.data()), length}, path_.string() + ": header");
   if (!header.is_object()) throw InputError("{}: the header is not a JSON object", path_.string());
 
   const std::span<std::byte> data = file.subspan(kLengthBytes + length);

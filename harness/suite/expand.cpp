@@ -24,7 +24,9 @@ std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags)
   if (!flags.contains("model")) {
     if (!suite.models.empty()) return suite.models;
     if (flags.contains("config")) return {{.place = "--config"}};
-    throw InputError("no model to run; give --model, or a suite with a \"models\" list");
+    const std::string& place = suite.defaults.place;
+    throw InputError("{}no model to run; give --model, or a suite with a \"models\" list",
+                     place.empty() ? "" : place + ": ");
   }
   std::vector<SuiteEntry> chosen;
   for (const Value& wanted : flags.at("model")) {

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "harness/base/files.hpp"
 #include "tests/fuzz/mutate.hpp"
 #include "tests/fuzz/parsers.hpp"
@@ -12,7 +14,8 @@ using EachParser = testing::TestWithParam<Parser>;
 /// A seed whose name starts with "refused" is kept for a fault that it once showed.
 TEST_P(EachParser, ReadsItsSeedsAndReadsOrRefusesTheirMutations) {
   for (const fs::path& path : fs::directory_iterator(fs::path(SEEDS) / GetParam().name)) {
-    const std::string seed = read_text(path, 1 << 20);
+    std::ifstream file(path, std::ios::binary);
+    const std::string seed(std::istreambuf_iterator<char>(file), {});
     EXPECT_EQ(GetParam().read(seed), !path.filename().string().starts_with("refused")) << path;
     std::mt19937 random(1);
     for (int trial = 0; trial < 600; ++trial) {
