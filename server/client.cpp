@@ -60,7 +60,6 @@ Json Client::call(const std::string& target, const std::string* body) const {
   const std::string url = origin_ + base_path_;
   const std::string path = base_path_ + "/api/v1/" + target;
   httplib::Client http(origin_);
-  http.set_url_encode(false);
   http.set_connection_timeout(10);
   http.set_read_timeout(120);
   http.set_write_timeout(120);
