@@ -24,7 +24,8 @@ std::map<fs::path, std::vector<fs::path>> members_of(pid_t leader) {
   return members;
 }
 
-/// Between `vfork` and `exec` a child reports its parent's memory as its own, undivided.
+/// Between `vfork` and `exec` a child reports its parent's memory as its own, undivided. That goes
+/// unseen if the parent is itself a fork, and still shares over half of its pages.
 bool borrows_its_parents(const fs::path& process, double divided_bytes) {
   const fs::path status = process / "status";
   const fs::path parent = fs::path("/proc") / proc_field(status, "PPid").value_or("") / "status";
