@@ -24,13 +24,13 @@ std::map<fs::path, std::vector<fs::path>> members_of(pid_t leader) {
   return members;
 }
 
-/// Between `vfork` and `exec` a child reports its parent's memory as its own, undivided. That goes
-/// unseen if the parent is itself a fork, and still shares over half of its pages.
-bool borrows_its_parents(const fs::path& process, double divided_bytes) {
+/// Between `vfork` and `exec` a child reports its parent's memory as its own. A fork starts with
+/// the same size too, but without the pages of files. `kcmp` would tell, but Docker refuses it.
+bool borrows_its_parents(const fs::path& process) {
   const fs::path status = process / "status";
   const fs::path parent = fs::path("/proc") / proc_field(status, "PPid").value_or("") / "status";
-  return divided_bytes > 0.75 * proc_bytes(status, "RssAnon").value_or(0) &&
-         proc_field(status, "VmSize") == proc_field(parent, "VmSize");
+  return proc_field(status, "VmSize") == proc_field(parent, "VmSize") &&
+         proc_field(status, "RssFile") == proc_field(parent, "RssFile");
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Footprint group_footprint(pid_t leader) {
       // Forks share pages. Dividing those among them takes a slow walk through their tables.
       std::optional<double> anonymous =
           processes.size() > 1 ? proc_bytes(process / "smaps_rollup", "Pss_Anon") : std::nullopt;
-      if (anonymous && borrows_its_parents(process, *anonymous)) continue;
+      if (anonymous && borrows_its_parents(process)) continue;
       if (!anonymous) anonymous = proc_bytes(status, "RssAnon");
       if (!anonymous) continue;
       total.anonymous_bytes = total.anonymous_bytes.value_or(0) + *anonymous;
