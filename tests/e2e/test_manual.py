@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -85,6 +86,10 @@ def runnable(command, in_full):
     if not re.match("torchgauge (run|ab) (?!--resume)", command):
         return command
     needs_more = re.search("cuda|--slurm", command)
+    if in_full and "--shard 2/4" in command:
+        each = command.replace("2/4", "$i/4").replace("shard-2", "shard-$i")
+        loop = f"for i in 1 2 3 4; do {each} {BRIEFLY} --backend eager,transformers; done"
+        return f"bash -ec {shlex.quote(loop)}"
     if in_full and not needs_more:
         return f"{command} {BRIEFLY}"
     return f"{command.split(' >')[0]} --dry-run"
