@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from program import CACHE, PROGRAM
+from program import CACHE, PROGRAM, ROOT
 
 
 def commands(gauge):
@@ -25,6 +25,11 @@ def test_each_commands_help_has_an_example_with_flags_that_exist(gauge):
         if command in ("db", "cache"):
             text += gauge(command, words[2], "--help")[0].partition("Example:")[0]
         assert all(re.search(rf"{word}\b", text) for word in words if word.startswith("--"))
+
+
+def test_the_version_is_the_projects(gauge):
+    version = re.search(r"torchgauge VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+    assert gauge("--version")[0] == f"torchgauge {version}\n"
 
 
 def test_bash_completes_commands_subcommands_and_flags(gauge):
@@ -50,6 +55,15 @@ def test_zsh_takes_the_same_completions(gauge):
     environment = gauge.env | {"ZDOTDIR": str(gauge.folder)}
     out = subprocess.check_output(["zsh", "-fc", script], text=True, env=environment)
     assert {"_torchgauge", "report", "regressions"} <= set(out.split())
+
+
+def test_the_cache_is_in_its_own_folder_or_else_xdgs_or_else_the_homes(gauge):
+    places = {"TORCHGAUGE_CACHE": "", "XDG_CACHE_HOME": "torchgauge", "HOME": ".cache/torchgauge"}
+    gauge.env |= {name: str(gauge.folder / name) for name in places}
+    for name, below in places.items():
+        assert str(gauge.folder / name / below / "packages") in gauge("cache")[0]
+        gauge.env[name] = ""  # Which counts as unset.
+    assert "TORCHGAUGE_CACHE" in gauge("cache", code=3)[1]
 
 
 def test_the_cache_is_listed_and_pruned_by_last_use(gauge, llama3):
