@@ -1,64 +1,79 @@
 #include "harness/store/sqlite.hpp"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include "harness/base/error.hpp"
+#include "harness/base/files.hpp"
 
 namespace torchgauge {
 namespace {
 
 constexpr int kBusyTimeoutMs = 30'000;
 
-void check(sqlite3* connection, int code) {
-  if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
-  const char* file = sqlite3_db_filename(connection, "main");
-  if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT) {
-    throw InputError("{}: {}; name another store with --db", file, sqlite3_errmsg(connection));
+/// SQLite keeps the write-ahead log and its index beside the file that a link leads to.
+fs::path beside(const fs::path& path, const char* suffix) {
+  std::error_code reported_by_open;
+  return fs::weakly_canonical(path, reported_by_open) += suffix;
+}
+
+bool is_there(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
+
+/// What a writer of an existing file needs, and this user may not write.
+std::optional<fs::path> unwritable_part(const fs::path& path) {
+  if (!is_there(path)) return std::nullopt;
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    const fs::path file = beside(path, suffix);
+    const fs::path part = is_there(file) ? file : file.parent_path();
+    if (access(part.c_str(), W_OK) != 0) return part;
   }
-  // Even a reader makes the write-ahead log's index, and SQLite calls its failure an I/O error.
-  if (std::error_code unknown;
-      code == SQLITE_IOERR && std::filesystem::space(file, unknown).available == 0)
-    throw EnvironmentError("{}: its disk is full; free some space, or copy it elsewhere", file);
-  throw EnvironmentError("{}: {}", file, sqlite3_errmsg(connection));
+  return std::nullopt;
+}
+
+std::string unlocked_uri(const fs::path& path) {
+  std::string uri = "file://";
+  for (const unsigned char byte : path.native())
+    uri += byte == '/' ? "/" : fmt::format("%{:02x}", byte);
+  return uri + "?immutable=1";
 }
 
 }  // namespace
 
-Statement::Statement(sqlite3* connection, std::string_view sql, IdleStatements& idle)
-    : connection_(connection), idle_(&idle) {
-  auto found = idle.find(sql);
-  if (found == idle.end()) {
+Statement::Statement(Database& database, std::string_view sql) : database_(&database) {
+  auto found = database.idle_.find(sql);
+  if (found == database.idle_.end()) {
     sqlite3_stmt* prepared = nullptr;
-    check(connection, sqlite3_prepare_v2(connection, sql.data(), static_cast<int>(sql.size()),
-                                         &prepared, nullptr));
-    found = idle.emplace(sql, Prepared(prepared, sqlite3_finalize));
+    database.check(sqlite3_prepare_v2(database.connection_.get(), sql.data(),
+                                      static_cast<int>(sql.size()), &prepared, nullptr));
+    found = database.idle_.emplace(sql, Prepared(prepared, sqlite3_finalize));
   }
-  statement_ = idle.extract(found);
+  statement_ = database.idle_.extract(found);
 }
 
 Statement::~Statement() {
   if (statement_.empty()) return;
   sqlite3_reset(get());
   sqlite3_clear_bindings(get());
-  idle_->insert(std::move(statement_));
+  database_->idle_.insert(std::move(statement_));
 }
 
 void Statement::bind(std::int64_t value) {
-  check(connection_, sqlite3_bind_int64(get(), ++bound_, value));
+  database_->check(sqlite3_bind_int64(get(), ++bound_, value));
 }
 
 void Statement::bind(double value) {
-  check(connection_, sqlite3_bind_double(get(), ++bound_, value));
+  database_->check(sqlite3_bind_double(get(), ++bound_, value));
 }
 
 void Statement::bind(std::string_view value) {
-  check(connection_, sqlite3_bind_text64(get(), ++bound_, value.data(), value.size(),
-                                         SQLITE_TRANSIENT, SQLITE_UTF8));
+  database_->check(sqlite3_bind_text64(get(), ++bound_, value.data(), value.size(),
+                                       SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 bool Statement::next() {
   const int code = sqlite3_step(get());
-  check(connection_, code);
+  database_->check(code);
+  database_->check_unchanged();
   return code == SQLITE_ROW;
 }
 
@@ -75,16 +90,22 @@ std::string_view Statement::view(int column) const {
   return {start, start + sqlite3_column_bytes(get(), column)};
 }
 
-Database::Database(const std::filesystem::path& path, Open how)
-    : connection_(nullptr, sqlite3_close) {
-  sqlite3* opened = nullptr;
+Database::Database(const fs::path& path, Open how)
+    // An absolute path is never taken for a URI or for ":memory:".
+    : path_(how == Open::kInMemory ? ":memory:" : fs::absolute(path)),
+      connection_(nullptr, sqlite3_close) {
+  // A locking reader makes the log's files, which fails in a folder that it may not write, and
+  // elsewhere leaves some that lock the owner out. With no log, the file holds everything.
+  if (how != Open::kInMemory && unwritable_part(path_)) {
+    unlocked_at_ = fs::last_write_time(path_);
+    if (is_there(beside(path_, "-wal"))) unlocked_at_.reset();
+  }
   // A reader opens for writing too where it may, so that it can tidy the write-ahead log away.
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
-                    (how == Open::kExisting ? 0 : SQLITE_OPEN_CREATE);
-  // An absolute path is never taken for a URI or for ":memory:".
-  const int code =
-      sqlite3_open_v2(how == Open::kInMemory ? ":memory:" : std::filesystem::absolute(path).c_str(),
-                      &opened, flags, nullptr);
+  const int writing = SQLITE_OPEN_READWRITE | (how == Open::kExisting ? 0 : SQLITE_OPEN_CREATE);
+  const int flags = unlocked_at_ ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : writing;
+  const std::string name = unlocked_at_ ? unlocked_uri(path_) : path_.string();
+  sqlite3* opened = nullptr;
+  const int code = sqlite3_open_v2(name.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(opened);
   if (code != SQLITE_OK) throw InputError("{}: {}", path.string(), sqlite3_errstr(code));
   sqlite3_busy_timeout(opened, kBusyTimeoutMs);
@@ -92,8 +113,35 @@ Database::Database(const std::filesystem::path& path, Open how)
   script("PRAGMA foreign_keys = ON; PRAGMA cache_size = -12000");
 }
 
+void Database::check(int code) const {
+  if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
+  check_unchanged();
+  const std::string file = path_.string();
+  const char* cause = sqlite3_errmsg(connection_.get());
+  if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+    throw InputError("{}: {}; name another store with --db", file, cause);
+  if (code == SQLITE_READONLY) require_writable();
+  // Even a reader makes the write-ahead log's index, and SQLite calls its failure an I/O error.
+  if (std::error_code unknown; code == SQLITE_IOERR && fs::space(path_, unknown).available == 0)
+    throw EnvironmentError("{}: its disk is full; free some space, or copy it elsewhere", file);
+  throw EnvironmentError("{}: {}", file, cause);
+}
+
+void Database::check_unchanged() const {
+  if (std::error_code gone; unlocked_at_ && fs::last_write_time(path_, gone) != *unlocked_at_)
+    throw EnvironmentError("{}: was written while it was being read; try again", path_.string());
+}
+
+void Database::require_writable() const {
+  if (const auto part = unwritable_part(path_)) {
+    throw EnvironmentError(
+        "{}: is read-only, since this user may not write {}; name another store with --db",
+        path_.string(), *part == beside(path_, "") ? "it" : part->string());
+  }
+}
+
 void Database::script(const std::string& sql) {
-  check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
 std::int64_t Database::last_row_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
@@ -101,10 +149,11 @@ std::int64_t Database::last_row_id() const { return sqlite3_last_insert_rowid(co
 void Database::copy_into(Database& other) {
   sqlite3* target = other.connection_.get();
   sqlite3_backup* backup = sqlite3_backup_init(target, "main", connection_.get(), "main");
-  if (backup == nullptr) check(target, sqlite3_errcode(target));
+  if (backup == nullptr) other.check(sqlite3_errcode(target));
   const int code = sqlite3_backup_step(backup, -1);
-  check(target, sqlite3_backup_finish(backup));
-  check(connection_.get(), code);
+  other.check(sqlite3_backup_finish(backup));
+  check(code);
+  check_unchanged();
 }
 
 bool Database::is_read_only() const { return sqlite3_db_readonly(connection_.get(), "main") == 1; }
@@ -114,6 +163,7 @@ void Database::move_to_memory() {
   copy_into(copy);
   idle_.clear();
   connection_.swap(copy.connection_);
+  unlocked_at_.reset();
 }
 
 Transaction::Transaction(Database& database, Kind kind)

@@ -21,10 +21,12 @@ using Prepared = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 /// Statements that are not in use, by their text.
 using IdleStatements = std::multimap<std::string, Prepared, std::less<>>;
 
+class Database;
+
 /// A query whose rows are read one at a time.
 class Statement {
  public:
-  Statement(sqlite3* connection, std::string_view sql, IdleStatements& idle);
+  Statement(Database& database, std::string_view sql);
   Statement(Statement&&) = default;
   Statement& operator=(Statement&&) = delete;
   ~Statement();
@@ -61,13 +63,13 @@ class Statement {
  private:
   [[nodiscard]] sqlite3_stmt* get() const { return statement_.mapped().get(); }
 
-  sqlite3* connection_;
-  IdleStatements* idle_;
+  Database* database_;
   IdleStatements::node_type statement_;
   int bound_ = 0;
 };
 
-/// A connection. Every failure is an error that names the file.
+/// A connection. Every failure is an error that names the file. Hold one for a command or a request
+/// at most: where it may not write, it can fail once another process has.
 class Database {
  public:
   enum class Open : std::uint8_t { kExisting, kOrCreate, kInMemory };
@@ -79,7 +81,7 @@ class Database {
 
   template <typename... Values>
   Statement query(std::string_view sql, const Values&... values) {
-    Statement statement(connection_.get(), sql, idle_);
+    Statement statement(*this, sql);
     (statement.bind(values), ...);
     return statement;
   }
@@ -101,11 +103,21 @@ class Database {
   /// As of one moment, while others go on writing.
   void copy_into(Database& other);
   [[nodiscard]] bool is_read_only() const;
+  /// Throws, and names what is in the way, unless this user may write.
+  void require_writable() const;
   /// Goes on with a copy that is never saved.
   void move_to_memory();
 
  private:
+  friend class Statement;
   friend class Transaction;
+
+  void check(int code) const;
+  void check_unchanged() const;
+
+  std::filesystem::path path_;
+  /// When the file was last written, if it is read without locks.
+  std::optional<std::filesystem::file_time_type> unlocked_at_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   IdleStatements idle_;
 };

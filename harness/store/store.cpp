@@ -62,7 +62,9 @@ Store::Store(const std::filesystem::path& path, Database::Open how)
 Store Store::create(const std::filesystem::path& path) {
   std::error_code reported_by_open;
   std::filesystem::create_directories(path.parent_path(), reported_by_open);
-  return {path, Database::Open::kOrCreate};
+  Store store(path, Database::Open::kOrCreate);
+  store.database_.require_writable();  // Before anything is measured for it.
+  return store;
 }
 
 Store Store::open(const std::filesystem::path& path) {

@@ -29,20 +29,45 @@ def restore(version, file):
     return stored
 
 
-def test_an_older_store_that_cannot_be_written_is_read_as_it_is():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        folder.chmod(0o777)
-        restore(1, folder / "torchgauge.db")
-        (folder / "torchgauge.db").chmod(0o444)
-        before = (folder / "torchgauge.db").read_bytes()
-        (folder / "run.json").write_text(json.dumps(night(1, [])))
-        program = shutil.copy(PROGRAM, folder)
-        # Root may write to anything.
-        settings = {"cwd": folder, "env": {}, "user": "nobody" if os.geteuid() == 0 else None}
-        assert b"4 passed" in subprocess.check_output([program, "report"], **settings)
-        assert subprocess.call([program, "import", "run.json"], **settings) == 3
-        assert (folder / "torchgauge.db").read_bytes() == before
+@pytest.fixture
+def open_folder():
+    """One that another user can reach, with the program in it."""
+    with tempfile.TemporaryDirectory(suffix=" é?%41#") as name:
+        shutil.copy(PROGRAM, name)
+        yield Path(name)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555), (0o444, 0o555)]
+)
+def test_a_read_only_store_is_read_and_left_as_it_is(open_folder, version, file_mode, folder_mode):
+    database = open_folder / "torchgauge.db"
+    stored = restore(version, database)
+    (open_folder / "run.json").write_text(json.dumps(night(1, [])))
+    database.chmod(file_mode)
+    open_folder.chmod(folder_mode)
+    before = database.read_bytes(), sorted(open_folder.iterdir())
+
+    def as_a_reader(*words):
+        user = "nobody" if os.geteuid() == 0 else None  # Root may write to anything.
+        settings = {"cwd": open_folder, "env": {}, "capture_output": True, "text": True}
+        return subprocess.run(["./torchgauge", *words], user=user, check=False, **settings)
+
+    report = as_a_reader("report", "--format=json")
+    assert report.returncode == 0, report.stderr
+    released = json.loads(stored.with_suffix(".json").read_text())
+    assert with_fields_of(released, json.loads(report.stdout)) == released
+    obstacle = "it" if file_mode == 0o444 else open_folder
+    for words in (
+        ["import", "run.json"],
+        ["db", "prune", "--older-than=2999-01-01"],
+        ["ab", "--model=m", "--device=cpu", "--b-set=threads=1", "--db=torchgauge.db"],
+    ):
+        done = as_a_reader(*words)
+        assert done.returncode == 3, done
+        assert f"{database}: is read-only, since this user may not write {obstacle};" in done.stderr
+    assert (database.read_bytes(), sorted(open_folder.iterdir())) == before
 
 
 @pytest.mark.parametrize("version", [1, 2])

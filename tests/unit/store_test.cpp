@@ -1,5 +1,7 @@
 #include "harness/store/store.hpp"
 
+#include <unistd.h>
+
 #include "harness/formats/run_json.hpp"
 #include "harness/store/timeline.hpp"
 #include "tests/unit/support.hpp"
@@ -45,6 +47,36 @@ TEST_F(StoreTest, AResultIsThereForOthersBeforeItsRunEnds) {
   EXPECT_EQ(Json(Timeline(reader).runs().at(0)->tally),
             Json(Tally{.known_failing = 1, .missing = 1}));
   EXPECT_FALSE(reader.find_run("other"));
+}
+
+/// Opens the store with no right to write it, which root must give up.
+Store open_as_a_reader(const fs::path& file) {
+  using fs::perms;
+  fs::permissions(file.parent_path(), perms::all);
+  fs::permissions(file, perms::owner_read | perms::group_read | perms::others_read);
+  const bool is_root = getuid() == 0;
+  EXPECT_TRUE(!is_root || setresuid(65534, 65534, 0) == 0);
+  const std::shared_ptr<void> restore(nullptr, [&](void*) {
+    EXPECT_TRUE(!is_root || setresuid(0, 0, 0) == 0);
+    fs::permissions(file, perms::owner_write, fs::perm_options::add);
+  });
+  return Store::open(file);
+}
+
+TEST_F(StoreTest, AReaderThatCannotWriteSeesWhatIsOnlyInTheLog) {
+  Store writer = Store::create(path("db"));
+  save(writer, some_run());
+  EXPECT_EQ(Json(open_as_a_reader(path("db")).find_run("r")), Json(some_run()));
+}
+
+TEST_F(StoreTest, AReaderWithoutLocksStopsOnceTheFileIsWritten) {
+  Store::create(path("db"));
+  fs::last_write_time(path("db"), fs::last_write_time(path("db")) - std::chrono::seconds(5));
+  Store reader = open_as_a_reader(path("db"));
+  EXPECT_FALSE(reader.find_run("r"));
+  Store::create(path("db")).merge(std::vector{some_run()});
+  EXPECT_THAT([&] { reader.find_run("r"); },
+              testing::ThrowsMessage<EnvironmentError>(HasSubstr("while it was being read")));
 }
 
 TEST_F(StoreTest, AStoredResultIsNeverReplaced) {
