@@ -24,13 +24,25 @@ std::map<fs::path, std::vector<fs::path>> members_of(pid_t leader) {
   return members;
 }
 
-/// Between `vfork` and `exec` a child reports its parent's memory as its own. A fork starts with
-/// the same size too, but without the pages of files. `kcmp` would tell, but Docker refuses it.
+bool has_a_held_thread(const fs::path& process) {
+  std::error_code gone;
+  for (fs::directory_iterator thread(process / "task", gone); thread != fs::end(thread);
+       thread.increment(gone)) {
+    if (proc_field(thread->path() / "status", "State").value_or("").starts_with('D')) return true;
+  }
+  return false;
+}
+
+/// Between `vfork` and `exec` a child reports its parent's memory as its own, and the kernel holds
+/// the thread that started it. A fork can have the same sizes, but holds nobody. `kcmp` would tell
+/// in one call, but Docker refuses it.
 bool borrows_its_parents(const fs::path& process) {
   const fs::path status = process / "status";
-  const fs::path parent = fs::path("/proc") / proc_field(status, "PPid").value_or("") / "status";
-  return proc_field(status, "VmSize") == proc_field(parent, "VmSize") &&
-         proc_field(status, "RssFile") == proc_field(parent, "RssFile");
+  const fs::path parent = fs::path("/proc") / proc_field(status, "PPid").value_or("");
+  const auto same = [&](std::string_view size) {
+    return proc_field(status, size) == proc_field(parent / "status", size);
+  };
+  return same("VmSize") && same("RssFile") && has_a_held_thread(parent);
 }
 
 }  // namespace

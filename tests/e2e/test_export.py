@@ -21,12 +21,12 @@ MIB = 2**20
 GREEDY_COMPILER = """
     import subprocess, sys, time, types
 
-    # Four forks share 400 MiB, and each has 50 of its own.
+    # Eight forks share 400 MiB, and each has 25 of its own. Some have just their parents' sizes.
     CHILD = '''
     import os, time
     held = bytearray(b"x") * (400 << 20)
-    os.fork(), os.fork()
-    own = bytearray(b"y") * (50 << 20)
+    os.fork(), os.fork(), os.fork()
+    own = bytearray(b"y") * (25 << 20)
     os.write(1, b".")
     time.sleep(600)
     '''
@@ -37,7 +37,7 @@ GREEDY_COMPILER = """
         time.sleep(0.5)
         stage("build")
         time.sleep(2)  # For the runner to hear of it first.
-        subprocess.Popen([sys.executable, "-S", "-c", CHILD], stdout=subprocess.PIPE).stdout.read(4)
+        subprocess.Popen([sys.executable, "-S", "-c", CHILD], stdout=subprocess.PIPE).stdout.read(8)
         time.sleep(1)
         if graph.tokens == 1:
             raise RuntimeError("no decode today")
