@@ -24,7 +24,7 @@ std::optional<fs::path> unwritable_part(const fs::path& path) {
   if (!is_there(path)) return std::nullopt;
   for (const char* suffix : {"", "-wal", "-shm"}) {
     const fs::path file = beside(path, suffix);
-    const fs::path part = is_there(file) ? file : file.parent_path();
+    fs::path part = is_there(file) ? file : file.parent_path();
     if (access(part.c_str(), W_OK) != 0) return part;
   }
   return std::nullopt;

@@ -47,8 +47,8 @@ TEST(TreeMemory, AForkAndAChildInItsParentsMemoryAddNothing) {
     // The group has its share of this process's pages, which are in three address spaces, or two.
     const double own = proc_bytes("/proc/self/status", "RssAnon").value_or(0) / (1 << 20);
     ASSERT_GT(own, inherited.size() >> 20);
-    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD), 100 + own * 2 / 3, 20);
-    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD | CLONE_VM | CLONE_VFORK), 100 + own / 2, 20);
+    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD), 100 + (own * 2 / 3), 20);
+    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD | CLONE_VM | CLONE_VFORK), 100 + (own / 2), 20);
   }
 }
 
