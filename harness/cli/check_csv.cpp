@@ -7,13 +7,24 @@
 namespace torchgauge::cli {
 namespace {
 
+void require_accuracy_column(const Sheet& sheet, bool counts_breaks) {
+  if (sheet.has("accuracy")) return;
+  throw InputError("{}:{}: has no \"accuracy\" column; {}", sheet.file, sheet.table.header.line,
+                   counts_breaks ? "check the counts alone with --checker graph_breaks"
+                                 : "name a file that has one");
+}
+
 /// Each checker that applies, with its lines.
 std::map<std::string, std::vector<CheckLine>> run_checkers(std::string_view checker, bool strict,
                                                            const Sheet& actual,
                                                            const Sheet& expected) {
   const bool counts_breaks = actual.has("graph_breaks") && expected.has("graph_breaks");
   std::map<std::string, std::vector<CheckLine>> lines;
-  if (checker != "graph_breaks") lines["accuracy"] = check_accuracy(actual, expected);
+  if (checker != "graph_breaks") {
+    require_accuracy_column(expected, counts_breaks);
+    require_accuracy_column(actual, counts_breaks);
+    lines["accuracy"] = check_accuracy(actual, expected);
+  }
   // Where every model failed to load, PyTorch's harness writes no counters.
   const bool is_checkable = actual.has("graph_breaks") || actual.has("accuracy");
   if (checker == "graph_breaks" && (!expected.has("graph_breaks") || !is_checkable)) {

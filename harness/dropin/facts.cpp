@@ -93,8 +93,9 @@ Facts facts_in_name(const std::filesystem::path& path) {
   Facts facts{
       .backend = stem.first_of({"aot_inductor", "aot_eager", "export", "eager", "inductor"}),
       .mode = stem.word_of<Mode>({"inference", "training"}),
-      .dtype = stem.word_of<Dtype>({"bfloat16", "float16", "float32", "amp"}),
-      .device = stem.word_of<Device>({"rocm", "cuda", "cpu"}),
+      .dtype =
+          stem.word_of<Dtype>({"amp_bf16", "amp_fp16", "bfloat16", "float16", "float32", "amp"}),
+      .device = stem.word_of<Device>({"rocm", "cuda", "xpu", "mps", "hpu", "cpu"}),
       .started_at = date_in(path.string())};
   if (facts.backend) facts.variant = variant_in(stem, *facts.backend);
   if (facts.device)

@@ -12,20 +12,33 @@ namespace torchgauge {
 namespace {
 
 /// The words that have no Status of their own, by how they start.
-constexpr std::array<std::pair<std::string_view, Status>, 6> kOtherWords{{
+constexpr std::array<std::pair<std::string_view, Status>, 7> kOtherWords{{
     {"eager_variation", Status::kPass},
     {"not_bitwise_equivalent", Status::kFailAccuracy},
     {"fail_batch_invariance_at_", Status::kFailAccuracy},
     {"fail_to_run_at_batch_", Status::kFailToRun},
     {"warmup_failed", Status::kFailToRun},
+    {"infra_error", Status::kFailToRun},
     {kNeverEnded, Status::kFailToRun},
 }};
 
-Status status_of_word(const std::string& word) {
+std::optional<Status> status_of_word(const std::string& cell) {
+  const std::string word = lower_case(cell);
   for (const auto& [start, status] : kOtherWords) {
-    if (lower_case(word).starts_with(start)) return status;
+    if (word.starts_with(start)) return status;
   }
-  return parse_name<Status>("accuracy", word);
+  const auto names = names_of(Status{});
+  if (std::ranges::count(names, word, lower_case) == 0) return std::nullopt;
+  return parse_name<Status>("status", word);
+}
+
+/// Its accuracy, unless the harness wrote a failure where a time belongs.
+std::string status_word(const SheetRow& row) {
+  for (const char* column : {"speedup", "abs_latency"}) {
+    if (status_of_word(row.cell(column)).value_or(Status::kPass) != Status::kPass)
+      return row.cell(column);
+  }
+  return row.cell("accuracy");
 }
 
 std::optional<double> number_in(const SheetRow& row, std::string_view column) {
@@ -67,8 +80,9 @@ Series series_of(const SheetRow& row, const Facts& facts) {
 }
 
 void set_status(const SheetRow& row, Result& result) {
-  if (const std::string word = row.cell("accuracy"); !word.empty()) {
-    result.status = status_of_word(word);
+  if (const std::string word = status_word(row); !word.empty()) {
+    const std::optional<Status> known = status_of_word(word);
+    result.status = known ? *known : parse_name<Status>("accuracy", word);
     if (result.status != Status::kPass) {
       result.message = fmt::format("PyTorch's harness reported {}, with no cause", word);
       return;

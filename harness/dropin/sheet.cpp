@@ -5,6 +5,7 @@
 #include "harness/base/error.hpp"
 #include "harness/base/files.hpp"
 #include "harness/base/text.hpp"
+#include "harness/dropin/number_style.hpp"
 
 namespace torchgauge {
 namespace {
@@ -15,39 +16,25 @@ bool holds_words(std::string_view column) {
   return column == "name" || column == "tag" || column == "reason";
 }
 
-std::string with_point(std::string cell) {
-  std::ranges::replace(cell, ',', '.');
-  return cell;
-}
-
-/// As "1,024" may, and "0,922" and "1,04" may not.
-bool may_group_thousands(std::string_view number) {
-  const std::size_t comma = number.find(',');
-  return comma <= 3 && number.size() == comma + 4 && !number.starts_with('0');
-}
-
-/// Reads "1,04" as 1.04, where the file leaves no doubt that its commas are decimal.
-void settle_decimal_commas(Sheet& sheet) {
-  std::vector<std::pair<const SheetRow*, std::string*>> with_commas;
-  bool has_points = false;
-  bool is_proven = sheet.table.separator == ';';
+void settle_numbers(Sheet& sheet) {
+  std::vector<std::pair<const SheetRow*, std::string*>> cells;
+  NumberStyle style(sheet.table.separator);
   for (SheetRow& row : sheet.rows) {
     for (auto& [column, cell] : row.cells) {
-      if (holds_words(column) || !parse_number(with_point(cell))) continue;
-      has_points = has_points || cell.find('.') != std::string::npos;
-      if (cell.find(',') == std::string::npos) continue;
-      with_commas.emplace_back(&row, &cell);
-      is_proven = is_proven || !may_group_thousands(cell);
+      if (holds_words(column)) continue;
+      cells.emplace_back(&row, &cell);
+      style.learn(cell);
     }
   }
-  for (const auto& [row, cell] : with_commas) {
-    if (has_points || !is_proven) {
+  for (const auto& [row, cell] : cells) {
+    const std::optional<std::string> plain = style.plain(*cell);
+    if (!plain) {
       throw InputError(
-          "{}: the comma in \"{}\" could mark decimals or thousands; save the file with one "
-          "decimal mark and no thousands separator",
-          row->place, *cell);
+          "{}: the {} in \"{}\" could mark decimals or thousands; save the file with one decimal "
+          "mark and no thousands separator",
+          row->place, cell->find(',') == std::string::npos ? "point" : "comma", *cell);
     }
-    *cell = with_point(*cell);
+    *cell = *plain;
   }
 }
 
@@ -74,7 +61,7 @@ Sheet parse_sheet(std::string_view text, const std::string& file) {
       if (!columns[i].empty()) named.cells[columns[i]] = row.cells[i];
     }
   }
-  settle_decimal_commas(sheet);
+  settle_numbers(sheet);
   return sheet;
 }
 

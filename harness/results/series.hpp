@@ -19,15 +19,23 @@ constexpr std::array<std::string_view, 5> names_of(Mode) {
 }
 constexpr Mode last_runnable(Mode) { return Mode::kGenerate; }
 
-enum class Device : std::uint8_t { kCpu, kCuda, kRocm, kUnknown };
-constexpr std::array<std::string_view, 4> names_of(Device) {
-  return {"cpu", "cuda", "rocm", kUnknownWord};
+enum class Device : std::uint8_t { kCpu, kCuda, kRocm, kXpu, kMps, kHpu, kUnknown };
+constexpr std::array<std::string_view, 7> names_of(Device) {
+  return {"cpu", "cuda", "rocm", "xpu", "mps", "hpu", kUnknownWord};
 }
 constexpr Device last_runnable(Device) { return Device::kRocm; }
 
-enum class Dtype : std::uint8_t { kFloat32, kBfloat16, kFloat16, kAutocast, kUnknown };
-constexpr std::array<std::string_view, 5> names_of(Dtype) {
-  return {"float32", "bfloat16", "float16", "amp", kUnknownWord};
+enum class Dtype : std::uint8_t {
+  kFloat32,
+  kBfloat16,
+  kFloat16,
+  kAutocast,
+  kAutocastBfloat16,
+  kAutocastFloat16,
+  kUnknown
+};
+constexpr std::array<std::string_view, 7> names_of(Dtype) {
+  return {"float32", "bfloat16", "float16", "amp", "amp_bf16", "amp_fp16", kUnknownWord};
 }
 constexpr Dtype last_runnable(Dtype) { return Dtype::kFloat16; }
 

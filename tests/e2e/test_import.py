@@ -51,6 +51,26 @@ def resavings(text):
         yield "\ufeff" + out.getvalue()
 
 
+def test_a_word_where_a_time_belongs_is_that_rows_failure(gauge):
+    words = "cpu,a,0,infra_error,0\ncpu,b,2,OOM,\ncpu,c,2,,timeout\ncpu,d,2,1.5,9\n"
+    (run,) = imported(gauge, "results.csv", "dev,name,batch_size,speedup,abs_latency\n" + words)
+    assert statuses(run["results"]) == ["fail_to_run", "OOM", "timeout", "pass"]
+    assert "infra_error" in run["results"][0]["message"]
+
+
+def test_another_vendors_device_and_each_kind_of_autocast_are_told_apart(gauge):
+    for dtype in ("amp_bf16", "amp_fp16"):
+        name = f"inductor-huggingface-{dtype}-inference-xpu-performance.csv"
+        (run,) = imported(gauge, name, "dev,name,batch_size,speedup\nxpu,m,2,1.5\n")
+        assert [(one["device"], one["dtype"]) for one in run["results"]] == [("xpu", dtype)]
+
+
+@pytest.mark.parametrize("latency", ["1,250.25", "1.250,25"])
+def test_a_number_with_both_marks_is_not_ambiguous(gauge, latency):
+    (run,) = imported(gauge, "results.csv", f'name,abs_latency\nm,"{latency}"\n')
+    assert value(run["results"][0], "latency_ms") == 1250.25
+
+
 def test_a_zero_that_means_failure_becomes_a_status(gauge):
     (run,) = imported(gauge, "results.csv", TIMED)
     good, failed, unloaded = run["results"]

@@ -130,3 +130,12 @@ def test_an_unknown_checker_is_refused_before_an_update(gauge):
     expected = "name,accuracy\nm,OOM\n"
     check(gauge, "name,accuracy\nm,pass\n", expected, 2, update=True, checker="acuracy")
     assert (gauge.folder / "expected.csv").read_text() == expected
+
+
+@pytest.mark.parametrize("lacking", ["actual", "expected"])
+def test_a_file_with_no_accuracy_column_is_refused(gauge, lacking):
+    for name in ("actual", "expected"):
+        column = "float32" if name == lacking else "accuracy"
+        (gauge.folder / f"{name}.csv").write_text(f"name,{column}\nm,pass\n")
+    _, err = gauge("check", actual="actual.csv", expected="expected.csv", code=2)
+    assert f'{lacking}.csv:1: has no "accuracy" column' in err
