@@ -31,7 +31,10 @@ JobArray::JobArray(const fs::path& script, const std::set<std::int64_t>& tasks,
   submit.arguments.push_back(script);
   const std::vector<std::string> lines = run_command(submit);
   // A cluster's name may follow the id.
-  if (!lines.empty()) id_ = split(lines.back(), ';').front();
+  const std::vector<std::string> job =
+      split(lines.empty() ? std::string_view() : trim(lines.back()), ';');
+  id_ = job.front();
+  if (job.size() > 1) cluster_ = job[1];
   if (!parse_integer(id_))
     throw EnvironmentError("sbatch named no job; it printed \"{}\"", fmt::join(lines, " "));
   unfinished_ = tasks;
@@ -41,17 +44,23 @@ JobArray::~JobArray() {
   if (unfinished_.empty()) return;
   try {
     // run_command would give up at once after Ctrl-C.
-    Process({.arguments = {"scancel", id_}}).close(Seconds(30));
+    Process({.arguments = on_cluster({"scancel", id_})}).close(Seconds(30));
   } catch (const std::exception& error) {
     std::cerr << "could not cancel job " << id_ << ": " << error.what() << "\n";
   }
 }
 
+std::vector<std::string> JobArray::on_cluster(std::vector<std::string> words) const {
+  if (!cluster_.empty()) words.insert(words.begin() + 1, "--clusters=" + cluster_);
+  return words;
+}
+
 std::set<std::int64_t> JobArray::queued() const {
   std::set<std::int64_t> tasks;
   // Asking for the job by its id would be an error once Slurm has forgotten it.
-  for (const std::string& line : run_command(
-           {.arguments = {"squeue", "--me", "--all", "--noheader", "--array", "--format=%F %K"}})) {
+  for (const std::string& line :
+       run_command({.arguments = on_cluster(
+                        {"squeue", "--me", "--all", "--noheader", "--array", "--format=%F %K"})})) {
     const std::vector<std::string> words = split(trim(line), ' ');
     if (const auto task = parse_integer(words.back()); task && words.front() == id_)
       tasks.insert(*task);

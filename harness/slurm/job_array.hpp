@@ -26,9 +26,12 @@ class JobArray {
   std::set<std::int64_t> await_some();
 
  private:
+  /// The words, for the cluster that took the job.
+  [[nodiscard]] std::vector<std::string> on_cluster(std::vector<std::string> words) const;
   [[nodiscard]] std::set<std::int64_t> queued() const;
 
   std::string id_;
+  std::string cluster_;  ///< Empty for the local one.
   std::set<std::int64_t> unfinished_;
 };
 
