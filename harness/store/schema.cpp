@@ -113,7 +113,7 @@ void migrate(Database& database, const std::filesystem::path& path) {
   // place.
   const bool is_read_only = database.is_read_only();
   if (is_read_only) database.move_to_memory();
-  database.script("PRAGMA journal_mode = WAL");
+  database.prefer_write_ahead_log();
   Transaction transaction(database, Transaction::Kind::kWrite);
   // Read again: another process may have migrated while this one waited for the lock.
   for (std::size_t version = checked_version(database, path); version < kMigrations.size();

@@ -19,6 +19,21 @@ fs::path beside(const fs::path& path, const char* suffix) {
 
 bool is_there(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool has_log(const fs::path& path) {
+  return is_there(beside(path, "-wal")) || is_there(beside(path, "-journal"));
+}
+
+/// From the header, since a query would open the log. It is read through SQLite's own descriptor:
+/// closing another would drop this process's locks on the file.
+bool is_in_wal_mode(sqlite3* connection) {
+  constexpr int kWriteVersionOffset = 18;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  char version = 0;
+  file->pMethods->xRead(file, &version, 1, kWriteVersionOffset);
+  return version == 2;
+}
+
 /// What a writer of an existing file needs, and this user may not write.
 std::optional<fs::path> unwritable_part(const fs::path& path) {
   if (!is_there(path)) return std::nullopt;
@@ -90,15 +105,23 @@ std::string_view Statement::view(int column) const {
   return {start, start + sqlite3_column_bytes(get(), column)};
 }
 
-Database::Database(const fs::path& path, Open how)
+Database::Database(const fs::path& path, Open how, FileSystem file_system)
     // An absolute path is never taken for a URI or for ":memory:".
     : path_(how == Open::kInMemory ? ":memory:" : fs::absolute(path)),
+      file_system_(std::move(file_system)),
       connection_(nullptr, sqlite3_close) {
+  if (how == Open::kOrCreate && file_system_.without_locks) require_writable();
   // A locking reader makes the log's files, which fails in a folder that it may not write, and
   // elsewhere leaves some that lock the owner out. With no log, the file holds everything.
-  if (how != Open::kInMemory && unwritable_part(path_)) {
-    unlocked_at_ = fs::last_write_time(path_);
-    if (is_there(beside(path_, "-wal"))) unlocked_at_.reset();
+  if (how != Open::kInMemory && (file_system_.without_locks || unwritable_part(path_))) {
+    if (!has_log(path_)) {
+      unlocked_at_ = fs::last_write_time(path_);
+    } else if (file_system_.without_locks) {
+      throw EnvironmentError(
+          "{}: is in use or was left open, on a network file system with no locks between hosts "
+          "({}); copy it, with its -wal or -journal file, to a local disk",
+          path_.string(), *file_system_.without_locks);
+    }
   }
   // A reader opens for writing too where it may, so that it can tidy the write-ahead log away.
   const int writing = SQLITE_OPEN_READWRITE | (how == Open::kExisting ? 0 : SQLITE_OPEN_CREATE);
@@ -109,8 +132,22 @@ Database::Database(const fs::path& path, Open how)
   connection_.reset(opened);
   if (code != SQLITE_OK) throw InputError("{}: {}", path.string(), sqlite3_errstr(code));
   sqlite3_busy_timeout(opened, kBusyTimeoutMs);
+  if (file_system_.is_networked && !is_read_only()) leave_write_ahead_log();
   // A run adds to each of its series' index pages, which should stay in the cache.
   script("PRAGMA foreign_keys = ON; PRAGMA cache_size = -12000");
+}
+
+/// The log's index is shared memory, which other hosts do not see. Under an exclusive lock SQLite
+/// does without it.
+void Database::leave_write_ahead_log() {
+  if (!is_in_wal_mode(connection_.get())) return;
+  script(
+      "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE; "
+      "PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_schema");
+}
+
+void Database::prefer_write_ahead_log() {
+  if (!file_system_.is_networked) script("PRAGMA journal_mode = WAL");
 }
 
 void Database::check(int code) const {
@@ -133,6 +170,12 @@ void Database::check_unchanged() const {
 }
 
 void Database::require_writable() const {
+  if (file_system_.without_locks) {
+    throw EnvironmentError(
+        "{}: is on a network file system with no locks between hosts ({}), where two writers would "
+        "damage it; name a store on a local disk with --db",
+        path_.string(), *file_system_.without_locks);
+  }
   if (const auto part = unwritable_part(path_)) {
     throw EnvironmentError(
         "{}: is read-only, since this user may not write {}; name another store with --db",

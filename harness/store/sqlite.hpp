@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "harness/base/names.hpp"
+#include "harness/store/file_system.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -74,7 +75,9 @@ class Database {
  public:
   enum class Open : std::uint8_t { kExisting, kOrCreate, kInMemory };
 
-  Database(const std::filesystem::path& path, Open how);
+  Database(const std::filesystem::path& path, Open how)
+      : Database(path, how, how == Open::kInMemory ? FileSystem() : file_system_of(path)) {}
+  Database(const std::filesystem::path& path, Open how, FileSystem file_system);
 
   /// Runs statements that have no parameters.
   void script(const std::string& sql);
@@ -105,6 +108,8 @@ class Database {
   [[nodiscard]] bool is_read_only() const;
   /// Throws, and names what is in the way, unless this user may write.
   void require_writable() const;
+  /// Lets readers and a writer go on side by side, where the file system allows it.
+  void prefer_write_ahead_log();
   /// Goes on with a copy that is never saved.
   void move_to_memory();
 
@@ -114,8 +119,10 @@ class Database {
 
   void check(int code) const;
   void check_unchanged() const;
+  void leave_write_ahead_log();
 
   std::filesystem::path path_;
+  FileSystem file_system_;
   /// When the file was last written, if it is read without locks.
   std::optional<std::filesystem::file_time_type> unlocked_at_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;

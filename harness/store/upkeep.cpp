@@ -14,7 +14,8 @@ void Store::back_up(const fs::path& copy) {
   const TemporaryFolder scratch(folder);
   const fs::path whole = scratch.path() / "copy.db";
   {
-    Database target(whole, Database::Open::kOrCreate);
+    // No other host knows of this file yet, so any file system will do.
+    Database target(whole, Database::Open::kOrCreate, FileSystem());
     database_.copy_into(target);
   }
   fs::rename(whole, copy);
