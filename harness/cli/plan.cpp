@@ -41,6 +41,8 @@ int forecast_cases(const PlanFlags& flags) {
       [&] { return profile ? Device::kCuda : runner.bench().hardware().best_device(); });
   catch_interrupts();
   Planner planner(runner.bench(), profile, degrees, progress);
+  const std::string& torch = runner.bench().installation().versions().at("torch");
+  const bool as_one_document = flags.format == "json";
   std::vector<Forecast> forecasts;
   std::set<std::string> seen;
   for (const Case& spec : cases) {
@@ -53,14 +55,13 @@ int forecast_cases(const PlanFlags& flags) {
     if (spec.skip_reason || !seen.insert(dump_json(traits)).second) continue;
     progress.subject(series.model);
     forecasts.push_back(planner.plan(spec));
+    progress.clear();
+    if (!as_one_document) print_report(flags.format, last_forecast_report(forecasts, torch), {});
   }
-  progress.clear();
   if (forecasts.empty())
     throw InputError("every case is skipped; the first: {}",
                      cases.front().skip_reason.value_or(""));
-  const std::string& torch = runner.bench().installation().versions().at("torch");
-  print_report(flags.format, forecasts_report(forecasts, torch),
-               forecasts_document(forecasts, torch));
+  if (as_one_document) print_report(flags.format, {}, forecasts_document(forecasts, torch));
   return std::ranges::any_of(forecasts, [](const Forecast& one) { return one.error.has_value(); })
              ? kExitGateFailed
              : kExitFine;

@@ -80,6 +80,14 @@ std::string describe_hardware(const Forecast& forecast) {
                      device.limits.flops_per_s / 1e12, name_of(forecast.series.dtype));
 }
 
+Report report_of_forecast(const Forecast& forecast, const std::string& torch) {
+  if (forecast.error)
+    return {.notes = {fmt::format("{}: no plan: {}", forecast.series.model, *forecast.error)}};
+  Report report{.facts = {describe_hardware(forecast)}};
+  add_forecast(forecast, torch, report);
+  return report;
+}
+
 }  // namespace
 
 Json forecasts_document(std::span<const Forecast> forecasts, const std::string& torch) {
@@ -107,19 +115,15 @@ Json forecasts_document(std::span<const Forecast> forecasts, const std::string& 
   return {{"torch", torch}, {"cases", cases}};
 }
 
-Report forecasts_report(std::span<const Forecast> forecasts, const std::string& torch) {
-  Report report{
-      .headline =
-          "Planned, not measured. Times are rooflines, with PyTorch's estimate of communication."};
-  for (const Forecast& forecast : forecasts) {
-    if (forecast.error) {
-      add_note(report, fmt::format("{}: no plan: {}", forecast.series.model, *forecast.error));
-      continue;
-    }
-    if (const std::string fact = describe_hardware(forecast);
-        std::ranges::count(report.facts, fact) == 0)
-      report.facts.push_back(fact);
-    add_forecast(forecast, torch, report);
+Report last_forecast_report(std::span<const Forecast> forecasts, const std::string& torch) {
+  Report report = report_of_forecast(forecasts.back(), torch);
+  if (forecasts.size() == 1)
+    report.headline =
+        "Planned, not measured. Times are rooflines, with PyTorch's estimate of communication.";
+  for (const Forecast& earlier : forecasts.first(forecasts.size() - 1)) {
+    const Report shown = report_of_forecast(earlier, torch);
+    for (const std::string& fact : shown.facts) std::erase(report.facts, fact);
+    for (const std::string& note : shown.notes) std::erase(report.notes, note);
   }
   return report;
 }

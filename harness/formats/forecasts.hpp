@@ -10,6 +10,7 @@
 namespace torchgauge {
 
 Json forecasts_document(std::span<const Forecast> forecasts, const std::string& torch);
-Report forecasts_report(std::span<const Forecast> forecasts, const std::string& torch);
+/// What the last of them adds to the report of those before it.
+Report last_forecast_report(std::span<const Forecast> forecasts, const std::string& torch);
 
 }  // namespace torchgauge

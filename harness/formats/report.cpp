@@ -55,7 +55,8 @@ std::string markdown_table(const Section& section) {
 }  // namespace
 
 std::string report_for_terminal(const Report& report) {
-  std::string text = printable(report.headline) + "\n";
+  std::string text = report.headline.empty() ? "" : printable(report.headline) + "\n";
+  if (text.empty() && !report.facts.empty()) text += '\n';
   for (const std::string& fact : report.facts) text += printable(fact) + "\n";
   for (const Section& section : report.sections) {
     if (!section.rows.empty()) text += fmt::format("\n{}\n{}", section.title, aligned(section));
@@ -66,7 +67,8 @@ std::string report_for_terminal(const Report& report) {
 }
 
 std::string report_in_markdown(const Report& report) {
-  std::string text = fmt::format("**{}**\n", escape_markdown(report.headline));
+  std::string text =
+      report.headline.empty() ? "" : fmt::format("**{}**\n", escape_markdown(report.headline));
   if (!report.facts.empty()) text += '\n';
   for (const std::string& fact : report.facts) text += fmt::format("- {}\n", escape_markdown(fact));
   for (const Section& section : report.sections) {

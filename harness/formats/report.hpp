@@ -20,7 +20,7 @@ struct Section {
 
 /// Findings in plain text, to be laid out for a terminal or as Markdown.
 struct Report {
-  std::string headline;
+  std::string headline;  ///< Empty in a part that continues another.
   std::vector<std::string> facts;
   std::vector<Section> sections;
   std::vector<std::string> notes;
