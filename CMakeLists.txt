@@ -3,6 +3,7 @@ project(torchgauge VERSION 0.1.0 LANGUAGES CXX)
 
 option(TORCHGAUGE_DASHBOARD "Build `serve`, which needs cpp-httplib and Node" ON)
 option(TORCHGAUGE_WORKER "Build what runs models, which needs PyTorch" ON)
+option(TORCHGAUGE_RELOCATABLE "Use the torch of the python3 beside the program, as a wheel does" OFF)
 option(TORCHGAUGE_TESTS "Build the tests and benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -19,7 +20,9 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Without this sloppiness, ccache passes over every file that uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CMAKE_COMMAND}" -E env CCACHE_SLOPPINESS=pch_defines,time_macros "${CCACHE}")
+  # With the base folder, builds for different torches share all that does not include torch.
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CMAKE_COMMAND}" -E env CCACHE_SLOPPINESS=pch_defines,time_macros
+    "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 

@@ -40,7 +40,8 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
   endforeach()
   target_include_directories(LibTorch::LibTorch INTERFACE "${torch_include}" "${torch_include}/kineto")
   # No symbol of libtorch.so is used, but it loads the GPU library, which registers its kernels.
-  # That library's own dependencies are found at run time, through the wheel's search paths.
+  # That library's own dependencies are found at run time, through the wheel's search paths or
+  # those that the runner adds.
   # NVRTC, which cuDNN's attention compiles with, finds its built-ins only if they are loaded already.
   file(GLOB nvrtc_builtins "${LibTorch_ROOT_DIR}/../nvidia/*/lib/libnvrtc-builtins.so.*")
   target_link_libraries(LibTorch::LibTorch INTERFACE

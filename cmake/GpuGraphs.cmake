@@ -28,7 +28,11 @@ function(allow_gpu_graphs target source)
         "Install ${toolkit}, and build again.")
       return()
     endif()
-    list(APPEND options "-isystem${folder}")
+    # Naming /usr/include again would hide libc's headers from the C++ library's `#include_next`.
+    file(REAL_PATH "${folder}" folder)
+    if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+      list(APPEND options "-isystem${folder}")
+    endif()
   endforeach()
   set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "${options}" COMPILE_DEFINITIONS "TORCHGAUGE_GRAPHS;${definitions}")

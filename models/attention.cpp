@@ -1,10 +1,12 @@
 #include "models/attention.hpp"
 
+#include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
+#include <c10/util/ScopeExit.h>
 
 #include <algorithm>
 #include <limits>
@@ -15,6 +17,15 @@ namespace torchgauge::models {
 namespace {
 
 bool has_fused_kernel(const Attend& attend) { return !attend.softcap && !attend.sinks.defined(); }
+
+/// Keeps cuDNN out of one-token attention while the result lasts. It makes a plan for each key
+/// length, which is one for each token, and it decodes wrongly on a B200 (pytorch/pytorch issue
+/// 193893).
+auto without_cudnn_to_decode(const at::Tensor& queries) {
+  const bool allowed = at::globalContext().userEnabledCuDNNSDP();
+  at::globalContext().setSDPUseCuDNN(allowed && queries.size(2) > 1);
+  return c10::make_scope_exit([allowed] { at::globalContext().setSDPUseCuDNN(allowed); });
+}
 
 /// The query heads that share a key head, as if they were more tokens of one head.
 at::Tensor stacked(const at::Tensor& x, const at::Tensor& keys) {
@@ -97,12 +108,14 @@ at::Tensor split_heads(const at::Tensor& x, std::int64_t head_dim) {
 }
 
 at::Tensor Attend::all(const at::Tensor& queries, const LayerCache& memory) const {
+  const auto kernels = without_cudnn_to_decode(queries);
   return joined_heads(at::scaled_dot_product_attention(
       queries, memory.keys, memory.values, std::nullopt, /*dropout_p=*/0, false, scale));
 }
 
 at::Tensor Attend::causal(const at::Tensor& queries, LayerCache memory, const LayerCache* cache,
                           const Position& position) const {
+  const auto kernels = without_cudnn_to_decode(queries);
   const std::int64_t tokens = queries.size(2);
   if (cache != nullptr && position.on_device.defined()) {
     cache->keys.index_copy_(2, position.on_device, memory.keys);

@@ -70,8 +70,9 @@ void touch_pages(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const fs::path& folder, at::Device device, const Quirks& quirks)
+Checkpoint::Checkpoint(const fs::path& folder, at::Device device, const WeightList& wanted)
     : folder_(folder), device_(device) {
+  const Quirks& quirks = wanted.quirks;
   std::vector<std::string> unused = quirks.unused;
   unused.emplace_back("rotary_emb.inv_freq");  // Old checkpoints hold what the config determines.
   for (const auto& [name, file] : open_folder(folder)) {
@@ -83,6 +84,16 @@ Checkpoint::Checkpoint(const fs::path& folder, at::Device device, const Quirks& 
     if (!entries_.try_emplace(own, Entry{.file = file, .stored_name = name}).second)
       throw InputError("{}: holds \"{}\" under two names", folder.string(), own);
   }
+  // A model that was saved without its head has no "model." or the like before its names.
+  for (const WeightSpec& spec : wanted.specs)
+    rename(spec.name.substr(spec.name.find('.') + 1), spec.name);
+  for (const auto& [name, original] : wanted.ties) rename(name, original);
+}
+
+void Checkpoint::rename(const std::string& stored, const std::string& own) {
+  if (entries_.contains(own) || !entries_.contains(stored)) return;
+  entries_.emplace(own, entries_.at(stored));
+  entries_.erase(stored);
 }
 
 at::Tensor Checkpoint::Entry::mapped() const { return mapped_tensor(*file, stored_name); }
@@ -133,17 +144,19 @@ void Checkpoint::validate(const WeightList& wanted) const {
   for (const WeightSpec& spec : wanted.specs) {
     for (const auto& [name, part] : checked_parts(spec)) left.erase(name);
   }
-  for (const auto& [name, original] : wanted.ties) {
-    const auto copy = left.extract(name);
-    if (copy && !copy.mapped().mapped().equal(entries_.at(original).mapped())) {
-      throw InputError("{}: \"tie_word_embeddings\" is true, but \"{}\" differs from \"{}\"",
-                       folder_.string(), name, original);
-    }
-  }
+  for (const auto& [name, original] : wanted.ties) left.erase(name);
   if (left.empty()) return;
   const Entry& extra = left.begin()->second;
   throw InputError("{}: tensor \"{}\": the model that the config describes has no place for it",
                    extra.file->path().string(), extra.stored_name);
+}
+
+bool Checkpoint::unties(const WeightList& wanted) const {
+  return std::ranges::any_of(wanted.ties, [&](const WeightList::Tie& tie) {
+    if (!entries_.contains(tie.name)) return false;
+    const at::Tensor original = entries_.at(tie.original).mapped();
+    return !entries_.at(tie.name).mapped().to(original.dtype()).equal(original);
+  });
 }
 
 bool Checkpoint::mappable_as(const WeightList& wanted, at::ScalarType type) const {

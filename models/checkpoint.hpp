@@ -12,14 +12,17 @@ namespace torchgauge::models {
 /// A folder's `model.safetensors`, or the shards that its index names.
 class Checkpoint : public WeightSource {
  public:
-  /// With the quirks, a tensor is found under the model's own name for it.
-  Checkpoint(const fs::path& folder, at::Device device, const Quirks& quirks = {});
+  /// With what a model wants, a tensor is found under the model's own name for it.
+  Checkpoint(const fs::path& folder, at::Device device, const WeightList& wanted = {});
 
   /// On the CPU this is the mapped file itself, with its pages read in. MXFP4 is dequantised.
   at::Tensor get(const WeightSpec& spec) override;
 
   /// Throws an InputError unless the checkpoint holds what the model asks for, and nothing else.
   void validate(const WeightList& wanted) const;
+
+  /// Whether it holds different values for two tensors that the config ties.
+  [[nodiscard]] bool unties(const WeightList& wanted) const;
 
   /// Whether every tensor can be used in place, under its own name, as `type`.
   [[nodiscard]] bool mappable_as(const WeightList& wanted, at::ScalarType type) const;
@@ -33,6 +36,8 @@ class Checkpoint : public WeightSource {
     [[nodiscard]] at::Tensor mapped() const;
   };
 
+  /// Gives a tensor the name that the model wants, unless another has it.
+  void rename(const std::string& stored, const std::string& own);
   /// The tensor, or its MXFP4 blocks and scales, by name.
   [[nodiscard]] std::map<std::string, Entry> checked_parts(const WeightSpec& spec) const;
   [[nodiscard]] const Entry& checked(const std::string& name,

@@ -1,7 +1,5 @@
 #include "models/config.hpp"
 
-#include <vector>
-
 namespace torchgauge::models {
 namespace {
 
@@ -10,11 +8,11 @@ constexpr std::int64_t kMaxCount = std::int64_t{1} << 26;
 
 }  // namespace
 
-Config::Config(Json values, std::string place, std::string prefix)
-    : values_(std::move(values)), place_(std::move(place)), prefix_(std::move(prefix)) {}
+Config::Config(Json values, std::string place)
+    : values_(std::move(values)), place_(std::move(place)) {}
 
 const Json& Config::raw(const std::string& key) {
-  read_.insert(key);
+  read_->try_emplace((path_ / key).to_string(), Read::kWhole);
   static const Json absent;
   return values_.contains(key) ? values_[key] : absent;
 }
@@ -64,102 +62,43 @@ std::string Config::text(const std::string& key, std::optional<std::string> fall
 Config Config::nested(const std::string& key) {
   const Json& value = raw(key);
   if (!value.is_null() && !value.is_object()) fail(key, "must be an object");
-  return {value, place_, prefix_ + key + "."};
+  (*read_)[(path_ / key).to_string()] = Read::kKeyByKey;
+  Config inner(value, place_);
+  inner.path_ = path_ / key;
+  inner.read_ = read_;
+  return inner;
 }
 
-void Config::require(const std::string& key, const Json& implemented) {
-  const Json& value = raw(key);
-  if (!value.is_null() && value != implemented) {
-    fail(key, fmt::format("is not implemented; only {} is", dump_json(implemented)));
+void Config::assume(const std::string& key, const Json& implemented) {
+  if (values_.contains(key) && values_[key] == implemented) raw(key);
+}
+
+std::vector<std::string> Config::unread() const {
+  std::vector<std::string> pointers;
+  for (std::vector<Json::json_pointer> objects(1); !objects.empty();) {
+    const Json::json_pointer object = std::move(objects.back());
+    objects.pop_back();
+    for (const auto& [key, value] : values_[object].items()) {
+      const auto read = read_->find((path_ / object / key).to_string());
+      if (read == read_->end()) {
+        pointers.push_back((path_ / object / key).to_string());
+      } else if (read->second == Read::kKeyByKey && value.is_object()) {
+        objects.push_back(object / key);
+      }
+    }
   }
-}
-
-void Config::ignore(std::initializer_list<const char*> keys) {
-  read_.insert(keys.begin(), keys.end());
-}
-
-void Config::pass_over_common_keys() {
-  if (!read_.contains("is_encoder_decoder")) require("is_encoder_decoder", false);
-  require("add_cross_attention", false);
-  require("pruned_heads", Json::object());
-  require("return_dict", true);
-  // The case chooses the dtype, the cache and the outputs, and ignores special tokens.
-  ignore({"dtype", "torch_dtype", "use_bfloat16", "use_cache", "cache_implementation",
-          "output_hidden_states", "output_attentions", "bos_token_id", "eos_token_id",
-          "pad_token_id", "sep_token_id", "decoder_start_token_id"});
-  // Decoding is greedy, over every token, for a fixed length.
-  ignore({"max_length",
-          "min_length",
-          "do_sample",
-          "early_stopping",
-          "num_beams",
-          "num_beam_groups",
-          "diversity_penalty",
-          "temperature",
-          "top_k",
-          "top_p",
-          "typical_p",
-          "repetition_penalty",
-          "length_penalty",
-          "no_repeat_ngram_size",
-          "encoder_no_repeat_ngram_size",
-          "bad_words_ids",
-          "num_return_sequences",
-          "output_scores",
-          "return_dict_in_generate",
-          "forced_bos_token_id",
-          "forced_eos_token_id",
-          "forced_decoder_ids",
-          "remove_invalid_values",
-          "suppress_tokens",
-          "begin_suppress_tokens",
-          "exponential_decay_length_penalty",
-          "task_specific_params"});
-  // For training, for other heads and frameworks, or notes about the file.
-  ignore({"initializer_range",
-          "attention_dropout",
-          "gradient_checkpointing",
-          "is_decoder",
-          "chunk_size_feed_forward",
-          "tie_encoder_decoder",
-          "id2label",
-          "label2id",
-          "_num_labels",
-          "finetuning_task",
-          "problem_type",
-          "tokenizer_class",
-          "prefix",
-          "torchscript",
-          "tf_legacy_loss",
-          "_name_or_path",
-          "transformers_version",
-          "transformers.js_config",
-          "_attn_implementation_autoset",
-          "unsloth_fixed",
-          "unsloth_version"});
-}
-
-void Config::refuse_unread() const {
-  for (const auto& [key, value] : values_.items()) {
-    if (value.is_null() || read_.contains(key)) continue;
-    const auto meant = nearest(key, {read_.begin(), read_.end()});
-    fail(key,
-         meant ? fmt::format("is not implemented; did you mean \"{}\"?", *meant)
-               : fmt::format("is not implemented; if it has no effect on the model, drop it with "
-                             "`config: {{{}: null}}` in the suite",
-                             key));
-  }
+  return pointers;
 }
 
 void Config::fail(const std::string& key, std::string_view problem) const {
   const Json value = values_.contains(key) ? values_[key] : Json();
   std::vector<std::string_view> unread;
   for (const auto& [other, ignored] : values_.items()) {
-    if (value.is_null() && !read_.contains(other)) unread.emplace_back(other);
+    if (value.is_null() && !read_->contains((path_ / other).to_string()))
+      unread.emplace_back(other);
   }
   const auto slip = nearest(key, unread);
-  throw InputError("{}: \"{}{}\" ({}) {}{}", place_, prefix_, key,
-                   value.is_null() ? "missing" : dump_json(value).substr(0, 80), problem,
+  throw InputError("{}: {} {}{}", place_, describe_member(path_ / key, value), problem,
                    slip ? fmt::format("; is \"{}\" meant to be it?", *slip) : "");
 }
 

@@ -1,23 +1,23 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
+#include <map>
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/base/json.hpp"
 
 namespace torchgauge::models {
 
-/// One object of a config.json. It remembers which keys were read, so that a feature that no code
-/// asked about is refused instead of ignored. A null value counts as absent, but to the readers
-/// that end in `or_none`.
+/// One object of a config.json. It remembers which keys were read, so that transformers can be
+/// asked whether any other has an effect. A null value counts as absent, but to the readers that
+/// end in `or_none`.
 class Config {
  public:
-  /// `prefix` is the path to a nested object, as in "rope_scaling.".
-  Config(Json values, std::string place, std::string prefix = "");
+  Config(Json values, std::string place);
 
   /// A positive whole number. With no fallback, the key is required.
   std::int64_t count(const std::string& key, std::optional<std::int64_t> fallback = std::nullopt);
@@ -31,22 +31,23 @@ class Config {
   Config nested(const std::string& key);
   const Json& raw(const std::string& key);
 
-  /// Refuses any value but the one that is implemented.
-  void require(const std::string& key, const Json& implemented);
-  /// For keys that have no effect on the logits.
-  void ignore(std::initializer_list<const char*> keys);
-  /// Deals with the keys that transformers may write into the config of any model.
-  void pass_over_common_keys();
-  /// Refuses the first key that was neither read nor ignored.
-  void refuse_unread() const;
+  /// Says which value the code stands for, which must be transformers' default. Any other leaves
+  /// the key unread.
+  void assume(const std::string& key, const Json& implemented);
+  /// As JSON pointers, such as "/rope_scaling/mscale".
+  [[nodiscard]] std::vector<std::string> unread() const;
 
   [[noreturn]] void fail(const std::string& key, std::string_view problem) const;
 
  private:
+  enum class Read : std::uint8_t { kWhole, kKeyByKey };
+
   Json values_;
   std::string place_;
-  std::string prefix_;
-  std::set<std::string> read_;
+  Json::json_pointer path_;  ///< To this object, if it is nested.
+  /// By JSON pointer, and shared with the nested objects.
+  std::shared_ptr<std::map<std::string, Read>> read_ =
+      std::make_shared<std::map<std::string, Read>>();
 };
 
 }  // namespace torchgauge::models

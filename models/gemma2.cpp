@@ -19,10 +19,7 @@ DecoderConfig gemma_config(Config& config, const DecoderDefaults& defaults) {
   c.norms_outputs = c.scales_embeddings = c.gelu = true;
   c.qkv_bias = c.o_bias = config.flag("attention_bias", false);
   c.attention_scale = 1 / std::sqrt(config.positive("query_pre_attn_scalar", 256));
-  config.require("hidden_activation", "gelu_pytorch_tanh");
-  config.require("use_bidirectional_attention", false);
-  // transformers reads neither.
-  config.ignore({"hidden_act", "sliding_window_size"});
+  config.assume("hidden_activation", "gelu_pytorch_tanh");
   return c;
 }
 

@@ -13,7 +13,6 @@ void read_ropes(Config& config, DecoderConfig& c, at::Device device) {
                 config.positive("rope_theta", 1e6), c.head_dim, device);
   c.sliding_rope = Rope(by_type.nested("sliding_attention"),
                         config.positive("rope_local_base_freq", 1e4), c.head_dim, device);
-  by_type.refuse_unread();
 }
 
 DecoderConfig text_config(Config& config, at::Device device) {
@@ -21,9 +20,7 @@ DecoderConfig text_config(Config& config, at::Device device) {
       gemma_config(config, {.vocab_size = 262'208, .max_position_embeddings = 131'072});
   c.qk_norm = true;
   c.final_logit_softcapping = config.positive_or_none("final_logit_softcapping", std::nullopt);
-  config.require("attn_logit_softcapping", nullptr);  // transformers would not apply it.
   const std::int64_t period = config.count("sliding_window_pattern", 6);
-  config.ignore({"_sliding_window_pattern"});  // Saved beside `layer_types`, and never read back.
   c.slide(config, config.count_or_none("sliding_window", 4096),
           [&](std::int64_t layer) { return (layer + 1) % period != 0; });
   read_ropes(config, c, device);
@@ -40,13 +37,9 @@ std::unique_ptr<Model> build_gemma3_text(Config& config, const Weights& weights,
 /// The language model of a multimodal checkpoint.
 std::unique_ptr<Model> build_gemma3(Config& config, const Weights& weights, Placement placement) {
   Config text = config.nested("text_config");
-  text.require("model_type", "gemma3_text");
+  text.assume("model_type", "gemma3_text");
   DecoderConfig c = text_config(text, placement.device);
-  text.pass_over_common_keys();
-  text.refuse_unread();
   c.tie_word_embeddings = config.flag("tie_word_embeddings", true);
-  config.ignore({"vision_config", "mm_tokens_per_image", "boi_token_index", "eoi_token_index",
-                 "image_token_index"});
   weights.expect({.renames = {{"language_model.", ""}, {"model.language_model.", "model."}},
                   .unused = {"vision_tower.", "multi_modal_projector."}});
   return build_decoder(std::move(c), weights, placement);

@@ -13,23 +13,20 @@ struct Gpt2Config {
   double layer_norm_epsilon;
   bool scale_attn_weights, scale_attn_by_inverse_layer_idx, tie_word_embeddings;
 
+  /// Four sizes have a second name, which wins.
   explicit Gpt2Config(Config& config)
       : vocab_size(config.count("vocab_size", 50'257)),
-        n_positions(config.count("n_positions", 1024)),
-        n_embd(config.count("n_embd", 768)),
-        n_layer(config.count("n_layer", 12)),
-        n_head(config.count("n_head", 12)),
+        n_positions(config.count("max_position_embeddings", config.count("n_positions", 1024))),
+        n_embd(config.count("hidden_size", config.count("n_embd", 768))),
+        n_layer(config.count("num_hidden_layers", config.count("n_layer", 12))),
+        n_head(config.count("num_attention_heads", config.count("n_head", 12))),
         n_inner(config.count("n_inner", 4 * n_embd)),
         layer_norm_epsilon(config.positive("layer_norm_epsilon", 1e-5)),
         scale_attn_weights(config.flag("scale_attn_weights", true)),
         scale_attn_by_inverse_layer_idx(config.flag("scale_attn_by_inverse_layer_idx", false)),
         tie_word_embeddings(config.flag("tie_word_embeddings", true)) {
     if (n_embd % n_head != 0) config.fail("n_head", "must divide \"n_embd\"");
-    config.require("activation_function", "gelu_new");
-    // For training and for other heads. Fused attention always upcasts.
-    config.ignore({"attn_pdrop", "embd_pdrop", "resid_pdrop", "n_ctx", "summary_activation",
-                   "summary_first_dropout", "summary_proj_to_labels", "summary_type",
-                   "summary_use_proj", "reorder_and_upcast_attn"});
+    config.assume("activation_function", "gelu_new");
   }
 };
 
@@ -128,12 +125,8 @@ class Gpt2 : public Model {
 }  // namespace
 
 std::unique_ptr<Model> build_gpt2(Config& config, const Weights& weights, Placement placement) {
-  // The published checkpoints are of the model without its head, and hold its causal mask.
-  weights.expect({.renames = {{"h.", "transformer.h."},
-                              {"wte.", "transformer.wte."},
-                              {"wpe.", "transformer.wpe."},
-                              {"ln_f.", "transformer.ln_f."}},
-                  .unused = {".attn.bias", ".attn.masked_bias"}});
+  // The published checkpoints hold the causal mask.
+  weights.expect({.unused = {".attn.bias", ".attn.masked_bias"}});
   return std::make_unique<Gpt2>(config, weights, placement);
 }
 

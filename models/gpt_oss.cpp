@@ -60,11 +60,8 @@ std::unique_ptr<Model> build_gpt_oss(Config& config, const Weights& weights, Pla
                .num_experts_per_tok = per_token,
                .reroute_near_ties = placement.reroute_near_ties};
   };
-  config.require("swiglu_limit", kSwigluLimit);
-  config.nested("quantization_config").require("quant_method", "mxfp4");
-  // For training, or repeats of other keys for another implementation.
-  config.ignore({"router_aux_loss_coef", "output_router_logits", "hidden_act", "experts_per_token",
-                 "initial_context_length"});
+  config.assume("swiglu_limit", kSwigluLimit);
+  config.nested("quantization_config").assume("quant_method", "mxfp4");
   return build_decoder(std::move(c), weights, placement);
 }
 

@@ -9,10 +9,7 @@ std::unique_ptr<Model> build_llama(Config& config, const Weights& weights, Place
   c.qkv_bias = c.o_bias = config.flag("attention_bias", false);
   c.mlp_bias = config.flag("mlp_bias", false);
   c.rope = Rope::read(config, c.head_dim, placement.device);
-  config.require("hidden_act", "silu");
-  config.require("rope_interleaved", false);
-  // `pretraining_tp` only sliced the same products during training.
-  config.ignore({"pretraining_tp", "is_llama_config"});
+  config.assume("hidden_act", "silu");
   return build_decoder(std::move(c), weights, placement);
 }
 

@@ -31,9 +31,18 @@ const Architecture& find_architecture(Config& config) {
       std::ranges::find(kArchitectures, config.text("model_type"), &Architecture::model_type);
   if (found != kArchitectures.end()) return *found;
   config.fail("model_type",
-              fmt::format("is not implemented for eager, which has {}; other causal models run "
-                          "under aot_inductor, transformers and inductor",
-                          fmt::join(architectures(), ", ")));
+              fmt::format("is not implemented; {} are", fmt::join(architectures(), ", ")));
+}
+
+std::unique_ptr<Model> build_from(Config& config, const std::string& place, WeightSource& weights,
+                                  Placement placement) {
+  const Architecture& architecture = find_architecture(config);
+  config.assume("architectures", Json::array({architecture.class_name}));
+  try {
+    return architecture.build(config, Weights(weights), placement);
+  } catch (const ModelTooLarge& error) {
+    throw InputError("{}: {}", place, error.what());
+  }
 }
 
 }  // namespace
@@ -47,17 +56,17 @@ std::vector<std::string> architectures() {
 std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSource& weights,
                                    Placement placement) {
   Config config(files.config, files.config_place);
-  const Architecture& architecture = find_architecture(config);
-  config.require("architectures", Json::array({architecture.class_name}));
-  std::unique_ptr<Model> model;
-  try {
-    model = architecture.build(config, Weights(weights), placement);
-  } catch (const ModelTooLarge& error) {
-    throw InputError("{}: {}", files.config_place, error.what());
-  }
-  config.pass_over_common_keys();
-  config.refuse_unread();
-  return model;
+  return build_from(config, files.config_place, weights, placement);
+}
+
+std::vector<std::string> unread_keys(const protocol::ModelFiles& files) {
+  Config config(files.config, files.config_place);
+  WeightList none;
+  build_from(config, files.config_place, none, {});
+  // The case chooses the dtype.
+  config.raw("dtype");
+  config.raw("torch_dtype");
+  return config.unread();
 }
 
 }  // namespace torchgauge::models

@@ -9,8 +9,7 @@ DecoderConfig qwen_config(Config& config, const DecoderDefaults& defaults) {
   const std::int64_t first_sliding =
       config.raw("max_window_layers") == 0 ? 0 : config.count("max_window_layers", 28);
   c.slide(config, window, [&](std::int64_t layer) { return window && layer >= first_sliding; });
-  config.require("hidden_act", "silu");
-  config.require("use_mrope", false);
+  config.assume("hidden_act", "silu");
   return c;
 }
 

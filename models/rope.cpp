@@ -57,13 +57,11 @@ Rope Rope::read(Config& config, std::int64_t head_dim, at::Device device, double
   if (theta != config.positive("rope_theta", theta)) {
     rope.fail("rope_theta", "differs from the \"rope_theta\" at the top level; keep one");
   }
-  config.require("partial_rotary_factor", 1);
   return {std::move(rope), theta, head_dim, device};
 }
 
 Rope::Rope(Config parameters, double theta, std::int64_t head_dim, at::Device device) {
   theta = parameters.positive("rope_theta", theta);
-  parameters.require("partial_rotary_factor", 1);
   // In float32 whatever the model's dtype, as transformers has it: the rounding is part of the
   // model.
   at::Tensor inv_freq =
@@ -81,7 +79,6 @@ Rope::Rope(Config parameters, double theta, std::int64_t head_dim, at::Device de
     parameters.fail(parameters.raw("rope_type").is_null() ? "type" : "rope_type",
                     "is not implemented; default, linear, llama3 and yarn are");
   }
-  parameters.refuse_unread();
   inv_freq_ = inv_freq.to(device);
 }
 

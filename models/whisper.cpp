@@ -47,16 +47,7 @@ struct WhisperConfig {
         tie_word_embeddings(config.flag("tie_word_embeddings", true)) {
     if (decoder_start_token_id >= vocab_size)
       config.fail("decoder_start_token_id", "must be below \"vocab_size\"");
-    config.require("activation_function", "gelu");
-    config.require("scale_embedding", false);
-    config.require("is_encoder_decoder", true);
-    config.require("num_hidden_layers", encoder.layers);  // Another name for the same key.
-    // For training, for other heads, and for timestamps.
-    config.ignore({"dropout", "activation_dropout", "encoder_layerdrop", "decoder_layerdrop",
-                   "init_std", "apply_spec_augment", "mask_time_prob", "mask_time_length",
-                   "mask_time_min_masks", "mask_feature_prob", "mask_feature_length",
-                   "mask_feature_min_masks", "classifier_proj_size", "use_weighted_layer_sum",
-                   "median_filter_width"});
+    config.assume("activation_function", "gelu");
   }
 };
 

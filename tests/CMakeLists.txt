@@ -10,6 +10,12 @@ gtest_discover_tests(unit-tests NO_PRETTY_VALUES)
 
 add_subdirectory(fuzz)
 
+add_executable(meta-device-tests meta/meta_device_test.cpp)
+target_link_libraries(meta-device-tests PRIVATE worker GTest::gmock GTest::gtest_main)
+target_precompile_headers(meta-device-tests REUSE_FROM torch_headers)
+target_compile_definitions(meta-device-tests PRIVATE CONFIGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds/model_config")
+gtest_discover_tests(meta-device-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120)
+
 add_executable(faulty-worker e2e/faulty_worker.cpp e2e/recorded_operators.cpp)
 target_link_libraries(faulty-worker PRIVATE worker)
 target_precompile_headers(faulty-worker REUSE_FROM torch_headers)

@@ -31,12 +31,26 @@ double root_mean_square(const std::vector<double>& errors) {
 
 bool is_finite(double value) { return std::isfinite(value); }
 
-void take_larger_with_rerouted(const LogitSets& logits, std::vector<double>& errors) {
-  for (std::size_t i = 0; i < errors.size(); ++i) {
-    const double error = rmse(logits.rerouted.subspan(i * logits.vocabulary, logits.vocabulary),
-                              logits.golden.subspan(i * logits.vocabulary, logits.vocabulary));
-    if (is_finite(error)) errors[i] = std::max(errors[i], error);
+std::vector<double> position_errors(std::span<const float> values, const LogitSets& logits) {
+  std::vector<double> errors;
+  for (std::size_t start = 0; start < values.size(); start += logits.vocabulary) {
+    errors.push_back(rmse(values.subspan(start, logits.vocabulary),
+                          logits.golden.subspan(start, logits.vocabulary)));
   }
+  return errors;
+}
+
+void take_larger_with_rerouted(const LogitSets& logits, std::vector<double>& errors) {
+  const std::vector<double> rerouted = position_errors(logits.rerouted, logits);
+  for (std::size_t i = 0; i < rerouted.size(); ++i) {
+    if (is_finite(rerouted[i])) errors[i] = std::max(errors[i], rerouted[i]);
+  }
+}
+
+/// The gap between neighbouring values near 1.
+double epsilon_of(Dtype dtype) {
+  if (dtype == Dtype::kBfloat16) return 0x1p-7;
+  return dtype == Dtype::kFloat16 ? 0x1p-10 : 0x1p-23;
 }
 
 /// Each position's error in two parts: the shift that all its logits share, and the RMSE about it.
@@ -96,13 +110,12 @@ Judgement judge_logits(const LogitSets& logits) {
   }
   const std::size_t positions = size / logits.vocabulary;
   std::vector<double> errors;
-  std::vector<double> reference_errors;
+  std::vector<double> reference_errors = position_errors(logits.reference, logits);
   double agreeing = 0;
   for (std::size_t start = 0; start < size; start += logits.vocabulary) {
     const auto backend = logits.backend.subspan(start, logits.vocabulary);
     const auto golden = logits.golden.subspan(start, logits.vocabulary);
     errors.push_back(rmse(backend, golden));
-    reference_errors.push_back(rmse(logits.reference.subspan(start, logits.vocabulary), golden));
     const auto top = static_cast<std::size_t>(std::ranges::max_element(backend) - backend.begin());
     if (is_finite(errors.back()) && golden[top] == std::ranges::max(golden)) ++agreeing;
   }
@@ -164,6 +177,31 @@ Judgement judge_logits(const LogitSets& logits) {
   return {.status = fault ? Status::kFailAccuracy : Status::kPass,
           .message = fault,
           .accuracy = accuracy};
+}
+
+std::optional<std::string> find_unlikely_token(std::span<const std::int64_t> tokens,
+                                               const LogitSets& logits) {
+  // An RMSE is a typical logit's error. Two logits part by more, and this is among the worst pairs.
+  constexpr double kErrorsApart = 4;
+  // A shift that a position's logits share changes no choice, so it allows for nothing.
+  const double reference_error = std::ranges::max(SplitErrors(logits.reference, logits).spreads);
+  const std::vector<double> rerouted = SplitErrors(logits.rerouted, logits).spreads;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const auto golden = logits.golden.subspan(i * logits.vocabulary, logits.vocabulary);
+    const double best = std::ranges::max(golden);
+    const double error = std::max(error_factor(tokens.size()) * reference_error,
+                                  rerouted.empty() ? 0 : kReroutedMaxFactor * rerouted[i]);
+    // The largest logits are also rounded the most coarsely.
+    const double limit = (kErrorsApart * (error + (logits.tolerance / 10))) +
+                         (epsilon_of(logits.dtype) * std::abs(best));
+    const double gap = best - golden[static_cast<std::size_t>(tokens[i])];
+    if (gap <= limit) continue;
+    return fmt::format(
+        "at row {}, step {}, a run chose token {}, whose float64 logit is {:.3g} below the best; "
+        "the limit is {:.3g}",
+        i / logits.steps, i % logits.steps, tokens[i], gap, limit);
+  }
+  return std::nullopt;
 }
 
 }  // namespace torchgauge

@@ -36,4 +36,9 @@ double error_factor(std::size_t positions);
 /// and at its typical one. docs/accuracy.md gives the rule and the reasons.
 Judgement judge_logits(const LogitSets& logits);
 
+/// For a run whose logits were not kept: describes the first of its tokens [rows, steps] that
+/// logits within the limit could not have made the most likely. `logits.backend` is not read.
+std::optional<std::string> find_unlikely_token(std::span<const std::int64_t> tokens,
+                                               const LogitSets& logits);
+
 }  // namespace torchgauge

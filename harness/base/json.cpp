@@ -1,5 +1,6 @@
 #include "harness/base/json.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -45,11 +46,20 @@ void within(std::string_view place, const std::function<void()>& read) {
   }
 }
 
-Json read_json_object(const std::filesystem::path& path) {
-  constexpr std::size_t kMaxBytes = std::size_t{32} << 20;
-  Json value = parse_json(read_text(path, kMaxBytes), path.string());
-  if (!value.is_object()) throw InputError("{}: expected a JSON object", path.string());
+Json parse_json_object(std::string_view text, std::string_view where) {
+  Json value = parse_json(text, where);
+  if (!value.is_object()) throw InputError("{}: expected a JSON object", where);
   return value;
+}
+
+Json read_json_object(const std::filesystem::path& path) {
+  return parse_json_object(read_text(path, kMaxJsonFileBytes), path.string());
+}
+
+std::string describe_member(const Json::json_pointer& place, const Json& value) {
+  std::string name = place.to_string().substr(1);
+  std::ranges::replace(name, '/', '.');
+  return fmt::format("\"{}\" ({:.80})", name, value.is_null() ? "missing" : dump_json(value));
 }
 
 std::int64_t json_integer(const Json& value, std::int64_t most) {

@@ -19,8 +19,14 @@ Json parse_json(std::string_view text, std::string_view where);
 /// Turns a fault in `read` into an InputError that starts with `place`.
 void within(std::string_view place, const std::function<void()>& read);
 
+inline constexpr std::size_t kMaxJsonFileBytes = std::size_t{32} << 20;
+
+Json parse_json_object(std::string_view text, std::string_view where);
 /// Reads a file that holds one JSON object.
 Json read_json_object(const std::filesystem::path& path);
+
+/// A value and its place, for a message, as in `"rope_scaling.factor" (4)`.
+std::string describe_member(const Json::json_pointer& place, const Json& value);
 
 /// Bytes that are not UTF-8, as a log may hold, become U+FFFD.
 std::string dump_json(const Json& value, int indent = -1);

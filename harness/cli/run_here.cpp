@@ -22,7 +22,10 @@ class LocalRun {
     const std::optional<Shards> shards =
         shard ? take_shard(cases, *shard) : all_shards_at_once(cases);
     outlets_.read_expectations(cases);
-    if (flags_.dry_run && !request_.resumed) return list(cases);
+    if (flags_.dry_run && !request_.resumed) {
+      if (has_worker()) runner().bench().placer().fit_backends_offline(cases);
+      return list(cases);
+    }
 
     make_folder("--save-outputs", flags_.save_outputs);
     make_folder("--profile-dir", flags_.profiles());
@@ -55,10 +58,18 @@ class LocalRun {
     RunnerOptions options{.program = request_.invocation.program, .cold = flags_.cold};
     if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
     if (!flags_.profiles().empty()) options.profiles = fs::absolute(flags_.profiles());
-    Runner& made = runner_.emplace(options, progress_);
-    if (const auto warning = made.bench().installation().warning())
-      std::cerr << "warning: " << *warning << "\n";
-    return made;
+    return runner_.emplace(options, progress_);
+  }
+
+  /// A dry run needs none, and then lists the cases as the suite has them.
+  bool has_worker() {
+    try {
+      runner().bench();
+      return true;
+    } catch (const EnvironmentError& error) {
+      std::cerr << "note: no model is read, because " << printable(error.what()) << "\n";
+      return false;
+    }
   }
 
   /// A sharded run that is resumed with no --shard awaits no other shard.
@@ -72,12 +83,25 @@ class LocalRun {
     return shards;
   }
 
-  [[nodiscard]] int list(const std::vector<Case>& cases) const {
+  [[nodiscard]] int list(const std::vector<Case>& cases) {
     std::vector<PlannedCase> plan;
     plan.reserve(cases.size());
-    for (const Case& spec : cases)
-      plan.push_back({.series = spec.series, .skip_reason = spec.skip_reason});
+    for (const Case& spec : cases) {
+      plan.push_back({.series = spec.series,
+                      .skip_reason = spec.skip_reason,
+                      .eager_declines = spec.eager_obstacle,
+                      .has_expectation = outlets_.has_expectation(spec.series)});
+    }
+    progress_.clear();
     print(format_plan(plan, outlets_.format()));
+    if (const auto lacking =
+            std::ranges::count(plan, std::optional(false), &PlannedCase::has_expectation)) {
+      std::cerr << fmt::format(
+          "{} of {} would be MISSING_EXPECTED; run them, and then add their rows with:\n  {} check "
+          "--expected {} --update\n",
+          lacking, counted(plan.size(), "case"), request_.invocation.program,
+          shell_quote(flags_.expected));
+    }
     return kExitFine;
   }
 

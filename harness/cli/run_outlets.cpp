@@ -28,6 +28,11 @@ void RunOutlets::prepare(const std::vector<Case>& cases) {
   files_ = request_.flags.pytorch.output(planned.missing);
 }
 
+std::optional<bool> RunOutlets::has_expectation(const Series& series) {
+  if (!expectations_) return std::nullopt;
+  return expectations_->check({.series = series}).expected.has_value();
+}
+
 void RunOutlets::start_table(const Run& run) {
   live_table_ = lay_out_results(run.missing, expectations_.has_value());
   print(describe_run(run.info) + "\n" + terminal_head(*live_table_));

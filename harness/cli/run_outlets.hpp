@@ -19,6 +19,9 @@ class RunOutlets {
   void read_expectations(const std::vector<Case>& cases);
   void prepare(const std::vector<Case>& cases);
 
+  /// Whether a row of the expected CSVs covers the case. Absent if the run has none.
+  std::optional<bool> has_expectation(const Series& series);
+
   /// Once the run has been accepted.
   void begin() const {
     if (files_) files_->begin();

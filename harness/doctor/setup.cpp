@@ -9,6 +9,8 @@
 namespace torchgauge::doctor {
 namespace {
 
+constexpr std::pair<std::int64_t, std::int64_t> kOldestTransformers{5, 17};
+
 void check_torch(const Installation& installation, Findings& findings) {
   const auto& versions = installation.versions();
   const std::string_view kind = name_of(installation.gpu_kind().value_or(Device::kCpu));
@@ -17,20 +19,20 @@ void check_torch(const Installation& installation, Findings& findings) {
                             versions.at("torch_git"), kind,
                             runtime == versions.end() ? "" : " " + runtime->second));
   findings.fine(fmt::format("Python {} at {}", versions.at("python"), installation.python()));
-  if (const auto warning = installation.warning()) findings.warning(*warning);
 
   const std::string version = versions.contains("transformers") ? versions.at("transformers") : "";
-  if (version.starts_with("5.17.")) {
+  if (release_of(version) >= kOldestTransformers) {
     findings.fine("transformers " + version);
   } else {
     findings.warning(fmt::format(
-        "transformers is {}, and all but eager need 5.17; {} -m pip install transformers==5.17.0",
+        "transformers is {}, and 5.17 or newer is needed; {} -m pip install 'transformers>=5.17'",
         version.empty() ? "missing" : version, shell_quote(installation.python())));
   }
 }
 
-void check_gpu(const protocol::Gpu& gpu, std::size_t index, Findings& findings) {
-  CardWatch card(gpu.kind, gpu.address);
+void check_gpu(const protocol::Gpu& gpu, std::size_t index, const Installation& installation,
+               Findings& findings) {
+  CardWatch card(gpu.kind, gpu.address, installation.toolkit());
   card.during([&] { card.look(/*own_workers=*/0); });
   const std::string name = fmt::format("{}:{}", name_of(gpu.kind), index);
   findings.fine(fmt::format("{}: {}, {}, at {}, driver {}", name, gpu.name,
@@ -38,13 +40,18 @@ void check_gpu(const protocol::Gpu& gpu, std::size_t index, Findings& findings) 
                             card.telemetry().value_or(Telemetry{}).driver.value_or("unknown")));
   for (const std::string& warning : card.warnings())
     findings.warning(fmt::format("{}: {}", name, warning));
+  if (card.is_exclusive()) {
+    findings.warning(fmt::format(
+        "{}: its compute mode admits one process, so backends take turns by whole launches, which "
+        "is noisier; as root, run nvidia-smi --id={} --compute-mode=DEFAULT",
+        name, gpu.address));
+  }
 }
 
 /// Why no GPU is seen, on a machine that may well have one.
 void explain_no_gpu(const Installation& installation, Hardware& hardware, Findings& findings) {
-  std::optional<Device> expected = installation.gpu_kind();
-  if (fs::exists("/dev/nvidiactl")) expected = Device::kCuda;
-  if (!expected && fs::exists("/dev/kfd")) expected = Device::kRocm;
+  std::optional<Device> expected = installed_gpu();
+  if (!expected) expected = installation.gpu_kind();
   try {
     if (expected) hardware.gpu({.kind = *expected});
   } catch (const EnvironmentError& error) {
@@ -59,7 +66,8 @@ void check_devices(const Installation& installation, Hardware& hardware, Finding
                             machine.cores, format_bytes(static_cast<double>(machine.memory_bytes)),
                             survey.default_threads));
   for (const std::string& setting : visible_devices_settings()) findings.fine(setting);
-  for (std::size_t i = 0; i < survey.gpus.size(); ++i) check_gpu(survey.gpus[i], i, findings);
+  for (std::size_t i = 0; i < survey.gpus.size(); ++i)
+    check_gpu(survey.gpus[i], i, installation, findings);
   if (survey.gpus.empty()) explain_no_gpu(installation, hardware, findings);
 }
 
@@ -120,6 +128,7 @@ void check_setup(std::optional<DeviceChoice> wanted, Findings& findings) {
     check_extras(installation, findings);
     findings.topic("devices");
     check_devices(installation, hardware, findings);
+    if (!wanted) hardware.best_device();
     if (wanted && wanted->kind != Device::kCpu) hardware.gpu(*wanted);
   } catch (const EnvironmentError& error) {
     findings.problem(error.what());

@@ -4,21 +4,35 @@
 
 namespace torchgauge {
 
+namespace {
+
+std::string remarks_on(const PlannedCase& planned) {
+  std::string text;
+  if (planned.skip_reason) text += fmt::format("  (skipped: {})", *planned.skip_reason);
+  if (planned.eager_declines)
+    text += fmt::format("  (eager declines the model: {})", *planned.eager_declines);
+  if (planned.has_expectation == false) text += "  (no expected row)";
+  return printable(text);
+}
+
+}  // namespace
+
 std::string format_plan(std::span<const PlannedCase> cases, std::string_view format) {
   if (format == "json") {
     Json list = Json::array();
-    for (const auto& [series, skip_reason] : cases) {
-      Json& item = list.emplace_back(series);
-      item["skip_reason"] = skip_reason;
+    for (const PlannedCase& planned : cases) {
+      Json& item = list.emplace_back(planned.series);
+      item["skip_reason"] = planned.skip_reason;
+      item["eager_declines"] = planned.eager_declines;
+      item["has_expectation"] = planned.has_expectation;
       item.erase("device_name");
-      if (series.threads == 0) item["threads"] = nullptr;
+      if (planned.series.threads == 0) item["threads"] = nullptr;
     }
     return dump_json({{"cases", list}}) + "\n";
   }
   std::string text;
-  for (const auto& [series, skip_reason] : cases) {
-    text += label(series) + (skip_reason ? "  (skipped: " + printable(*skip_reason) + ")\n" : "\n");
-  }
+  for (const PlannedCase& planned : cases)
+    text += label(planned.series) + remarks_on(planned) + "\n";
   return text;
 }
 

@@ -47,9 +47,7 @@ struct Hello {
     std::int64_t default_threads = 0;
     std::vector<Gpu> gpus;
     bool records_graphs = false;
-    std::vector<std::string> architectures;  ///< Those that `eager` has.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, default_threads, gpus, records_graphs,
-                                                architectures)
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, default_threads, gpus, records_graphs)
   };
 };
 
@@ -59,9 +57,10 @@ struct ModelFiles {
   std::optional<std::string> checkpoint;  ///< A folder of safetensors.
   Dtype dtype = Dtype::kFloat32;
   std::optional<std::string> code;  ///< The folder of the model's own code, if the user trusts it.
-  std::vector<std::string> added_keys;  ///< Those of `config` that the suite alone has.
+  std::vector<std::string>
+      suite_keys;  ///< Those of `config` that the suite sets, as JSON pointers.
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(ModelFiles, config, config_place, checkpoint, dtype, code,
-                                 added_keys)
+                                 suite_keys)
 };
 
 struct Dimensions {
@@ -73,6 +72,32 @@ struct Dimensions {
                                               features)
 };
 
+/// Builds the C++ model from a config, with no weights.
+struct ReadConfig {
+  static constexpr std::string_view kOperation = "read_config";
+  ModelFiles model;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ReadConfig, model)
+
+  struct Reply {
+    std::optional<std::string> obstacle;
+    std::vector<std::string> unread_keys;  ///< As JSON pointers.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, obstacle, unread_keys)
+  };
+};
+
+/// Asks whether transformers computes the same model without these keys of its config.
+struct TryKeys {
+  static constexpr std::string_view kOperation = "try_keys";
+  ModelFiles model;
+  std::vector<std::string> keys;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(TryKeys, model, keys)
+
+  struct Reply {
+    std::optional<std::string> effective_key;  ///< One that changes the model, if any does.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, effective_key)
+  };
+};
+
 /// Checks a config, and a checkpoint against it.
 struct Inspect {
   static constexpr std::string_view kOperation = "inspect";
@@ -82,7 +107,8 @@ struct Inspect {
   struct Reply {
     Dimensions dimensions;
     bool mappable = false;  ///< The checkpoint can be used in place, in the dtype asked for.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, dimensions, mappable)
+    bool untied = false;    ///< Its head differs from the embedding that the config ties it to.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, dimensions, mappable, untied)
   };
 };
 
@@ -177,12 +203,14 @@ struct Tracing {
 /// What shows that runs did the work they were meant to.
 struct Evidence {
   std::vector<std::string> token_digests;  ///< Each different outcome among the runs.
+  /// By digest, the most likely token at each step, row after row.
+  std::map<std::string, std::vector<std::int64_t>> tokens;
   std::int64_t compiled_calls = 0;
   std::int64_t replayed_calls = 0;
   std::int64_t compilations = 0;     ///< Graphs that were compiled or recorded during the runs.
   std::optional<Numerics> numerics;  ///< As they stood after the runs.
   std::optional<Tracing> tracing;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Evidence, token_digests, compiled_calls,
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Evidence, token_digests, tokens, compiled_calls,
                                               replayed_calls, compilations, numerics, tracing)
 };
 
@@ -255,8 +283,9 @@ struct Profile {
   using Reply = Json;
 };
 
-/// Scores the tokens of a capture with no cache, and writes `reference` (computed in the model's
-/// dtype) and `golden` (in float64) as safetensors. A model with experts adds `rerouted`.
+/// Scores a capture's prompts and the `tokens` that follow them with no cache, and writes
+/// `reference` (computed in the model's dtype) and `golden` (in float64) as safetensors. A model
+/// with experts adds `rerouted`.
 struct Score {
   static constexpr std::string_view kOperation = "score";
   ModelFiles model;
@@ -265,8 +294,10 @@ struct Score {
   Numerics numerics;
   std::optional<std::string> features;
   std::string capture;
+  std::vector<std::int64_t> tokens;  ///< Row after row. None in `forward`.
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, numerics, features, capture, output)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, numerics, features, capture, tokens,
+                                 output)
 
   struct Reply {
     Numerics numerics;  ///< As they stood afterwards.

@@ -14,7 +14,8 @@ struct Fetch {
   std::optional<std::string> revision;
   bool weights = false;
   bool code = false;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Fetch, model, revision, weights, code)
+  bool offline = false;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Fetch, model, revision, weights, code, offline)
 
   struct Reply {
     std::string folder;
@@ -174,7 +175,10 @@ struct Locate {
     std::map<std::string, std::string> versions;
     std::optional<Device> gpu_kind;      ///< What torch can drive, whether or not one is there.
     std::optional<std::string> toolkit;  ///< The folder of that vendor's.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, executable, folders, versions, gpu_kind, toolkit)
+    /// Those of the vendor's packages, whose libraries torch would load from Python.
+    std::vector<std::string> library_folders;
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, executable, folders, versions, gpu_kind, toolkit,
+                                   library_folders)
   };
 };
 

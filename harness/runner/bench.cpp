@@ -29,40 +29,45 @@ Bench::Bench(const std::optional<std::string>& python, bool cold, Workers& worke
       scratch_(cache_folder() / "scratch"),
       hardware_(installation_, workers),
       sources_(installation_, workers, progress),
-      placer_(installation_, workers, hardware_, sources_),
-      library_(installation_, workers, progress),
+      eager_(installation_, workers, progress),
+      placer_(installation_, workers, hardware_, sources_, eager_),
+      library_(installation_, workers, eager_, progress),
       packages_(installation_, progress, scratch_.path(), cold,
                 [this](const Case& spec) { return orders_of(spec); }) {
   for (const char* part : {"scratch", "weights", "packages", "workers"})
     TemporaryFolder::remove_abandoned(cache_folder() / part);
 }
 
-void Bench::size_up(std::span<Side> sides, Conditions& conditions) {
+void Bench::size_up(std::span<Side> sides, const protocol::ModelFiles& files,
+                    Conditions& conditions) {
   const Case& workload = sides.front().spec;
   TimeLimit limit{.allowed = Seconds(300)};
-  const protocol::Anatomy anatomy =
-      library_.describe(workload, sources_.without_weights(workload, limit), limit);
+  const protocol::Anatomy anatomy = library_.describe(workload, files, limit);
   conditions.demand = demand_of(anatomy, workload.series);
+  for (Side& side : sides) side.plan = plan_memory(anatomy, side.spec.series);
+}
+
+void Bench::warn_if_too_large(std::span<Side> sides) {
+  const Case& workload = sides.front().spec;
   const double capacity = hardware_.capacity_bytes(workload.device());
   for (Side& side : sides) {
-    const MemoryPlan& plan = side.plan.emplace(plan_memory(anatomy, side.spec.series));
-    if (!side.is_wanted() || fits(plan, capacity)) continue;
+    if (!side.is_wanted() || !side.plan || fits(*side.plan, capacity)) continue;
     side.warnings.push_back(fmt::format(
         "it is not expected to fit: the plan is {}, beside {} for the runtime, and {} has {}",
-        format_bytes(plan.peak_bytes()), format_bytes(kRuntimeBytes),
+        format_bytes(side.plan->peak_bytes()), format_bytes(kRuntimeBytes),
         describe_device(workload.device()), format_bytes(capacity)));
     progress_.note(fmt::format("warning: {}: {}", side.title(), side.warnings.back()));
   }
 }
 
-protocol::Load Bench::shared_load(const Case& workload, const fs::path& folder) {
+protocol::Load Bench::shared_load(const Case& workload, const PreparedModel& model,
+                                  const fs::path& folder) {
   TimeLimit limit{.allowed = workload.timeout};
   const bool has_text = !workload.prompt.empty();
   const auto text =
       has_text ? sources_.encode_prompt(workload, limit) : std::vector<std::int64_t>();
-  const auto [files, dimensions] =
-      library_.prepare(workload, sources_.files(workload, limit), limit);
-  protocol::Load load{.model = files,
+  const protocol::Dimensions& dimensions = model.dimensions;
+  protocol::Load load{.model = model.files,
                       .dimensions = dimensions,
                       .device = workload.series.device,
                       .threads = workload.series.threads,
@@ -106,10 +111,25 @@ void Bench::equip(Side& side, std::span<const Case> upcoming, const fs::path& fo
 void Bench::prepare(std::span<Side> sides, std::span<const Case> upcoming, const fs::path& folder,
                     Conditions& conditions) {
   if (std::ranges::none_of(sides, &Side::is_wanted)) return;
-  attempt_or_warn("no share of the limits, and no memory plan", conditions.warnings,
-                  [&] { size_up(sides, conditions); });
+  const Case& workload = sides.front().spec;
+  attempt_or_warn("no share of the limits, and no memory plan", conditions.warnings, [&] {
+    TimeLimit limit{.allowed = Seconds(300)};
+    size_up(sides, sources_.without_weights(workload, limit), conditions);
+    warn_if_too_large(sides);
+  });
   protocol::Load load;
-  const auto no_model = attempt([&] { load = shared_load(sides.front().spec, folder); });
+  const auto no_model = attempt([&] {
+    TimeLimit limit{.allowed = workload.timeout};
+    // A prompt that cannot be tokenized should not wait for the weights.
+    if (!workload.prompt.empty()) sources_.encode_prompt(workload, limit);
+    const PreparedModel model = library_.prepare(workload, sources_.files(workload, limit), limit);
+    load = shared_load(workload, model, folder);
+    if (!model.untied) return;
+    conditions.warnings.emplace_back(
+        "\"tie_word_embeddings\" is true, but the checkpoint's head differs from its embedding, so "
+        "the two are untied, as in transformers");
+    if (conditions.demand) size_up(sides, model.files, conditions);
+  });
   for (Side& side : sides) {
     if (!side.failure) side.failure = no_model;
     side.load = load;
@@ -144,7 +164,9 @@ void Bench::judge(std::span<Side> sides, const fs::path& folder) {
 void Bench::find_limits(std::span<const Side> sides, Conditions& conditions) {
   const Case& workload = sides.front().spec;
   if (!conditions.demand || std::ranges::none_of(sides, &Side::is_wanted)) return;
-  const bool shared = conditions.telemetry && conditions.telemetry->other_processes > 0;
+  // A card whose processes are not known may well have other tenants.
+  const bool shared = workload.series.device != Device::kCpu &&
+                      conditions.telemetry.value_or(Telemetry{}).other_processes != 0;
   attempt_or_warn("the device's limits could not be measured", conditions.warnings,
                   [&] { conditions.limits = hardware_.limits(workload, cold_, shared); });
 }

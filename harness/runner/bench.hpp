@@ -31,9 +31,11 @@ class Bench {
   void find_limits(std::span<const Side> sides, Conditions& conditions);
 
  private:
-  /// Comes before any weights are fetched or written, to warn of a case that will not fit.
-  void size_up(std::span<Side> sides, Conditions& conditions);
-  protocol::Load shared_load(const Case& workload, const fs::path& folder);
+  void size_up(std::span<Side> sides, const protocol::ModelFiles& files, Conditions& conditions);
+  /// Comes before any weights are fetched or written.
+  void warn_if_too_large(std::span<Side> sides);
+  protocol::Load shared_load(const Case& workload, const PreparedModel& model,
+                             const fs::path& folder);
   /// Needs no weights.
   std::vector<PackageOrder> orders_of(const Case& spec);
   void equip(Side& side, std::span<const Case> upcoming, const fs::path& folder);
@@ -46,6 +48,7 @@ class Bench {
   TemporaryFolder scratch_;
   Hardware hardware_;
   ModelSources sources_;
+  EagerSupport eager_;
   Placer placer_;
   ModelLibrary library_;
   PackageCache packages_;

@@ -52,11 +52,14 @@ void check_evidence(const protocol::Evidence& evidence, int runs, Side& side) {
   check_numerics(evidence.numerics, side.load.numerics);
   side.numerics = evidence.numerics;
   if (evidence.token_digests.empty()) throw Error("the worker's evidence has no \"token_digests\"");
-  if (!side.token_digest) side.token_digest = evidence.token_digests.front();
-  if (evidence.token_digests != std::vector{*side.token_digest}) {
+  for (const std::string& digest : evidence.token_digests) {
+    TokenChoice& choice = side.choices[digest];
+    if (evidence.tokens.contains(digest)) choice.tokens = evidence.tokens.at(digest);
+  }
+  if (side.load.numerics.deterministic && side.choices.size() > 1) {
     throw CaseFailure(
         Status::kFailAccuracy,
-        "runs of the same input chose different tokens, so what is checked is not what was timed");
+        "runs of the same input chose different tokens, though the case is deterministic");
   }
 }
 

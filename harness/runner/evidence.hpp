@@ -9,8 +9,8 @@ namespace torchgauge {
 /// A worker's clock is its own, so its times are held to what the runner saw.
 void check_times(const protocol::TakeSample::Reply& reply, Mode mode, Seconds waited_per_run);
 
-/// That so many runs took the path, used the settings and chose the tokens that they were meant to.
-/// The side keeps what later runs are compared with.
+/// That so many runs took the path and used the settings that they were meant to. The side keeps
+/// the tokens that they chose, for the accuracy check.
 void check_evidence(const protocol::Evidence& evidence, int runs, Side& side);
 
 /// A worker that says nothing is taken to have PyTorch's defaults.

@@ -39,9 +39,10 @@ struct Underway {
 void write_modules(Bench& bench, const Case& spec, const fs::path& folder, Progress& progress,
                    Export& made) {
   TimeLimit limit{.allowed = spec.timeout};
-  const auto [files, dimensions] = model_to_export(bench, spec, limit);
+  const PreparedModel model = model_to_export(bench, spec, limit);
   bench.workers().dismiss_spares();
-  const std::vector<GraphJob> jobs = graph_jobs(spec, files, !dimensions.features.empty());
+  const std::vector<GraphJob> jobs =
+      graph_jobs(spec, model.files, !model.dimensions.features.empty());
   made.modules.reserve(made.modules.size() + jobs.size());
   std::list<Underway> underway;
   const auto wait_for_room = [&](std::size_t room) {

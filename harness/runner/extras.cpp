@@ -8,7 +8,7 @@ namespace {
 /// Two of them are released for one minor version of torch each.
 std::string requirements(std::string_view backend, const std::string& torch) {
   constexpr std::int64_t kExecutorchLag = 9;  // 1.4 is for 2.13.
-  const std::int64_t minor = parse_integer(split(torch, '.').at(1)).value_or(0);
+  const std::int64_t minor = release_of(torch).second;
   if (backend == kStablehlo) return "torch-mlir jax";
   if (backend == kTensorrt) return fmt::format("'torch-tensorrt==2.{}.*'", minor);
   return fmt::format("'executorch==1.{}.*'", minor - kExecutorchLag);

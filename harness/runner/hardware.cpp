@@ -39,8 +39,15 @@ const protocol::Hello::Reply& Hardware::survey() {
 }
 
 Device Hardware::best_device() {
-  return installation_.gpu_kind() && !survey().gpus.empty() ? survey().gpus.front().kind
-                                                            : Device::kCpu;
+  if (!installation_.gpu_kind()) return Device::kCpu;
+  if (!survey().gpus.empty()) return survey().gpus.front().kind;
+  const std::optional<Device> installed = installed_gpu();
+  if (!installed) return Device::kCpu;
+  try {
+    return gpu({.kind = *installed}).kind;
+  } catch (const EnvironmentError& error) {
+    throw EnvironmentError("this machine has a {} GPU, but {}", name_of(*installed), error.what());
+  }
 }
 
 const protocol::Gpu& Hardware::gpu(DeviceChoice choice) {

@@ -15,7 +15,8 @@ class Hardware {
   /// Asked once. Throws an EnvironmentError if the worker does not start.
   const protocol::Hello::Reply& survey();
 
-  /// The GPU if there is one, and else the CPU.
+  /// The GPU if there is one, and else the CPU. It is an EnvironmentError if the machine has a GPU
+  /// that a GPU build of torch cannot use.
   Device best_device();
 
   /// Throws an EnvironmentError that says why there is no such GPU.

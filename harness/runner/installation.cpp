@@ -1,18 +1,12 @@
 #include "harness/runner/installation.hpp"
 
+#include <fmt/ranges.h>
+
 #include "harness/runner/extras.hpp"
 #include "harness/runner/worker_builds.hpp"
 
 namespace torchgauge {
 namespace {
-
-constexpr std::pair<std::int64_t, std::int64_t> kNewestTorch{2, 14};
-
-bool is_newer_than_tested(const std::string& torch) {
-  const std::vector<std::string> parts = split(torch, '.');
-  return std::pair(parse_integer(parts.at(0)).value_or(0), parse_integer(parts.at(1)).value_or(0)) >
-         kNewestTorch;
-}
 
 /// The first line of `--version` from the compiler that Inductor will call.
 std::string compiler_version() {
@@ -35,6 +29,12 @@ std::vector<std::string> compiler_modules(std::span<const BackendKind> backends)
 }
 
 }  // namespace
+
+std::pair<std::int64_t, std::int64_t> release_of(std::string_view version) {
+  std::vector<std::string> parts = split(version, '.');
+  parts.resize(2);
+  return {parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)};
+}
 
 fs::path share_folder() { return bin_folder().parent_path() / "share/torchgauge"; }
 
@@ -106,9 +106,11 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
   const std::string& torch = found_.versions.at("torch");
   const std::string& folder = found_.folders.at("torch");
   const bool moves = from_wheel && !python;
-  if (moves) {
-    const auto others = environment_variable("LD_LIBRARY_PATH");
-    worker_environment_["LD_LIBRARY_PATH"] = folder + "/lib" + (others ? ":" + *others : "");
+  std::vector<std::string> libraries = found_.library_folders;
+  if (moves) libraries.insert(libraries.begin(), folder + "/lib");
+  if (!libraries.empty()) {
+    if (const auto others = environment_variable("LD_LIBRARY_PATH")) libraries.push_back(*others);
+    worker_environment_["LD_LIBRARY_PATH"] = fmt::format("{}", fmt::join(libraries, ":"));
   }
   const std::string wanted = describe(built.at("torch"), built.at("torch_git"),
                                       moves ? folder : built.at("torch_folder").get<std::string>());
@@ -121,21 +123,18 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
   }
 }
 
-std::optional<std::string> Installation::warning() const {
-  const std::string& torch = found_.versions.at("torch");
-  if (!is_newer_than_tested(torch)) return std::nullopt;
-  return fmt::format(
-      "torch {0} is newer than {1}.{2}, the last that torchgauge supports; if a case fails, try it "
-      "with {1}.{2}",
-      torch, kNewestTorch.first, kNewestTorch.second);
-}
-
 Command Installation::worker_of(const std::string& backend, const Executables& executables) const {
   const Host host = kind_of(backend, executables).host;
   if (host == Host::kExecutable)
     return {.arguments = executables.at(backend), .environment = {{"TORCHGAUGE_PYTHON", python_}}};
   if (host == Host::kOwnTool) return tool("runtimes." + backend);
   return host == Host::kCpp ? worker() : tool("worker");
+}
+
+std::vector<fs::path> Installation::modeling_folders() const {
+  std::vector<fs::path> folders{tools_ / "torchgauge/modeling"};
+  if (has("transformers")) folders.emplace_back(found_.folders.at("transformers"));
+  return folders;
 }
 
 std::vector<fs::path> Installation::compiler_folders(std::string_view backend) const {

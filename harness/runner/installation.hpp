@@ -15,6 +15,9 @@ fs::path cache_folder();
 /// What comes with the program: the Python tools and the hardware profiles.
 fs::path share_folder();
 
+/// The major and the minor number of a version such as "2.13.0+cpu".
+std::pair<std::int64_t, std::int64_t> release_of(std::string_view version);
+
 // What is said when a GPU vendor's toolkit is missing now, or was when the worker was built.
 std::string no_toolkit_message(Device kind);
 std::string no_graphs_message(Device kind);
@@ -49,11 +52,11 @@ class Installation {
   /// The folder of that vendor's toolkit.
   [[nodiscard]] std::optional<std::string> toolkit() const { return found_.toolkit; }
   [[nodiscard]] const std::string& python() const { return python_; }
-  /// About a torch that is newer than is supported.
-  [[nodiscard]] std::optional<std::string> warning() const;
   [[nodiscard]] bool has(const std::string& module) const {
     return found_.folders.contains(module);
   }
+  /// The folders whose code decides what model a config describes.
+  [[nodiscard]] std::vector<fs::path> modeling_folders() const;
   /// The folders whose code decides what a backend's compile produces.
   [[nodiscard]] std::vector<fs::path> compiler_folders(std::string_view backend) const;
 

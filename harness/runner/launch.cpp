@@ -147,13 +147,36 @@ void Launch::check_clock() {
   });
 }
 
+TokenChoice& Launch::request_capture(const fs::path& output) {
+  const protocol::Evidence evidence =
+      worker_->call(protocol::Capture{.output = output}, side_->limit);
+  check_evidence(evidence, 1, *side_);
+  if (evidence.compilations > 0)
+    throw Error("the run to be checked compiled code of its own, which is not what was timed");
+  return side_->choices.at(evidence.token_digests.front());
+}
+
 void Launch::capture() {
   step([&] {
-    const protocol::Evidence evidence =
-        worker_->call(protocol::Capture{.output = side_->capture}, side_->limit);
-    check_evidence(evidence, 1, *side_);
-    if (evidence.compilations > 0)
-      throw Error("the run to be checked compiled code of its own, which is not what was timed");
+    // Sampling may have started over.
+    for (auto& [digest, choice] : side_->choices) choice.capture.reset();
+    request_capture(side_->capture).capture = side_->capture;
+  });
+}
+
+void Launch::capture_untold_choices(const fs::path& folder) {
+  constexpr int kMaxCaptures = 16;
+  const auto can_be_judged = [](const auto& entry) { return entry.second.can_be_judged(); };
+  step([&] {
+    for (int i = 0; i < kMaxCaptures && !std::ranges::all_of(side_->choices, can_be_judged); ++i) {
+      const fs::path output = folder / fmt::format("{}-{}", i, side_->capture.filename().string());
+      TokenChoice& choice = request_capture(output);
+      if (choice.can_be_judged()) {
+        fs::remove(output);
+      } else {
+        choice.capture = output;
+      }
+    }
   });
 }
 

@@ -25,6 +25,9 @@ class Launch {
   /// Over all samples so far, since the machine may stall during any one.
   void check_clock();
   void capture();
+  /// For a worker whose runs chose different tokens, and that tells only their digests: captures
+  /// further runs into `folder`, until each choice has come again or it is no use going on.
+  void capture_untold_choices(const fs::path& folder);
   void measure_memory();
   /// Needs the card to itself, and the side's samples.
   void measure_energy(CardWatch& card);
@@ -43,6 +46,7 @@ class Launch {
                                   std::optional<int> core = std::nullopt,
                                   CompileWatch* watch = nullptr);
   protocol::Load::Reply request_load();
+  TokenChoice& request_capture(const fs::path& output);
   /// The run that compiles, for a backend that does so as it runs.
   double first_run();
 

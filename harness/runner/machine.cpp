@@ -59,6 +59,25 @@ double usable_memory_bytes() {
   return bytes;
 }
 
+std::optional<Device> installed_gpu(const std::filesystem::path& root) {
+  // A container that was given no card has no such files, and nor has a host with no driver.
+  std::error_code absent;
+  if (std::filesystem::exists(root / "dev/nvidiactl", absent)) return Device::kCuda;
+  if (std::filesystem::exists(root / "dev/kfd", absent)) return Device::kRocm;
+  for (const auto& card :
+       std::filesystem::directory_iterator(root / "sys/bus/pci/devices", absent)) {
+    std::string vendor;
+    std::string kind;
+    std::ifstream(card.path() / "vendor") >> vendor;
+    std::ifstream(card.path() / "class") >> kind;
+    if (vendor == "0x10de" && kind.starts_with("0x03")) return Device::kCuda;
+    // AMD's Instinct cards, and not the graphics that its desktop processors have built in.
+    if (vendor == "0x1002" && (kind.starts_with("0x0380") || kind.starts_with("0x12")))
+      return Device::kRocm;
+  }
+  return std::nullopt;
+}
+
 std::string cpu_features() { return cpu_field("flags") + cpu_field("Features"); }
 
 }  // namespace torchgauge

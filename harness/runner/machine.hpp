@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 
 #include "harness/results/run.hpp"
@@ -11,6 +13,9 @@ Machine describe_machine();
 
 /// The host's memory, or a container's or a job's limit where that is lower.
 double usable_memory_bytes();
+
+/// The kind of GPU that is in the machine under `root`, whether or not its driver works.
+std::optional<Device> installed_gpu(const std::filesystem::path& root = "/");
 
 /// The processor's instruction sets, which decide what code a compiler may generate.
 std::string cpu_features();

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/base/digest.hpp"
+#include "harness/runner/model_config.hpp"
 
 namespace torchgauge {
 namespace {
@@ -16,6 +17,17 @@ std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
   if (!files.checkpoint) key["seed"] = spec.seed;
   if (spec.reference() != kEager) key["writer"] = spec.reference();
   return digest(dump_json(key));
+}
+
+/// Makes a folder of converted weights a whole model, which `from_pretrained` opens.
+void write_config(const protocol::ModelFiles& files) {
+  const fs::path file = fs::path(files.checkpoint.value_or("")) / "config.json";
+  if (fs::exists(file)) return;
+  Json config = files.config;
+  config.erase("quantization_config");
+  config.erase("torch_dtype");
+  config["dtype"] = files.dtype;
+  write_atomically(file, dump_json(config, 2));
 }
 
 void check_prompts(const Series& series) {
@@ -94,6 +106,11 @@ protocol::Anatomy ModelLibrary::describe(const Case& spec, const protocol::Model
 
 protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol::ModelFiles& files,
                                                TimeLimit& limit) {
+  if (const auto obstacle = eager_.obstacle(files, limit); obstacle && spec.reference() == kEager) {
+    throw CaseFailure(
+        Status::kModelFailToLoad,
+        fmt::format("eager declines the model: {}; use --reference transformers", *obstacle));
+  }
   protocol::Inspect::Reply facts = workers_.ask(installation_.worker_of(spec.reference()),
                                                 protocol::Inspect{.model = files}, limit);
   check_length(spec.series, facts.dimensions);
@@ -103,9 +120,17 @@ protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol:
 PreparedModel ModelLibrary::prepare(const Case& spec, protocol::ModelFiles files,
                                     TimeLimit& limit) {
   check_prompts(spec.series);
-  const protocol::Inspect::Reply facts = inspect(spec, files, limit);
-  if (!facts.mappable) files.checkpoint = cached_weights(spec, files, limit);
-  return {.files = std::move(files), .dimensions = facts.dimensions};
+  protocol::Inspect::Reply facts = inspect(spec, files, limit);
+  const bool untied = facts.untied;
+  if (untied) {
+    untie_head(files.config);
+    facts = inspect(spec, files, limit);
+  }
+  if (!facts.mappable) {
+    files.checkpoint = cached_weights(spec, files, limit);
+    write_config(files);
+  }
+  return {.files = std::move(files), .dimensions = facts.dimensions, .untied = untied};
 }
 
 }  // namespace torchgauge

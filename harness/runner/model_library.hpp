@@ -1,7 +1,6 @@
 #pragma once
 
-#include "harness/runner/installation.hpp"
-#include "harness/runner/workers.hpp"
+#include "harness/runner/eager_support.hpp"
 #include "harness/suite/case.hpp"
 
 namespace torchgauge {
@@ -11,13 +10,15 @@ namespace torchgauge {
 struct PreparedModel {
   protocol::ModelFiles files;
   protocol::Dimensions dimensions;
+  bool untied = false;  ///< The config tied the head, but the checkpoint has one of its own.
 };
 
 /// Has the reference's worker check a model, and convert or draw its weights if need be.
 class ModelLibrary {
  public:
-  ModelLibrary(const Installation& installation, Workers& workers, Progress& progress)
-      : installation_(installation), workers_(workers), progress_(progress) {}
+  ModelLibrary(const Installation& installation, Workers& workers, EagerSupport& eager,
+               Progress& progress)
+      : installation_(installation), workers_(workers), eager_(eager), progress_(progress) {}
 
   // Each throws a CaseFailure that names the cause.
   protocol::Anatomy describe(const Case& spec, const protocol::ModelFiles& files, TimeLimit& limit);
@@ -31,6 +32,7 @@ class ModelLibrary {
 
   const Installation& installation_;
   Workers& workers_;
+  EagerSupport& eager_;
   Progress& progress_;
 };
 

@@ -5,15 +5,15 @@
 namespace torchgauge {
 namespace {
 
-protocol::Fetch config_request(const Case& spec) {
-  return {.model = spec.source.location, .revision = spec.source.revision};
-}
-
 bool is_on_hub(const Case& spec) {
   return !spec.source.location.empty() && !spec.source.is_folder();
 }
 
 }  // namespace
+
+protocol::Fetch ModelSources::config_request(const Case& spec) const {
+  return {.model = spec.source.location, .revision = spec.source.revision, .offline = offline_};
+}
 
 template <typename Request>
 const Json& ModelSources::remembered(std::string_view tool, const Request& request,
@@ -45,7 +45,8 @@ protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
             : spec.source.location;
     files.config_place = fs::path(folder) / "config.json";
     try {
-      files.config = read_json_object(files.config_place);
+      files.config =
+          parse_model_config(read_text(files.config_place, kMaxJsonFileBytes), files.config_place);
     } catch (const InputError& error) {
       throw CaseFailure(Status::kModelFailToLoad, error.what());
     }
@@ -53,9 +54,7 @@ protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
   }
   if (!spec.series.config.empty()) {
     const Json overrides = Json::parse(spec.series.config);
-    for (const auto& [key, value] : overrides.items()) {
-      if (!value.is_null() && !files.config.contains(key)) files.added_keys.push_back(key);
-    }
+    files.suite_keys = keys_set_by(overrides);
     override_config(files.config, overrides);
     files.config_place =
         spec.config_place + (files.config_place.empty() ? "" : ", over " + files.config_place);

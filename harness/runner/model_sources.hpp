@@ -16,6 +16,9 @@ class ModelSources {
   ModelSources(const Installation& installation, Workers& workers, Progress& progress)
       : installation_(installation), workers_(workers), progress_(progress) {}
 
+  /// From now on the Hub is not asked, and only what is in the cache is found.
+  void stay_offline() { offline_ = true; }
+
   /// The config, with the suite's keys over it, and no checkpoint.
   protocol::ModelFiles config(const Case& spec, TimeLimit& limit);
   /// The same with the model's own code at hand, if the case uses it.
@@ -33,11 +36,13 @@ class ModelSources {
   /// Asks a tool, unless it has answered this request before, or failed to.
   template <typename Request>
   const Json& remembered(std::string_view tool, const Request& request, TimeLimit& limit);
+  [[nodiscard]] protocol::Fetch config_request(const Case& spec) const;
   protocol::Tokenizer tokenizer(const Case& spec, TimeLimit& limit);
 
   const Installation& installation_;
   Workers& workers_;
   Progress& progress_;
+  bool offline_ = false;
   std::map<Json, std::variant<Json, CaseFailure>> answers_;
 };
 

@@ -10,9 +10,11 @@ namespace torchgauge {
 namespace {
 
 bool says_so(std::string_view text) {
-  constexpr std::array kPhrases{"can't allocate memory", "cuda out of memory",
-                                "hip out of memory",     "error: out of memory",
-                                "_status_alloc_failed",  "std::bad_alloc"};
+  // The last of them follows "CUDA error", "Triton Error [CUDA]" and their like.
+  constexpr std::array kPhrases{
+      "can't allocate memory", "cuda out of memory", "hip out of memory",    "ran out of memory",
+      "_error_out_of_memory",  "erroroutofmemory",   "_status_alloc_failed", "statusallocfailed",
+      "_allocation_failed",    "std::bad_alloc",     ": out of memory"};
   const std::string lower = lower_case(text);
   return std::ranges::any_of(
       kPhrases, [&](const char* phrase) { return lower.find(phrase) != std::string::npos; });
@@ -27,6 +29,10 @@ std::optional<std::string> out_of_memory_words(std::string_view message, std::st
   const std::vector<std::string> lines = split(log, '\n');
   const auto found = std::ranges::find_if(lines, says_so);
   return found == lines.end() ? std::nullopt : std::optional(*found);
+}
+
+bool says_device_is_taken(std::string_view message) {
+  return message.find("busy or unavailable") != std::string_view::npos;
 }
 
 }  // namespace torchgauge

@@ -10,4 +10,7 @@ namespace torchgauge {
 /// and vendors' libraries throw plain errors for that, and a compiled package only logs its cause.
 std::optional<std::string> out_of_memory_words(std::string_view message, std::string_view log);
 
+/// Whether it says that another process holds a card whose compute mode allows only one.
+bool says_device_is_taken(std::string_view message);
+
 }  // namespace torchgauge

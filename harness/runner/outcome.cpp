@@ -144,8 +144,8 @@ Estimate add_speedup(const Side& side, const Side& base, const Sampling& samplin
   result.metrics.set(kSpeedup, speedup);
   if (sampling.method == SamplingMethod::kWholeLaunches) {
     result.warnings.emplace_back(
-        "it did not fit in memory beside its baseline, so whole launches were alternated, which "
-        "is noisier");
+        "it did not fit on the device beside its baseline, so whole launches were alternated, "
+        "which is noisier");
   }
   return speedup;
 }

@@ -3,18 +3,27 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/formats/run_json.hpp"
 #include "harness/runner/extras.hpp"
 #include "harness/runner/machine.hpp"
 
 namespace torchgauge {
+namespace {
+
+/// What the suite tells apart may have turned out to be the same.
+void drop_repeats(std::vector<Case>& cases) {
+  std::set<Series> seen;
+  std::erase_if(cases, [&](const Case& spec) { return !seen.insert(spec.series).second; });
+}
+
+}  // namespace
 
 Placer::Placer(const Installation& installation, Workers& workers, Hardware& hardware,
-               ModelSources& sources)
+               ModelSources& sources, EagerSupport& eager)
     : installation_(installation),
       workers_(workers),
       hardware_(hardware),
       sources_(sources),
+      eager_(eager),
       cpu_(describe_machine().cpu) {}
 
 std::string Placer::device_name(const Case& spec) {
@@ -34,19 +43,30 @@ std::string Placer::device_name(const Case& spec) {
   }
 }
 
-void Placer::fit_to_model(Case& spec) {
-  const std::vector<std::string>& native = hardware_.survey().architectures;
-  // A failure comes up again when the case runs, and is then its row.
+// In these, a failure comes up again when the case runs, and is then its row.
+
+void Placer::fit_backend(Case& spec) {
   attempt([&] {
     TimeLimit limit{.allowed = spec.timeout};
-    const protocol::ModelFiles files = sources_.config(spec, limit);
-    const Json type = files.config.value("model_type", Json());
-    if (type.is_string() &&
-        (files.code || std::ranges::count(native, type.get<std::string>()) == 0))
-      spec = as_foreign(spec, type);
-    if (!spec.prompt.empty())
-      spec.series.prompt_tokens = std::ssize(sources_.encode_prompt(spec, limit));
+    if (const auto obstacle = eager_.obstacle(sources_.config(spec, limit), limit))
+      spec = declined_by_eager(spec, *obstacle);
   });
+}
+
+void Placer::fit_to_model(Case& spec) {
+  hardware_.survey();  // A worker that does not start is no fault of the model's.
+  fit_backend(spec);
+  if (spec.prompt.empty()) return;
+  attempt([&] {
+    TimeLimit limit{.allowed = spec.timeout};
+    spec.series.prompt_tokens = std::ssize(sources_.encode_prompt(spec, limit));
+  });
+}
+
+void Placer::fit_backends_offline(std::vector<Case>& cases) {
+  sources_.stay_offline();
+  for (Case& spec : cases) fit_backend(spec);
+  drop_repeats(cases);
 }
 
 void Placer::require_extras(const Case& spec) const {
@@ -79,9 +99,7 @@ void Placer::place(std::vector<Case>& cases) {
   for (Case& spec : cases) {
     if (needed.contains(spec.series.model)) fit_to_model(spec);
   }
-  // What the suite tells apart may have turned out to be the same.
-  std::set<Json> seen;
-  std::erase_if(cases, [&](const Case& spec) { return !seen.insert(Json(spec.series)).second; });
+  drop_repeats(cases);
 }
 
 }  // namespace torchgauge

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "harness/formats/safetensors.hpp"
 #include "harness/runner/evidence.hpp"
 
 namespace torchgauge {
@@ -49,10 +48,32 @@ void check_greedy(std::span<const std::int64_t> tokens, std::span<const float> l
   }
 }
 
+/// [batch, steps, vocabulary]
+std::vector<std::int64_t> logits_shape(const Side& side) {
+  const Series& series = side.spec.series;
+  return {series.batch_size,
+          series.mode == Mode::kForward ? series.prompt_tokens : series.new_tokens,
+          side.load.dimensions.vocabulary};
+}
+
+/// All but the backend's. They last as long as `scores`.
+LogitSets reference_logits(const Safetensors& scores, const Side& side) {
+  const std::vector<std::int64_t> shape = logits_shape(side);
+  LogitSets logits{.reference = numbers<float>(scores, "reference", shape),
+                   .golden = numbers<double>(scores, "golden", shape),
+                   .steps = static_cast<std::size_t>(shape[1]),
+                   .vocabulary = static_cast<std::size_t>(shape[2]),
+                   .dtype = side.spec.series.dtype,
+                   .tolerance = side.spec.tolerance};
+  if (scores.tensors().contains("rerouted"))
+    logits.rerouted = numbers<float>(scores, "rerouted", shape);
+  return logits;
+}
+
 }  // namespace
 
-void Referee::score(Side& side) {
-  if (scored_tokens_ == side.tokens) return;
+Safetensors Referee::score(Side& side, const std::vector<std::int64_t>& generated) {
+  if (scored_tokens_ == generated) return Safetensors::open(scores_);
   scored_tokens_.reset();
   const protocol::Score request{.model = side.load.model,
                                 .device = side.load.device,
@@ -60,6 +81,7 @@ void Referee::score(Side& side) {
                                 .numerics = side.load.numerics,
                                 .features = side.load.features,
                                 .capture = side.capture,
+                                .tokens = generated,
                                 .output = scores_};
   const auto failure = attempt([&] {
     check_numerics(workers_.take(reference_)->call(request, side.limit).numerics, request.numerics);
@@ -73,36 +95,63 @@ void Referee::score(Side& side) {
                       fmt::format("the reference could not score the tokens: {}", failure->what()),
                       failure->log());
   }
-  scored_tokens_ = side.tokens;
+  scored_tokens_ = generated;
+  return Safetensors::open(scores_);
 }
 
-Judgement Referee::judge(Side& side) {
+Judgement Referee::judge_capture(Side& side, const fs::path& file,
+                                 std::vector<std::int64_t>& generated) {
   const Series& series = side.spec.series;
-  const std::int64_t steps =
-      series.mode == Mode::kForward ? series.prompt_tokens : series.new_tokens;
-  const std::vector shape{series.batch_size, steps, side.load.dimensions.vocabulary};
-  const Safetensors capture = Safetensors::open(side.capture);
-  LogitSets logits{.backend = numbers<float>(capture, "logits", shape),
-                   .steps = static_cast<std::size_t>(steps),
-                   .vocabulary = static_cast<std::size_t>(shape.back()),
-                   .dtype = series.dtype,
-                   .tolerance = side.spec.tolerance};
+  const std::vector<std::int64_t> shape = logits_shape(side);
+  const Safetensors capture = Safetensors::open(file);
+  const std::span<const float> own_logits = numbers<float>(capture, "logits", shape);
   check_prompts(capture, side);
   if (series.mode == Mode::kGenerate) {
-    const auto tokens = numbers<std::int64_t>(capture, "tokens", {series.batch_size, steps});
-    check_greedy(tokens, logits.backend);
-    side.tokens.assign(tokens.begin(), tokens.end());
+    const auto tokens = numbers<std::int64_t>(capture, "tokens", {shape[0], shape[1]});
+    check_greedy(tokens, own_logits);
+    generated.assign(tokens.begin(), tokens.end());
   } else if (capture.tensors().contains("tokens")) {
     throw Error("{} wrote \"tokens\", which forward mode does not have", series.backend);
   }
 
-  score(side);
-  const Safetensors scores = Safetensors::open(scores_);
-  logits.reference = numbers<float>(scores, "reference", shape);
-  logits.golden = numbers<double>(scores, "golden", shape);
-  if (scores.tensors().contains("rerouted"))
-    logits.rerouted = numbers<float>(scores, "rerouted", shape);
-  Judgement judgement = judge_logits(logits);
+  const Safetensors scores = score(side, generated);
+  LogitSets logits = reference_logits(scores, side);
+  logits.backend = own_logits;
+  return judge_logits(logits);
+}
+
+std::optional<std::string> Referee::find_fault(Side& side, const TokenChoice& choice) {
+  if (std::vector<std::int64_t> generated; choice.capture)
+    return judge_capture(side, *choice.capture, generated).message;
+  const std::vector<std::int64_t> shape = logits_shape(side);
+  const auto is_token = [&](std::int64_t token) { return token >= 0 && token < shape[2]; };
+  if (std::ssize(choice.tokens) != shape[0] * shape[1] ||
+      !std::ranges::all_of(choice.tokens, is_token))
+    return "one choice did not come again, and the worker's evidence has no valid \"tokens\" for "
+           "it";
+  const bool generates = side.spec.series.mode == Mode::kGenerate;
+  const Safetensors scores = score(side, generates ? choice.tokens : std::vector<std::int64_t>());
+  return find_unlikely_token(choice.tokens, reference_logits(scores, side));
+}
+
+Judgement Referee::judge(Side& side) {
+  const Series& series = side.spec.series;
+  Judgement judgement = judge_capture(side, side.capture, side.tokens);
+  if (side.choices.size() > 1 && judgement.status != Status::kReferenceFail) {
+    std::optional<std::string> fault = judgement.message;
+    for (const auto& [digest, choice] : side.choices) {
+      if (!fault && choice.capture != side.capture) fault = find_fault(side, choice);
+    }
+    if (fault) {
+      throw CaseFailure(
+          Status::kFailAccuracy,
+          "runs of the same input chose different tokens, which near-ties do not explain: " +
+              *fault);
+    }
+    side.warnings.push_back(
+        fmt::format("its runs made {} different choices of tokens, all of them among near-ties",
+                    side.choices.size()));
+  }
   if (judgement.accuracy) {
     judgement.accuracy->reference = side.spec.reference();
     judgement.accuracy->self_check = series.backend == side.spec.reference();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/formats/safetensors.hpp"
 #include "harness/runner/side.hpp"
 #include "harness/runner/workers.hpp"
 
@@ -13,11 +14,16 @@ class Referee {
         reference_(std::move(reference)),
         scores_(scratch / "scores.safetensors") {}
 
-  /// Also notes the tokens that the side generated.
+  /// Covers every choice of tokens that the side's runs made. Also notes the tokens that its
+  /// captured run generated.
   Judgement judge(Side& side);
 
  private:
-  void score(Side& side);
+  /// The reference's logits for the prompts and these `generated` tokens.
+  Safetensors score(Side& side, const std::vector<std::int64_t>& generated);
+  Judgement judge_capture(Side& side, const fs::path& file, std::vector<std::int64_t>& generated);
+  /// What is wrong with a choice other than the captured one, if anything.
+  std::optional<std::string> find_fault(Side& side, const TokenChoice& choice);
 
   Workers& workers_;
   Command reference_;

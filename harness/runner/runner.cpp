@@ -36,8 +36,18 @@ Bench& Runner::bench(const std::optional<std::string>& python) {
   return benches_.try_emplace(python, python, options_.cold, workers_, progress_).first->second;
 }
 
-void Runner::measure_alone(Side& side, CardWatch& card, const std::string& run_id) {
-  if (!side.is_wanted()) return;
+void Runner::measure_alone(Side& side, CardWatch& card, const fs::path& folder,
+                           const std::string& run_id) {
+  if (!side.is_wanted()) {
+    // A baseline with no row has no memory to measure, but is judged like any other.
+    if (side.failure || side.choices.size() <= 1) return;
+    Launch again(side, workers_);
+    again.await_start();
+    again.load();
+    again.warm_up();
+    again.capture_untold_choices(folder);
+    return;
+  }
   progress_.stage(fmt::format("measuring the memory of {}", side.title()));
   Launch alone(side, workers_);
   alone.await_start();
@@ -45,6 +55,7 @@ void Runner::measure_alone(Side& side, CardWatch& card, const std::string& run_i
   alone.warm_up();
   alone.measure_memory();
   alone.measure_energy(card);
+  alone.capture_untold_choices(folder);
   if (!options_.profiles) return;
   progress_.stage(fmt::format("profiling {}", side.title()));
   alone.profile(*options_.profiles / (file_stem(side.spec.series, run_id) + ".trace.json"));
@@ -66,7 +77,8 @@ void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
     const DeviceChoice device = workload.sides.front().spec.device();
     if (device.kind == Device::kCpu || std::ranges::none_of(workload.sides, &Side::is_wanted))
       continue;
-    card = CardWatch(device.kind, workload.bench->hardware().gpu(device).address);
+    card = CardWatch(device.kind, workload.bench->hardware().gpu(device).address,
+                     workload.bench->installation().toolkit());
     watched = device;
   }
 
@@ -77,7 +89,7 @@ void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
     workload.conditions.sampling = sampling;
     workload.conditions.telemetry = own_card.telemetry();
     std::ranges::copy(own_card.warnings(), std::back_inserter(workload.conditions.warnings));
-    for (Side& side : workload.sides) measure_alone(side, own_card, run_id);
+    for (Side& side : workload.sides) measure_alone(side, own_card, workload.files.path(), run_id);
   }
   for (const Workload& workload : workloads)
     workload.bench->judge(workload.sides, workload.files.path());

@@ -42,7 +42,8 @@ class Runner {
     Conditions conditions;
   };
 
-  void measure_alone(Side& side, CardWatch& card, const std::string& run_id);
+  void measure_alone(Side& side, CardWatch& card, const fs::path& folder,
+                     const std::string& run_id);
   /// `sides` are those of all the workloads.
   void measure(std::span<Side> sides, std::span<Workload> workloads, const std::string& run_id);
   std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "harness/runner/launch.hpp"
+#include "harness/runner/out_of_memory.hpp"
 #include "harness/runner/timing.hpp"
 #include "harness/stats/stopping.hpp"
 
@@ -27,7 +28,7 @@ class Sampler {
         progress_(progress),
         side_by_side_(side_by_side) {}
 
-  /// Gives up, with no result, if the sides do not fit in memory together.
+  /// Gives up, with no result, if the device has no room for the sides together.
   std::optional<Sampling> run() {
     Sampling sampling{.method =
                           side_by_side_ ? SamplingMethod::kPaired : SamplingMethod::kWholeLaunches};
@@ -49,8 +50,9 @@ class Sampler {
     return sampling;
   }
 
-  static bool ran_out_of_memory(const Side* side) {
-    return side->failure && side->failure->status == Status::kOutOfMemory;
+  static bool found_no_room(const Side* side) {
+    return side->failure && (side->failure->status == Status::kOutOfMemory ||
+                             says_device_is_taken(side->failure->what()));
   }
 
   [[nodiscard]] std::vector<Side*> alive() const {
@@ -138,11 +140,11 @@ class Sampler {
     for (Launch& launch : launches) launch.capture();
   }
 
-  /// False if they do not fit in memory together.
+  /// False if the device has no room for them together.
   bool launch_all(const std::vector<Side*>& order, int number) {
     if (side_by_side_) {
       launch(order, number);
-      return order.size() == 1 || std::ranges::none_of(order, ran_out_of_memory);
+      return order.size() == 1 || std::ranges::none_of(order, found_no_room);
     }
     for (Side* side : order) launch({side}, number);
     return true;
@@ -167,9 +169,9 @@ Sampling sample_sides(std::span<Side> sides, Workers& workers, CardWatch& card,
   if (!entrants.empty()) progress.stage("sampling");
   if (const auto sampling = together.run()) return *sampling;
 
-  progress.stage("out of memory side by side; sampling one launch at a time");
+  progress.stage("no room on the device side by side; sampling one launch at a time");
   for (Side* side : entrants) {
-    if (Sampler::ran_out_of_memory(side)) side->failure.reset();
+    if (Sampler::found_no_room(side)) side->failure.reset();
     side->samples.clear();
     side->load_s.clear();
   }

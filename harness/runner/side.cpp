@@ -10,12 +10,16 @@ Side side_of(const Case& spec) {
   Side side{.spec = spec, .limit = {.allowed = spec.timeout}};
   if (spec.skip_reason) {
     side.failure = CaseFailure(Status::kSkipped, *spec.skip_reason);
-  } else if (spec.foreign_type && spec.series.backend == kEager) {
-    side.failure = CaseFailure(
-        Status::kModelFailToLoad,
-        fmt::format("\"model_type\" (\"{}\") is not implemented for eager; use --backend "
-                    "transformers,aot_inductor",
-                    *spec.foreign_type));
+  } else if (spec.eager_obstacle && spec.series.backend == kEager) {
+    side.failure =
+        CaseFailure(Status::kModelFailToLoad,
+                    fmt::format("eager declines the model: {}; use {}", *spec.eager_obstacle,
+                                spec.wishes.baseline == kEager
+                                    ? "--backend transformers,aot_inductor --baseline transformers"
+                                    : "--backend transformers,aot_inductor"));
+  } else if (spec.eager_obstacle && spec.wishes.default_backends) {
+    side.warnings.push_back("transformers takes the place of eager, which declines the model: " +
+                            *spec.eager_obstacle);
   }
   return side;
 }

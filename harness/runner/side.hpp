@@ -11,6 +11,14 @@
 
 namespace torchgauge {
 
+/// What is known of the runs that chose one set of tokens.
+struct TokenChoice {
+  std::vector<std::int64_t> tokens;  ///< Row after row. Empty if the worker does not tell.
+  std::optional<fs::path> capture;
+
+  [[nodiscard]] bool can_be_judged() const { return capture || !tokens.empty(); }
+};
+
 /// One backend's part in a workload, with all that has been learnt of it so far.
 struct Side {
   Case spec;
@@ -29,7 +37,7 @@ struct Side {
   std::optional<CompiledCase> compiled;
   std::optional<protocol::Tracing> tracing;
   std::optional<double> tracing_peak_host_bytes;
-  std::optional<std::string> token_digest;
+  std::map<std::string, TokenChoice> choices;  ///< By the worker's digest.
   std::vector<Sample> samples;
   int voided_samples = 0;
   Seconds sampled{};  ///< By the worker's clock.

@@ -34,9 +34,15 @@ class Workers {
   template <typename Request>
   Request::Reply ask(const Command& command, const Request& request, TimeLimit& limit) {
     std::unique_ptr<Client> worker = take(command);
-    auto reply = worker->call(request, limit);
-    spare_.push_front({.command = command, .client = std::move(worker)});
-    return reply;
+    const auto keep = [&] { spare_.push_front({.command = command, .client = std::move(worker)}); };
+    try {
+      auto reply = worker->call(request, limit);
+      keep();
+      return reply;
+    } catch (const CaseFailure& failure) {
+      if (failure.status == Status::kModelFailToLoad) keep();  // No fault of the process.
+      throw;
+    }
   }
 
   /// Ends the spare processes, which must not be starting up beside a measurement.

@@ -59,8 +59,8 @@ Case baseline_of(Case spec) {
   return with_backend(std::move(spec), baseline);
 }
 
-Case as_foreign(Case spec, const std::string& model_type) {
-  spec.foreign_type = model_type;
+Case declined_by_eager(Case spec, const std::string& obstacle) {
+  spec.eager_obstacle = obstacle;
   const bool stands_in = spec.wishes.default_backends && spec.series.backend == kEager;
   const std::string backend = stands_in ? spec.plain_backend() : spec.series.backend;
   return with_backend(std::move(spec), backend);

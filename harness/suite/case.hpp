@@ -57,8 +57,8 @@ struct Case {
   Numerics numerics;
   ModelSource source;
   std::string config_place;  ///< Where `series.config` was written.
-  /// The model's type, once it is known to be one that `eager` lacks.
-  std::optional<std::string> foreign_type;
+  /// Why `eager` declines the model, once it is known to.
+  std::optional<std::string> eager_obstacle;
   Wishes wishes;
   CompileOptions compile;
   Executables executables;
@@ -80,7 +80,7 @@ struct Case {
   }
   /// `eager` if it has the model, and else `transformers`.
   [[nodiscard]] std::string plain_backend() const {
-    return std::string(foreign_type ? kTransformers : kEager);
+    return std::string(eager_obstacle ? kTransformers : kEager);
   }
   [[nodiscard]] std::string reference() const { return chosen_reference.value_or(plain_backend()); }
 
@@ -93,8 +93,8 @@ Case with_backend(Case spec, const std::string& backend);
 /// What the case's speedup is measured against, which may be the case itself.
 Case baseline_of(Case spec);
 
-/// The case, now that its model is known to have no C++ of its own.
-Case as_foreign(Case spec, const std::string& model_type);
+/// The case, now that `eager` is known to decline its model.
+Case declined_by_eager(Case spec, const std::string& obstacle);
 
 /// Whether two cases differ in their backend and its options alone, and so can be sampled side by
 /// side.

@@ -2,7 +2,6 @@
 #include <regex>
 
 #include "harness/base/error.hpp"
-#include "harness/base/system.hpp"
 #include "harness/telemetry/amd_smi_calls.hpp"
 #include "harness/telemetry/monitor.hpp"
 
@@ -25,11 +24,24 @@ std::uint64_t packed_address(const std::string& address) {
   return amd_smi::packed(part(1), part(2), part(3), part(4));
 }
 
+/// Debian and pip ship the library under its major version alone, which rises with most releases.
+std::vector<std::string> library_names(const std::string& rocm_folder) {
+  constexpr int kOldestMajor = 24;
+  constexpr int kNewestMajor = 40;
+  std::vector<std::string> names;
+  for (const std::string& stem :
+       {std::string("libamd_smi.so"), rocm_folder + "/lib/libamd_smi.so"}) {
+    names.push_back(stem);
+    for (int major = kNewestMajor; major >= kOldestMajor; --major)
+      names.push_back(fmt::format("{}.{}", stem, major));
+  }
+  return names;
+}
+
 class AmdSmi : public Monitor {
  public:
-  explicit AmdSmi(const std::string& address)
-      : library_({"libamd_smi.so",
-                  environment_variable("ROCM_PATH").value_or("/opt/rocm") + "/lib/libamd_smi.so"}) {
+  AmdSmi(const std::string& address, const std::string& rocm_folder)
+      : library_(library_names(rocm_folder)) {
     if (const int error = library_.call(amd_smi::kInit, amd_smi::kGpus))
       throw EnvironmentError("AMD SMI does not start (error {})", error);
     if (const int error = library_.call(amd_smi::kFindCard, packed_address(address), &card_))
@@ -98,8 +110,8 @@ class AmdSmi : public Monitor {
 
 }  // namespace
 
-std::unique_ptr<Monitor> open_amd_smi(const std::string& address) {
-  return std::make_unique<AmdSmi>(address);
+std::unique_ptr<Monitor> open_amd_smi(const std::string& address, const std::string& rocm_folder) {
+  return std::make_unique<AmdSmi>(address, rocm_folder);
 }
 
 }  // namespace torchgauge

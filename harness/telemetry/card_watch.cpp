@@ -32,9 +32,12 @@ void keep_lower(std::optional<double>& kept, std::optional<double> value) {
 
 }  // namespace
 
-CardWatch::CardWatch(Device kind, const std::string& address) : seen_{.address = address} {
+CardWatch::CardWatch(Device kind, const std::string& address,
+                     const std::optional<std::string>& toolkit)
+    : seen_{.address = address} {
   try {
-    monitor_ = kind == Device::kRocm ? open_amd_smi(address) : open_nvml(address);
+    monitor_ = kind == Device::kRocm ? open_amd_smi(address, toolkit.value_or("/opt/rocm"))
+                                     : open_nvml(address);
     seen_.driver = monitor_->driver();
   } catch (const EnvironmentError& error) {
     unreadable_ = fmt::format(
@@ -62,6 +65,7 @@ void CardWatch::during(const std::function<void()>& work) {
 void CardWatch::look(std::int64_t own_workers) {
   if (!monitor_) return;
   const Reading reading = monitor_->read();
+  has_looked_ = true;
   keep_lower(seen_.min_core_mhz, reading.core_mhz);
   keep_lower(seen_.min_memory_mhz, reading.memory_mhz);
   seen_.max_core_mhz = std::max(seen_.max_core_mhz, reading.core_mhz);
@@ -69,16 +73,16 @@ void CardWatch::look(std::int64_t own_workers) {
   if (reading.throttling) note_throttling(*reading.throttling);
 }
 
-bool CardWatch::counts_energy() const { return monitor_ && monitor_->joules(); }
+bool CardWatch::counts_energy() const {
+  return monitor_ && monitor_->joules() && count_others(monitor_->read(), 1) == 0;
+}
 
 std::optional<double> CardWatch::joules_of(const std::function<void()>& work) {
-  if (!monitor_) return std::nullopt;
-  const auto shared = [&] { return count_others(monitor_->read(), 1) > 0; };
-  if (shared()) return std::nullopt;
+  if (!counts_energy()) return std::nullopt;
   const std::optional<double> before = monitor_->joules();
   work();
   const std::optional<double> after = monitor_->joules();
-  if (!before || !after || *after <= *before || shared()) return std::nullopt;
+  if (!before || !after || *after <= *before || !counts_energy()) return std::nullopt;
   return *after - *before;
 }
 
@@ -96,6 +100,11 @@ std::vector<std::string> CardWatch::warnings() const {
         "the GPU was throttled by {}{}; check its cooling and power limit, or have its clocks "
         "locked lower",
         fmt::join(*seen_.throttling, " and "), clock));
+  }
+  if (has_looked_ && !seen_.other_processes) {
+    warnings.emplace_back(
+        "the driver does not list the GPU's processes, as under MIG or in some containers, so it "
+        "may be shared and no energy is given; run on a whole card, outside the container");
   }
   if (const std::int64_t others = seen_.other_processes.value_or(0); others > 0) {
     warnings.push_back(fmt::format(

@@ -13,8 +13,10 @@ class CardWatch {
  public:
   /// For a CPU. It reads nothing.
   CardWatch() = default;
-  /// A card that cannot be read gives a warning, and no telemetry.
-  CardWatch(Device kind, const std::string& address);
+  /// A card that cannot be read gives a warning, and no telemetry. `toolkit` is the vendor's
+  /// folder.
+  CardWatch(Device kind, const std::string& address,
+            const std::optional<std::string>& toolkit = std::nullopt);
 
   /// Runs `work`, and notes any throttling that the card counted meanwhile.
   void during(const std::function<void()>& work);
@@ -23,9 +25,10 @@ class CardWatch {
 
   /// Whether `joules_of` can give an answer.
   [[nodiscard]] bool counts_energy() const;
-  /// What the whole card drew while one worker did `work`, unless another process was on it.
+  /// What the whole card drew while one worker did `work`, if it is known to have been alone.
   std::optional<double> joules_of(const std::function<void()>& work);
 
+  [[nodiscard]] bool is_exclusive() const { return monitor_ && monitor_->is_exclusive(); }
   [[nodiscard]] std::optional<Telemetry> telemetry() const;
   /// Why the times may be off, or why that is not known. Each says what to do.
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -36,6 +39,7 @@ class CardWatch {
   std::unique_ptr<Monitor> monitor_;
   std::optional<std::string> unreadable_;
   Telemetry seen_;
+  bool has_looked_ = false;
 };
 
 }  // namespace torchgauge

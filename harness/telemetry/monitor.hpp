@@ -33,6 +33,8 @@ class Monitor {
   [[nodiscard]] virtual Reading read() const = 0;
   /// A running total.
   [[nodiscard]] virtual std::optional<double> joules() const = 0;
+  /// Whether its compute mode admits one process at a time.
+  [[nodiscard]] virtual bool is_exclusive() const { return false; }
   /// Running totals by cause, from a vendor that has these in place of `Reading::throttling`. It
   /// may block for 100 ms.
   [[nodiscard]] virtual Counts throttle_counts() const { return {}; }
@@ -41,6 +43,6 @@ class Monitor {
 // Each finds the card by its PCI address, such as "0000:17:00.0", since the libraries number cards
 // otherwise than torch does. They throw an EnvironmentError that says why they cannot.
 std::unique_ptr<Monitor> open_nvml(const std::string& address);
-std::unique_ptr<Monitor> open_amd_smi(const std::string& address);
+std::unique_ptr<Monitor> open_amd_smi(const std::string& address, const std::string& rocm_folder);
 
 }  // namespace torchgauge

@@ -37,6 +37,11 @@ class Nvml : public Monitor {
     return static_cast<double>(millijoules) / 1000;
   }
 
+  [[nodiscard]] bool is_exclusive() const override {
+    int mode = 0;
+    return library_.call(nvml::kComputeMode, card_, &mode) == 0 && mode == nvml::kExclusiveProcess;
+  }
+
  private:
   [[nodiscard]] std::optional<double> clock(int kind) const {
     std::uint32_t mhz = 0;

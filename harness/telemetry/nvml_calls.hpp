@@ -22,6 +22,7 @@ struct ProcessInfo {
 
 inline constexpr int kCoreClock = 1;
 inline constexpr int kMemoryClock = 2;
+inline constexpr int kExclusiveProcess = 3;
 
 /// The other bits say that the card is idle, or held at a clock that someone chose.
 inline constexpr std::array<std::pair<std::uint64_t, std::string_view>, 5> kThrottleCauses{{
@@ -37,6 +38,7 @@ inline constexpr Call<const char*, Card*> kFindCard{"nvmlDeviceGetHandleByPciBus
 inline constexpr Call<char*, std::uint32_t> kDriver{"nvmlSystemGetDriverVersion"};
 inline constexpr Call<Card, int, std::uint32_t*> kClock{"nvmlDeviceGetClockInfo"};
 inline constexpr Call<Card, std::uint64_t*> kClockEvents{"nvmlDeviceGetCurrentClocksEventReasons"};
+inline constexpr Call<Card, int*> kComputeMode{"nvmlDeviceGetComputeMode"};
 inline constexpr Call<Card, std::uint64_t*> kMillijoules{"nvmlDeviceGetTotalEnergyConsumption"};
 inline constexpr Call<Card, std::uint32_t*, ProcessInfo*> kProcesses{
     "nvmlDeviceGetComputeRunningProcesses_v3"};

@@ -54,11 +54,11 @@ Numerics numerics_of(c10::Device device) {
 }
 
 void synchronize(c10::Device device) {
-  if (!device.is_cpu()) at::accelerator::synchronizeDevice(device.index());
+  if (device.is_cuda()) at::accelerator::synchronizeDevice(device.index());
 }
 
 Moment::Moment(c10::Device device) : device_(device) {
-  if (!device.is_cpu()) event_.emplace(device.type(), c10::EventFlag::BACKEND_DEFAULT);
+  if (device.is_cuda()) event_.emplace(device.type(), c10::EventFlag::BACKEND_DEFAULT);
 }
 
 void Moment::mark() {

@@ -14,10 +14,12 @@ namespace torchgauge::worker {
 namespace {
 
 void note_tokens(protocol::Evidence& evidence, const at::Tensor& tokens) {
-  const at::Tensor packed = tokens.contiguous();
-  const std::string seen =
-      digest({static_cast<const std::byte*>(packed.const_data_ptr()), packed.nbytes()});
-  if (std::ranges::count(evidence.token_digests, seen) == 0) evidence.token_digests.push_back(seen);
+  const at::Tensor packed = tokens.cpu().contiguous();
+  const std::span values(packed.const_data_ptr<std::int64_t>(),
+                         static_cast<std::size_t>(packed.numel()));
+  const std::string seen = digest(std::as_bytes(values));
+  if (evidence.tokens.try_emplace(seen, values.begin(), values.end()).second)
+    evidence.token_digests.push_back(seen);
 }
 
 /// What the runs since `before` did.

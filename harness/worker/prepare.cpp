@@ -6,13 +6,22 @@
 
 namespace torchgauge::worker {
 
+protocol::ReadConfig::Reply read_config(const protocol::ReadConfig& request) {
+  try {
+    return {.unread_keys = models::unread_keys(request.model)};
+  } catch (const InputError& error) {
+    return {.obstacle = error.what()};
+  }
+}
+
 protocol::Inspect::Reply inspect(const protocol::Inspect& request) {
   models::WeightList wanted;
   protocol::Inspect::Reply reply{.dimensions =
                                      models::build_model(request.model, wanted, {})->dimensions()};
   if (request.model.checkpoint) {
-    const models::Checkpoint checkpoint(*request.model.checkpoint, at::kCPU, wanted.quirks);
+    const models::Checkpoint checkpoint(*request.model.checkpoint, at::kCPU, wanted);
     checkpoint.validate(wanted);
+    reply.untied = checkpoint.unties(wanted);
     reply.mappable = checkpoint.mappable_as(wanted, models::scalar_type(request.model.dtype));
   }
   return reply;
@@ -35,8 +44,7 @@ void write_weights(const protocol::WriteWeights& request) {
   const Safetensors output = Safetensors::create(request.output, layouts);
 
   std::optional<models::Checkpoint> original;
-  if (request.model.checkpoint)
-    original.emplace(*request.model.checkpoint, at::kCPU, wanted.quirks);
+  if (request.model.checkpoint) original.emplace(*request.model.checkpoint, at::kCPU, wanted);
   for (const models::WeightSpec& spec : wanted.specs) {
     const at::Tensor tensor = models::mapped_tensor(output, spec.name);
     if (original) {

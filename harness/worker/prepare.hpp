@@ -4,6 +4,7 @@
 
 namespace torchgauge::worker {
 
+protocol::ReadConfig::Reply read_config(const protocol::ReadConfig& request);
 protocol::Inspect::Reply inspect(const protocol::Inspect& request);
 
 protocol::Anatomy describe(const protocol::Describe& request);

@@ -1,6 +1,7 @@
 #include "harness/worker/reference.hpp"
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
 
 #include "harness/worker/device.hpp"
 #include "models/checkpoint.hpp"
@@ -35,8 +36,9 @@ protocol::Score::Reply score(const protocol::Score& request) {
   const at::Device device = prepare_device(request.device, request.threads, request.numerics);
   const Safetensors capture = Safetensors::open(request.capture);
   at::Tensor text = models::mapped_tensor(capture, "input_ids");
-  if (capture.tensors().contains("tokens")) {
-    text = at::cat({text, models::mapped_tensor(capture, "tokens").slice(1, 0, -1)}, 1);
+  if (!request.tokens.empty()) {
+    const at::Tensor generated = at::tensor(request.tokens, at::kLong).view({text.size(0), -1});
+    text = at::cat({text, generated.slice(1, 0, -1)}, 1);
   }
 
   const at::ScalarType type = models::scalar_type(request.model.dtype);

@@ -13,7 +13,6 @@
 #include "harness/worker/profile.hpp"
 #include "harness/worker/reference.hpp"
 #include "harness/worker/vendor.hpp"
-#include "models/model.hpp"
 
 namespace torchgauge::worker {
 namespace {
@@ -27,6 +26,7 @@ class Session {
   Json answer(const Json& request) {
     const std::string operation = request.at("op");
     if (operation == protocol::Hello::kOperation) return hello(request);
+    if (operation == protocol::ReadConfig::kOperation) return read_config(request);
     if (operation == protocol::Inspect::kOperation) return inspect(request);
     if (operation == protocol::Describe::kOperation) return describe(request);
     if (operation == protocol::MeasureLimits::kOperation) return measure_limits(request);
@@ -49,8 +49,7 @@ class Session {
   static protocol::Hello::Reply hello(const protocol::Hello& request) {
     return {.default_threads = at::get_num_threads(),
             .gpus = request.find_gpu ? find_gpus() : std::vector<protocol::Gpu>{},
-            .records_graphs = records_graphs(),
-            .architectures = models::architectures()};
+            .records_graphs = records_graphs()};
   }
 
   protocol::Load::Reply load(const protocol::Load& request) {

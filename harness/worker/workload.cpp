@@ -69,7 +69,7 @@ Workload::Outcome Workload::forward(const LogitSink& sink) {
   if (sink) sink(0, logits);
   return {.latency_ms = end_.milliseconds_since(start_),
           .wall_ms = start_.wall_milliseconds_ago(),
-          .tokens = logits.argmax(-1).cpu()};
+          .tokens = logits.argmax(-1)};
 }
 
 Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& sink) {
@@ -98,7 +98,7 @@ Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& s
   return {.latency_ms = new_tokens == 1 ? ttft_ms : end_.milliseconds_since(start_),
           .ttft_ms = ttft_ms,
           .wall_ms = start_.wall_milliseconds_ago(),
-          .tokens = at::cat(tokens, 1).cpu()};
+          .tokens = at::cat(tokens, 1)};
 }
 
 }  // namespace torchgauge::worker

@@ -20,7 +20,7 @@ class Workload {
     double latency_ms = 0;
     std::optional<double> ttft_ms;
     std::optional<double> wall_ms;
-    at::Tensor tokens;  ///< [batch, steps] on the CPU: the most likely token at each step.
+    at::Tensor tokens;  ///< [batch, steps] on the device: the most likely token at each step.
   };
 
   Workload(const protocol::Load& request, at::Device device, std::unique_ptr<Backend> backend);

@@ -32,8 +32,12 @@ class DownloadProgress(tqdm):
             progress(f"downloading {self.file}: {self.n / self.total:.0%} of {size}")
 
 
-def download(model: str, file: str, revision: str | None) -> Path:
-    return Path(hf_hub_download(model, file, revision=revision, tqdm_class=DownloadProgress))
+def download(model: str, file: str, revision: str | None, offline: bool = False) -> Path:
+    return Path(
+        hf_hub_download(
+            model, file, revision=revision, local_files_only=offline, tqdm_class=DownloadProgress
+        )
+    )
 
 
 def download_weights(model: str, commit: str, folder: Path) -> None:
@@ -81,7 +85,7 @@ def explain(error: Exception, model: str, revision: str | None) -> str:
 def handle(request: Message) -> Message:
     model, revision = request["model"], request["revision"]
     try:
-        folder = download(model, "config.json", revision).parent
+        folder = download(model, "config.json", revision, request["offline"]).parent
         # The snapshot folder's name is the commit, and the other files must come from the same.
         if request["weights"]:
             download_weights(model, folder.name, folder)

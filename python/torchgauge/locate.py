@@ -33,8 +33,20 @@ def _toolkit(gpu_kind: str) -> str | None:
         folder = named or _install_of("nvcc") or "/usr/local/cuda"
     else:
         named = variable("ROCM_HOME") or variable("ROCM_PATH")
-        folder = named or _folder_of("_rocm_sdk_core") or _install_of("hipcc") or "/opt/rocm"
+        from_pip = _folder_of("_rocm_sdk_devel") or _folder_of("_rocm_sdk_core")
+        folder = named or from_pip or _install_of("hipcc") or "/opt/rocm"
     return str(folder) if Path(folder).is_dir() else None
+
+
+def _library_folders(torch: Path, gpu_kind: str) -> list[str]:
+    """Where pip put the vendor's libraries. `import torch` loads those that no RPATH leads to."""
+    patterns = {
+        "cuda": ["nvidia/*/lib"],
+        "rocm": ["_rocm_sdk_core*/lib", "_rocm_sdk_core*/lib/*/lib", "_rocm_sdk_libraries*/lib"],
+    }[gpu_kind]
+    # An environment may stand on another, so they need not lie beside torch.
+    packages = dict.fromkeys([torch.parent, *map(Path, filter(None, sys.path))])
+    return [str(one) for root in packages for name in patterns for one in sorted(root.glob(name))]
 
 
 def handle(request: Message) -> Message:
@@ -62,4 +74,5 @@ def handle(request: Message) -> Message:
         "versions": versions,
         "gpu_kind": gpu_kind,
         "toolkit": toolkit,
+        "library_folders": _library_folders(Path(folders["torch"]), gpu_kind) if gpu_kind else [],
     }

@@ -1,10 +1,23 @@
 import functools
+import json
+import os
+from pathlib import Path
 
 import pytest
 
 from architectures import FOREIGN, NATIVE
 from checkpoints import LLAMA3, PLAIN, write_checkpoint
 from program import Torchgauge
+
+
+def pytest_runtest_logreport(report):
+    """For scripts/gpu-check, which must keep what it has found if its host goes away."""
+    path = os.environ.get("TORCHGAUGE_TEST_REPORTS")
+    has_ended = report.when == "call" or not report.passed
+    if path and has_ended and "PYTEST_XDIST_WORKER" not in os.environ:
+        line = {"test": report.nodeid, "outcome": report.outcome, "seconds": round(report.duration)}
+        with Path(path).open("a") as reports:
+            print(json.dumps(line | {"text": report.longreprtext[-8000:]}), file=reports)
 
 
 @pytest.fixture

@@ -25,6 +25,11 @@ std::string setting(const char* name) { return environment_variable(name).value_
 
 void exhaust_memory() { at::empty({std::int64_t{1} << 50}, at::kByte); }
 
+/// There is room for the one process that holds the lock.
+bool takes_the_only_place() {
+  return flock(open(setting("FAULT_FILE").c_str(), O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB) == 0;
+}
+
 /// Notes who is running, and the state of each of the runner's other children.
 void note_turn(const std::string& backend) {
   std::ofstream log(setting("FAULT_FILE"), std::ios::app);
@@ -96,10 +101,17 @@ class Faulty : public Backend {
     }
   }
 
-  [[nodiscard]] at::Tensor spoil(const at::Tensor& logits) const {
+  at::Tensor spoil(const at::Tensor& logits) {
     if (fault_ == "nan") logits[0][-1][7].fill_(std::numeric_limits<float>::quiet_NaN());
     if (fault_ == "offset") logits.add_(3e-4);
     if (fault_ == "unstable") logits[0][-1][runs_ % 2].fill_(1000);
+    // As a GPU's atomics do, it turns ties one way or the other.
+    if (fault_.starts_with("jitter"))
+      logits.slice(2, 1, std::nullopt, 2).add_(runs_ % 2 == 0 ? 1e-5 : -1e-5);
+    // Late in one warm-up run, where no capture sees it.
+    if (fault_ == "jitter_and_race" && runs_ == 2 &&
+        ++calls_in_run_ == std::stoi(setting("RACE_AT")))
+      logits[0][-1].neg_();
     return logits;
   }
 
@@ -108,6 +120,7 @@ class Faulty : public Backend {
   std::string fault_ = setting("FAULT");
   std::vector<at::Tensor> kept_;
   int runs_ = 0;
+  int calls_in_run_ = 0;
 };
 
 /// With graphs that a CPU can record.
@@ -137,10 +150,9 @@ std::unique_ptr<Backend> make_faulty(protocol::Load request, at::Device device) 
     for (protocol::Package& package : request.packages) package.path = setting("FAULT_FILE");
   }
   if (fault == "falls_back") request.backend = "eager";
-  // There is room for the one process that holds the lock.
-  if (fault == "crowded" &&
-      flock(open(setting("FAULT_FILE").c_str(), O_CREAT | O_RDWR, 0600), LOCK_EX | LOCK_NB) != 0)
-    exhaust_memory();
+  if (fault == "crowded" && !takes_the_only_place()) exhaust_memory();
+  if (fault == "exclusive" && !takes_the_only_place())
+    throw Error("CUDA error: CUDA-capable device(s) is/are busy or unavailable");
   return std::make_unique<Faulty>(make_on_cpu(request, device, fault), backend);
 }
 

@@ -93,6 +93,11 @@ int nvmlDeviceGetCurrentClocksEventReasons(nvml::Card /*card*/, std::uint64_t* b
   return status();
 }
 
+int nvmlDeviceGetComputeMode(nvml::Card /*card*/, int* mode) {
+  *mode = static_cast<int>(setting("CARD_COMPUTE_MODE"));
+  return status();
+}
+
 int nvmlDeviceGetTotalEnergyConsumption(nvml::Card /*card*/, std::uint64_t* millijoules) {
   *millijoules = static_cast<std::uint64_t>(1000 * joules());
   return status();

@@ -14,30 +14,35 @@ from program import share_of_limit, statuses
 
 # The prompt passes the window, and so do the new tokens by themselves.
 CASE = {"batch_size": 3, "prompt_tokens": 2 * WINDOW + 3, "new_tokens": WINDOW + 4}
-COMPILED_IN_CI = "gpt_oss"
+BACKENDS = ["eager", "aot_inductor", "transformers", "inductor"]
 
 
-def cases():
-    for name in NATIVE:
-        yield name, "eager"
-        slow = [] if name == COMPILED_IN_CI else [pytest.mark.slow]
-        yield pytest.param(name, "aot_inductor", marks=slow)
-        yield pytest.param(name, "transformers", marks=pytest.mark.slow)
-    for name in FOREIGN:
-        yield pytest.param(name, "aot_inductor", marks=pytest.mark.slow)
-
-
-@pytest.mark.parametrize(("architecture", "backend"), list(cases()))
-def test_an_architecture_gives_transformers_logits(gauge, tiny, architecture, backend):
+def assert_right_on(gauge, tiny, architecture, backends):
     model = tiny(architecture)
-    results = gauge.results(model=model, backend=backend, save_outputs="out", **CASE)
-    assert [result["mode"] for result in results] == ["forward", "generate"]
+    results = gauge.results(model=model, backend=",".join(backends), save_outputs="out", **CASE)
+    cases = [(mode, backend) for mode in ("forward", "generate") for backend in backends]
+    assert [(result["mode"], result["backend"]) for result in results] == cases
     plain = "eager" if architecture in NATIVE else "transformers"
     for result in results:
         assert_matches(load_oracle(model), result)
         assert result["accuracy"]["reference"] == plain
-        assert result["baseline"] == ("transformers" if backend == "transformers" else plain)
-        assert (result["metrics"]["speedup"] is None) == (result["baseline"] == backend)
+        in_python = result["backend"] in ("transformers", "inductor")
+        assert result["baseline"] == ("transformers" if in_python else plain)
+        assert (result["metrics"]["speedup"] is None) == (result["baseline"] == result["backend"])
+
+
+@pytest.mark.parametrize(
+    ("architecture", "backend"),
+    [*((name, "eager") for name in NATIVE), ("gpt_oss", "aot_inductor")],
+)
+def test_an_architecture_gives_transformers_logits(gauge, tiny, architecture, backend):
+    assert_right_on(gauge, tiny, architecture, [backend])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", NATIVE | FOREIGN)
+def test_an_architecture_is_right_on_every_backend(gauge, tiny, architecture):
+    assert_right_on(gauge, tiny, architecture, BACKENDS[architecture in FOREIGN :])
 
 
 @pytest.mark.parametrize("architecture", ["mistral", "gpt_oss"])

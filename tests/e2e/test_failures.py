@@ -65,8 +65,9 @@ def test_a_baseline_with_no_row_of_its_own_cannot_fail_unseen(gauge, llama3):
     assert "signal 9" in result["message"]
 
 
-def test_sides_that_do_not_fit_together_alternate_whole_launches(gauge, llama3):
-    gauge.plant("crowded", "all")
+@pytest.mark.parametrize("fault", ["crowded", "exclusive"])
+def test_sides_that_do_not_fit_together_alternate_whole_launches(gauge, llama3, fault):
+    gauge.plant(fault, "all")
     results = gauge.results(model=llama3, mode="forward")
     assert statuses(results) == ["pass", "pass"]
     assert results[1]["sampling"]["method"] == "whole_launches"

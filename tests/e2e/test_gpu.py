@@ -36,10 +36,17 @@ def test_experts_are_recorded_in_bfloat16(gauge, tiny):
     assert statuses(gauge.results(model=tiny("gpt_oss"), **case)) == ["pass"] * 2
 
 
-def test_inductor_replays_under_reduce_overhead(gauge, llama3):
+def test_a_dynamic_package_takes_a_single_token(gauge, tiny):
+    case = {"device": GPU, "mode": "forward", "dtype": "bfloat16", "prompt_tokens": 1}
+    assert statuses(gauge.results(model=tiny("whisper"), **case)) == ["pass"] * 2
+
+
+def test_inductor_replays_one_graph_past_a_sliding_window(gauge, tiny):
+    model = tiny("gemma3_text")
     case = CASE | {"backend": "inductor", "mode": "generate", "cudagraphs": True}
-    (result,) = gauge.results(model=llama3, save_outputs="out", **case)
-    assert_matches(load_oracle(llama3), result)
+    (result,) = gauge.results(model=model, save_outputs="out", **case)
+    assert_matches(load_oracle(model), result)
+    assert value(result, "graphs") == 2
     assert value(result, "wall_ms") >= 0.99 * value(result, "latency_ms")
     assert result["metrics"]["peak_device_bytes"] is None
     assert value(result, "peak_reserved_bytes") > 0

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig
 
-from checkpoints import LLAMA3, PLAIN, assert_matches, load_oracle
+from checkpoints import LLAMA3, assert_matches, load_oracle
 from program import PUBLIC_CONFIGS, statuses
 
 EAGER = {"backend": "eager", "mode": "forward"}
@@ -44,9 +44,6 @@ DAMAGE = {
     '"q_norm.weight": .* has no place for it': lambda model: edit_tensors(
         model, lambda t: t.update({"q_norm.weight": torch.ones(5)})
     ),
-    '"tie_word_embeddings" is true, but': lambda model: (model / "config.json").write_text(
-        json.dumps(PLAIN | {"tie_word_embeddings": True})
-    ),
 }
 
 
@@ -65,6 +62,38 @@ def test_a_damaged_checkpoint_gives_its_cause_and_the_next_model_runs(gauge, pla
     assert whole["status"] == "pass"
 
 
+HEAD, EMBEDDING = "lm_head.weight", "model.embed_tokens.weight"
+
+
+def without_prefix(tensors):
+    for name in list(tensors):
+        tensors[name.removeprefix("model.")] = tensors.pop(name)
+
+
+TIED_CHECKPOINTS = {
+    "no_prefix": without_prefix,
+    "head_alone": lambda tensors: tensors.update({HEAD: tensors.pop(EMBEDDING)}),
+    "head_twice": lambda tensors: tensors.update({HEAD: tensors[EMBEDDING].clone()}),
+    "head_differs": lambda tensors: tensors.update({HEAD: tensors[EMBEDDING].flip(0)}),
+}
+
+
+@pytest.mark.parametrize("backend", ["eager", pytest.param("transformers", marks=pytest.mark.slow)])
+def test_a_tied_checkpoint_is_read_in_every_form_that_transformers_reads(gauge, tiny, backend):
+    models = [shutil.copytree(tiny("qwen2"), gauge.folder / name) for name in TIED_CHECKPOINTS]
+    for model, change in zip(models, TIED_CHECKPOINTS.values(), strict=True):
+        edit_tensors(model, change)
+    case = {"backend": backend, "reference": backend, "mode": "forward", "save_outputs": "out"}
+    results = gauge.results(model=",".join(map(str, models)), **case)
+    for model, result in zip(models, results, strict=True):
+        assert_matches(load_oracle(model), result)
+    said = ["are untied" in " ".join(result["warnings"]) for result in results]
+    assert said == [False, False, False, True]
+    head_bytes = 4 * 384 * 128
+    tied, *_, untied = (result["demand"]["weight_bytes"] for result in results)
+    assert untied - tied == head_bytes
+
+
 @pytest.mark.parametrize(
     ("shard", "pattern"),
     [
@@ -81,18 +110,8 @@ def test_a_bad_shard_index_is_refused(gauge, llama3, shard, pattern):
     assert_refused(gauge.results(model=model, code=1, **EAGER), [pattern])
 
 
-def test_a_feature_that_is_not_implemented_is_refused_by_name(gauge):
+def test_eager_names_what_is_wrong_with_a_config(gauge):
     refusals = {
-        '"model_type" .*mamba.* is not implemented': {"model_type": "mamba"},
-        '"architectures"': {"architectures": ["LlamaForSequenceClassification"]},
-        '"hidden_act" .*gelu.* only "silu"': {"hidden_act": "gelu"},
-        '"sliding_window" .* is not implemented': {"sliding_window": 8},
-        '"quantization_config"': {"quantization_config": {"bits": 4}},
-        '"partial_rotary_factor"': {"partial_rotary_factor": 0.5},
-        '"rope_scaling.rope_type" .*dynamic': {
-            "rope_scaling": {"rope_type": "dynamic", "factor": 2}
-        },
-        '"rope_scaling.mscale"': {"rope_scaling": LLAMA3["rope_scaling"] | {"mscale": 2}},
         "two spellings": {"rope_parameters": {"rope_type": "default"}},
         "differs from": {"rope_scaling": None, "rope_parameters": {"rope_theta": 5}},
         'did you mean "num_hidden_layers"': {"num_hiden_layers": 1},
@@ -172,7 +191,6 @@ def test_random_weights_are_seeded_marked_and_written_once(gauge):
     assert (result["weights"], result["config"]) == ("random", LLAMA3)
     (file,) = cache.glob("weights/*/model.safetensors")
     written, content = file.stat().st_mtime_ns, file.read_bytes()
-    (file.parent / "config.json").write_text(json.dumps(LLAMA3))
     assert_matches(load_oracle(file.parent), result)
     assert load_file(file)["model.layers.0.mlp.up_proj.weight"].std() > 0.05
 

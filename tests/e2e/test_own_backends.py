@@ -14,22 +14,23 @@ from program import BUILD, ROOT, statuses
 CASE = {"mode": "generate", "prompt_tokens": 4, "new_tokens": 2}
 
 
-def unruly(fault):
+def unruly(fault, worker="torchgauge-worker"):
     script = ROOT / "tests/e2e/unruly_backend.py"
-    return [sys.executable, str(script), str(BUILD / "bin/torchgauge-worker"), fault]
+    return [sys.executable, str(script), str(BUILD / "bin" / worker), fault]
 
 
 @pytest.mark.slow
-def test_the_manuals_example_is_timed_and_judged(gauge, plain):
+def test_the_manuals_example_is_timed_and_judged_on_a_converted_checkpoint(gauge, llama3):
+    gauge.env["HF_HUB_OFFLINE"] = "1"
     example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)[1]
     suites = gauge.folder / "my suites"
     shutil.copytree(ROOT / "docs/examples", suites)
     (suites / "suite.yaml").write_text(example)
-    results = gauge.results(suites / "suite.yaml", model=plain, save_outputs="out")
+    results = gauge.results(suites / "suite.yaml", model=llama3, save_outputs="out")
     assert [result["backend"] for result in results] == yaml.safe_load(example)["defaults"][
         "backend"
     ]
-    assert_matches(load_oracle(plain), results[1])
+    assert_matches(load_oracle(llama3), results[1])
     assert results[1]["metrics"]["speedup"]["value"] > 0
     assert results[1]["metrics"]["peak_host_bytes"] is None
 

@@ -1,6 +1,9 @@
 """`plan`, against transformers' parameters and PyTorch's own cost models."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -133,3 +136,29 @@ def test_bad_flags_are_refused(gauge, plain):
     assert 'did you mean "h100"?' in gauge("plan", model=plain, hardware="h1000", code=2)[1]
     assert "--tensor-parallel" in gauge("plan", model=plain, tensor_parallel=0, code=2)[1]
     assert "card.yaml" in gauge("plan", model=plain, hardware="card.yaml", code=2)[1]
+
+
+def test_each_model_is_printed_as_it_ends(gauge):
+    configs = {"first": NATIVE["llama"], "second": NATIVE["qwen2"], "third": NATIVE["gpt2"]}
+    with gauge.start("plan", suite(gauge, configs), hardware="h100") as process:
+        # Unbuffered, to get just what has been written so far.
+        early = os.read(process.stdout.fileno(), 1 << 16).decode()
+        rest = process.communicate()[0]
+    assert ("first eager" in early, "third eager" in early, "third eager" in rest) == (
+        True,
+        False,
+        True,
+    )
+    assert (early + rest).count("Planned, not measured") == (early + rest).count("GB/s") == 1
+
+
+def test_experts_that_transformers_fills_with_zeros_take_no_memory():
+    config = {"model_type": "llama4_text", "num_hidden_layers": 1, "hidden_size": 4096}
+    config |= {"intermediate_size": 8192, "num_local_experts": 16}
+    files = {"config": config, "config_place": "", "code": None, "dtype": "float32"}
+    script = "from torchgauge.modeling.model import skeleton\n"
+    script += f"skeleton({files}, 'cpu')\n"
+    script += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    peak_kib = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "python")
+    expert_bytes = 16 * 4096 * 2 * 8192 * 4
+    assert 1024 * int(peak_kib) < expert_bytes / 2

@@ -114,8 +114,9 @@ def test_a_branch_on_a_tensors_value_counts_as_a_graph_break(gauge, with_code):
 @pytest.mark.slow
 def test_a_head_that_the_config_ties_is_not_dropped(gauge, tiny):
     case = {"backend": "transformers", "mode": "forward", "config": {"tie_word_embeddings": True}}
-    (result,) = gauge.results(model=tiny("gpt_neox"), code=1, **case)
-    assert '"tie_word_embeddings" is true, but' in result["message"]
+    (result,) = gauge.results(model=tiny("gpt_neox"), save_outputs="out", **case)
+    assert_matches(load_oracle(tiny("gpt_neox")), result)
+    assert "are untied" in result["warnings"][0]
 
 
 @pytest.mark.slow

@@ -46,6 +46,8 @@ for line in sys.stdin:
             result |= {"latency_ms": 0.002, "ttft_ms": 0.001}
     if request["op"] == "capture" and fault in ("input_ids", "tokens"):
         flip_lowest_bit(request["output"], fault)
+    if fault == "digests_alone" and request["op"] in ("sample", "capture"):
+        del result.get("evidence", result)["tokens"]
     if fault == "endless_line":
         sys.stdout.write("x" * (40 << 20))
     print(json.dumps(reply), flush=True)

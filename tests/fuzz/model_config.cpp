@@ -1,3 +1,5 @@
+#include "harness/runner/model_config.hpp"
+
 #include "harness/planning/memory.hpp"
 #include "models/model.hpp"
 #include "tests/fuzz/parsers.hpp"
@@ -8,10 +10,11 @@ bool model_config(std::string_view input) {
   models::WeightList weights;
   protocol::Anatomy anatomy;
   try {
-    const Json config = parse_json(input, "config.json");
-    if (!config.is_object()) return false;
-    anatomy = models::build_model({.config = config, .config_place = "config.json"}, weights, {})
-                  ->anatomy();
+    const protocol::ModelFiles files{.config = parse_model_config(input, "config.json"),
+                                     .config_place = "config.json"};
+    anatomy = models::build_model(files, weights, {})->anatomy();
+    for (const std::string& key : models::unread_keys(files))
+      require(files.config.contains(Json::json_pointer(key)), "has no key " + key);
   } catch (const InputError& error) {
     const std::string message = error.what();
     require(message.starts_with("config.json"), "names no file: " + message);

@@ -121,9 +121,9 @@ bool worker_messages(std::string_view input) {
   using namespace protocol;  // NOLINT(google-build-using-namespace)
   const std::optional<WorkerLine> line = parse_worker_line(input);
   if (!line || !line->result) return line.has_value();
-  return is_a_reply<Hello, Inspect, Describe, Load, TakeSample, Capture, MeasureMemory,
-                    MeasureLimits, Score, Fetch, Encode, Decode, Compile, CountWork, Split, Locate>(
-      *line->result);
+  return is_a_reply<Hello, ReadConfig, TryKeys, Inspect, Describe, Load, TakeSample, Capture,
+                    MeasureMemory, MeasureLimits, Score, Fetch, Encode, Decode, Compile, CountWork,
+                    Split, Locate>(*line->result);
 }
 
 }  // namespace torchgauge::fuzz

@@ -60,12 +60,23 @@ TEST_P(EitherVendor, AnotherCardIsNeverReadInItsPlace) {
 }
 
 TEST_P(EitherVendor, EnergyIsInJoules) {
+  const Process worker({.arguments = {"cat"}});
   CardWatch card(GetParam(), kAddress);
   const Stopwatch waited;
   const auto joules = card.joules_of([] { std::this_thread::sleep_for(Seconds(0.05)); });
   // The stand-in draws 200 W.
   EXPECT_GE(joules, (200 * 0.05) - 0.01);
   EXPECT_LE(joules, (200 * waited.elapsed().count()) + 0.01);
+}
+
+TEST_P(EitherVendor, ACardThatMayBeSharedGivesNoEnergyAndSaysSo) {
+  const Process worker({.arguments = {"cat"}});
+  setenv("CARD_HIDES_PROCESSES", "1", 1);
+  CardWatch card(GetParam(), kAddress);
+  card.look(1);
+  EXPECT_EQ(card.joules_of([] { std::this_thread::sleep_for(Seconds(0.01)); }), std::nullopt);
+  unsetenv("CARD_HIDES_PROCESSES");
+  EXPECT_THAT(card.warnings(), ElementsAre(HasSubstr("does not list the GPU's processes")));
 }
 
 TEST(CardWatch, IdlingAndLockedClocksAreNotThrottling) {

@@ -1,3 +1,4 @@
+#include "harness/runner/machine.hpp"
 #include "harness/runner/out_of_memory.hpp"
 #include "tests/unit/suite_fixture.hpp"
 
@@ -58,14 +59,33 @@ TEST_F(Devices, Tf32IsPartOfASeriesOnAGpuAlone) {
   EXPECT_TRUE(planned.at(1).series.options.contains("tf32"));
 }
 
+TEST_F(Devices, AGpuIsFoundWithNoDriverAndOtherGraphicsAreNone) {
+  const auto with_card = [&](const char* vendor, const char* kind) {
+    write("sys/bus/pci/devices/0000:17:00.0/vendor", vendor);
+    write("sys/bus/pci/devices/0000:17:00.0/class", kind);
+    return installed_gpu(path(""));
+  };
+  EXPECT_EQ(installed_gpu(path("")), std::nullopt);
+  EXPECT_EQ(with_card("0x10de\n", "0x030200\n"), Device::kCuda);
+  EXPECT_EQ(with_card("0x1002\n", "0x120000\n"), Device::kRocm);
+  EXPECT_EQ(with_card("0x10de\n", "0x060400\n"), std::nullopt);
+  EXPECT_EQ(with_card("0x1a03\n", "0x030000\n"), std::nullopt);
+  write("dev/nvidiactl", "");
+  EXPECT_EQ(installed_gpu(path("")), Device::kCuda);
+}
+
 TEST(OutOfMemory, IsKnownByItsWordsAndInAPackageByItsLog) {
   const std::string shortage = "Error: CUDA out of memory. Tried to allocate 2.00 GiB.";
   const std::string log = "loading\n" + shortage + "\nframe #0";
   EXPECT_EQ(out_of_memory_words("run_func_(...) API call failed at runner.cpp", log), shortage);
   EXPECT_EQ(out_of_memory_words("run_func_(...) API call failed at runner.cpp", "?"), std::nullopt);
   EXPECT_EQ(out_of_memory_words("an index is out of range", log), std::nullopt);
-  for (const char* message : {"CUDA error: out of memory", "HIP out of memory. Tried",
-                              "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling"}) {
+  for (const char* message :
+       {"CUDA error: out of memory", "HIP out of memory. Tried",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling",
+        "RuntimeError: Triton Error [CUDA]: out of memory", "CUDA ran out of memory while loading",
+        "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+        "CUDA_ERROR_OUT_OF_MEMORY", "hipErrorOutOfMemory", "miopenStatusAllocFailed"}) {
     EXPECT_EQ(out_of_memory_words(message, ""), message);
   }
 }

@@ -43,6 +43,24 @@ class LogitsTest : public testing::Test {
   std::vector<float> rerouted;
 };
 
+TEST_F(LogitsTest, TokensThatCorrectLogitsChooseAreLikelyAndAWrongOneIsNamed) {
+  std::vector<std::int64_t> tokens;
+  for (auto row = backend.begin(); row != backend.end(); row += kVocabulary)
+    tokens.push_back(std::max_element(row, row + kVocabulary) - row);
+  const LogitSets sets{
+      .reference = reference, .golden = golden, .steps = kSteps, .vocabulary = kVocabulary};
+  ASSERT_LT(accuracy().top1_agreement, 1);
+  EXPECT_EQ(find_unlikely_token(tokens, sets), std::nullopt);
+
+  // A shift is no excuse, however large.
+  shift(reference, 3, 50);
+  const std::span row = std::span(golden).subspan(617 * kVocabulary, kVocabulary);
+  tokens[617] = std::ranges::min_element(row) - row.begin();
+  row[tokens[617]] = std::ranges::max(row) - 0.2;
+  reference[(617 * kVocabulary) + tokens[617]] = static_cast<float>(row[tokens[617]]);
+  EXPECT_THAT(find_unlikely_token(tokens, sets).value_or(""), HasSubstr("row 1, step 117"));
+}
+
 TEST_F(LogitsTest, AnErrorLikeTheReferencesPasses) {
   EXPECT_EQ(judge().status, Status::kPass);
   EXPECT_NEAR(accuracy().median_error.value_or(0), 0.01, 0.001);

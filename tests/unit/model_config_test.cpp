@@ -22,5 +22,16 @@ TEST(OverrideConfig, FewerLayersShortenTheirTypes) {
             Json::parse(R"({"layer_types": ["a", "b"], "num_hidden_layers": 2})"));
 }
 
+TEST(ParseModelConfig, BareInfinitiesAreReadOutsideTextAlone) {
+  EXPECT_EQ(parse_model_config(R"({"a": [Infinity,-Infinity, NaN], "NaN": "\" Infinity\\"})", ""),
+            Json::parse(R"({"a": [{"__float__": "Infinity"}, {"__float__": "-Infinity"},
+                                  {"__float__": "NaN"}], "NaN": "\" Infinity\\"})"));
+}
+
+TEST(KeysSetBy, AreTheValuesAndNotWhatIsDropped) {
+  EXPECT_EQ(keys_set_by(Json::parse(R"({"a/b": [1], "c": {"d": 1, "e": null}, "f": null})")),
+            (std::vector<std::string>{"/a~1b", "/c/d"}));
+}
+
 }  // namespace
 }  // namespace torchgauge

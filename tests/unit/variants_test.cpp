@@ -69,12 +69,13 @@ TEST_F(VariantsTest, ACasesOwnValuesGiveItsSeriesAgain) {
 TEST_F(VariantsTest, TransformersStandsInForEagerOnlyWhereEagerWasNotAskedFor) {
   const std::vector<Case> unasked =
       cases("models: [{model: m, mode: forward, skip: {backend: transformers, reason: slow}}]");
-  EXPECT_EQ(as_foreign(unasked[0], "opt").series.backend, "transformers");
-  EXPECT_EQ(as_foreign(unasked[0], "opt").skip_reason, "slow");
-  EXPECT_EQ(as_foreign(unasked[1], "opt").series.baseline, "transformers");
-  EXPECT_EQ(as_foreign(unasked[1], "opt").reference(), "transformers");
-  EXPECT_EQ(as_foreign(cases("models: [{model: m, backend: eager}]")[0], "opt").series.backend,
-            "eager");
+  EXPECT_EQ(declined_by_eager(unasked[0], "opt").series.backend, "transformers");
+  EXPECT_EQ(declined_by_eager(unasked[0], "opt").skip_reason, "slow");
+  EXPECT_EQ(declined_by_eager(unasked[1], "opt").series.baseline, "transformers");
+  EXPECT_EQ(declined_by_eager(unasked[1], "opt").reference(), "transformers");
+  EXPECT_EQ(
+      declined_by_eager(cases("models: [{model: m, backend: eager}]")[0], "opt").series.backend,
+      "eager");
 }
 
 TEST_F(VariantsTest, AnExecutableIsFoundBesideTheSuite) {

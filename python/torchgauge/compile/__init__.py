@@ -19,6 +19,10 @@ def handle(request: Message) -> Message:
     graph = Graph(**request["graph"])
     if graph.role == "step":
         layers.share_keys_within_groups()
+    if graph.role != "encoder" and graph.tokens in (None, 1):
+        # A graph keeps the attention kernel that its examples got. cuDNN's refuses a single key,
+        # and is kept out of decoding for the reasons that models/attention.cpp gives.
+        torch.backends.cuda.enable_cudnn_sdp(False)
 
     started = time.perf_counter()
     stage("export")

@@ -15,12 +15,15 @@ from torchgauge.modeling.cache_shapes import (
     cache_shapes,
     whisper_heads,
 )
+from torchgauge.modeling.model import max_positions, traceable
 from torchgauge.protocol import Message, UsageError
 
 # The compiler tunes for the example sizes of a dynamic graph. They are fixed, so that a package
 # does not depend on which case asked for it first.
 EXAMPLE_TOKENS = 64
 EXAMPLE_CAPACITY = 256
+# The most that a suite allows of a batch's prompt tokens, and of new tokens.
+MAX_TOKENS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,13 @@ def _inputs(model: Any, graph: Graph, cache: list[Message]) -> list[tuple[Any, A
         return [(blank_features(model, batch), None)]
     tokens = graph.tokens or graph.max_tokens or EXAMPLE_TOKENS
     capacity = graph.capacity or EXAMPLE_CAPACITY
-    token_dim = Dim.STATIC if graph.tokens else Dim("tokens", min=1, max=graph.max_tokens)
-    capacity_dim = Dim.STATIC if graph.capacity else Dim("capacity", min=1)
+    # With no upper bound Inductor trusts the examples, and indexes with 32 bits, which overflow.
+    positions = max(max_positions(model.config) or 2 * MAX_TOKENS, EXAMPLE_CAPACITY)
+    most_tokens = graph.max_tokens or min(positions, max(MAX_TOKENS // batch, EXAMPLE_TOKENS))
+    token_dim = Dim.STATIC if graph.tokens else Dim("tokens", min=1, max=most_tokens)
+    capacity_dim = (
+        Dim.STATIC if graph.capacity else Dim("capacity", min=1, max=min(positions, 2 * MAX_TOKENS))
+    )
     inputs: list[tuple[Any, Any]] = [
         (torch.zeros(batch, tokens, dtype=torch.int64), {1: token_dim})
     ]
@@ -91,6 +99,7 @@ def _inputs(model: Any, graph: Graph, cache: list[Message]) -> list[tuple[Any, A
 
 
 def export(model: Any, graph: Graph, device: torch.device, cache_is: CacheIs) -> Exported:
+    model = traceable(model)
     weightless = model.device.type == "meta"
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
     with fake_mode, device:

@@ -5,23 +5,24 @@ import json
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import AutoModelForCausalLM
 
 from torchgauge.costs import flops, pytorch, tensor_parallel
+from torchgauge.modeling import config
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message
 
 
 @functools.lru_cache(maxsize=1)
 def _skeleton(files: str) -> Any:
-    return modeling.skeleton(json.loads(files), torch.device("cpu"))
+    return modeling.traceable(modeling.skeleton(json.loads(files), torch.device("cpu")))
 
 
 def _parameters(model: Any, files: Message) -> int:
     """Of all that the config describes, though only its text model is run."""
     if model.config.model_type != files["config"]["model_type"] and not files["code"]:
         with torch.device("meta"):
-            model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**files["config"]))
+            model = AutoModelForCausalLM.from_config(config.read(files))
     return sum(weight.numel() for weight in model.parameters())
 
 

@@ -1,6 +1,8 @@
 """From a request's `model` to a transformers config and the class that runs it."""
 
-import copy
+import json
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from transformers import (
@@ -13,30 +15,46 @@ from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from torchgauge.protocol import Message, ModelError
 
-
-def _own_code(files: Message) -> tuple[Any, Any]:
-    def load(role: str) -> Any:
-        return get_class_from_dynamic_module(files["config"]["auto_map"][role], files["code"])
-
-    values = copy.deepcopy(files["config"])
-    own_config = "AutoConfig" in values["auto_map"]
-    config = load("AutoConfig").from_dict(values) if own_config else AutoConfig.for_model(**values)
-    return config, load("AutoModelForCausalLM")
+MAX_LAYERS = 10_000
+# transformers passes over the last in a file, but a suite that sets it means it.
+ATTENTION_KEYS = ("_attn_implementation", "attn_implementation", "_attn_implementation_internal")
+# The others have no float64, which the accuracy check needs.
+ATTENTIONS = ("sdpa", "eager")
 
 
-def _library_code(files: Message) -> tuple[Any, Any]:
-    values, place = copy.deepcopy(files["config"]), files["config_place"]
-    kind = values.get("model_type")
-    if not isinstance(kind, str):
+def _own_class(files: Message, role: str) -> Any:
+    """`code` is set only where the user trusts it."""
+    roles = files["config"].get("auto_map", {}) if files["code"] else {}
+    has_it = role in roles and "AutoModelForCausalLM" in roles
+    return get_class_from_dynamic_module(roles[role], files["code"]) if has_it else None
+
+
+def read(files: Message) -> Any:
+    """The whole config, by way of a file, since some of transformers' rules are in its loader."""
+    values, place = files["config"], files["config_place"]
+    own_class, kind = _own_class(files, "AutoConfig"), values.get("model_type")
+    if not own_class and not isinstance(kind, str):
         raise ModelError(f'{place}: "model_type" is missing, or is not text')
-    if kind not in CONFIG_MAPPING:
+    if not own_class and kind not in CONFIG_MAPPING:
         raise ModelError(
             f"{place}: {kind} needs the code in its repository; read that code, then allow it "
             "with --trust-remote-code"
-            if "auto_map" in values
+            if "auto_map" in values and not files["code"]
             else f'{place}: "model_type" ("{kind}") is not one that transformers knows'
         )
-    config = AutoConfig.for_model(**values)
+    for holder in (values, values.get("text_config")):
+        layers = holder.get("num_hidden_layers") if isinstance(holder, dict) else None
+        if isinstance(layers, int) and layers > MAX_LAYERS:
+            raise ModelError(f'{place}: "num_hidden_layers" is past the limit of {MAX_LAYERS}')
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "config.json").write_text(json.dumps(values), encoding="utf-8")
+        if own_class:
+            return own_class.from_pretrained(folder)
+        return AutoConfig.from_pretrained(folder, trust_remote_code=False)
+
+
+def _library_model(config: Any, place: str) -> tuple[Any, Any]:
+    kind = config.model_type
     if kind == "whisper":
         return config, WhisperForConditionalGeneration
     if kind == "gemma3":
@@ -56,14 +74,42 @@ def _library_code(files: Message) -> tuple[Any, Any]:
     return config, model_class
 
 
-def parse(files: Message) -> tuple[Any, Any]:
-    """The config and the model's class. `code` is set only where the user trusts it."""
-    has_code = files["code"] and "AutoModelForCausalLM" in files["config"].get("auto_map", {})
-    config, model_class = _own_code(files) if has_code else _library_code(files)
-    method = (getattr(config, "quantization_config", None) or {}).get("quant_method")
-    if getattr(config, "quantization_config", None) and method != "mxfp4":
-        raise ModelError(f'{files["config_place"]}: "quantization_config" is not implemented')
+def _refuse_quantisation(config: Any, place: str) -> None:
+    settings = getattr(config, "quantization_config", None)
+    if not settings or (settings.get("quant_method"), config.model_type) == ("mxfp4", "gpt_oss"):
+        return
+    raise ModelError(
+        f'{place}: "quantization_config": {settings.get("quant_method") or "this"} quantisation is '
+        "not read, only unquantised safetensors and gpt-oss's MXFP4; name the unquantised model "
+        "with --model"
+    )
+
+
+def _attention(files: Message, config: Any) -> str | None:
+    """The one that is asked for, or None for the model's default."""
+    values, place = files["config"], files["config_place"]
+    keys = [key for key in ATTENTION_KEYS if f"/{key}" in files.get("suite_keys", ())]
+    key = next((key for key in [*keys, *ATTENTION_KEYS[:2]] if values.get(key)), None)
     # transformers' default, SDPA, leaves soft-capping out, and so computes another model.
-    if getattr(config, "attn_logit_softcapping", None):
-        config._attn_implementation = "eager"
+    soft_caps = getattr(config, "attn_logit_softcapping", None)
+    allowed = ATTENTIONS[1:] if soft_caps else ATTENTIONS
+    if key is None:
+        return "eager" if soft_caps else None
+    if values[key] not in allowed:
+        raise ModelError(
+            f'{place}: "{key}" ({json.dumps(values[key])}) is not implemented for this model, only '
+            f"{' and '.join(allowed)}; for the default, set `config: {{{key}: null}}`"
+        )
+    return str(values[key])
+
+
+def parse(files: Message) -> tuple[Any, Any]:
+    """The config of the model that is run, and its class."""
+    whole, place = read(files), files["config_place"]
+    own_class = _own_class(files, "AutoModelForCausalLM")
+    config, model_class = (whole, own_class) if own_class else _library_model(whole, place)
+    for one in (whole, config):
+        _refuse_quantisation(one, place)
+    config._attn_implementation = _attention(files, config) or config._attn_implementation
+    config.return_dict = True
     return config, model_class

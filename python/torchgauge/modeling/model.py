@@ -1,17 +1,22 @@
 """A model with no weights, and the same with a checkpoint's weights mapped into it."""
 
+import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file
 from torch.nn.modules.module import register_module_parameter_registration_hook
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_map_only
 
 from torchgauge.modeling import config
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.protocol import Message, ModelError
+
+LARGE_ELEMENTS = 1 << 20
 
 
 def dtype_of(files: Message) -> torch.dtype:
@@ -23,11 +28,33 @@ def _on_meta(_module: Any, _name: str, weight: torch.nn.Parameter) -> Any:
     return weight if weight.is_meta else torch.nn.Parameter(weight.to("meta"), requires_grad=False)
 
 
+class LargeOnMeta(TorchFunctionMode):
+    """Some layers fill a parameter before they register it, which is too late to save memory."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if function in (torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn):
+            unfilled = function(*args, **(kwargs or {}) | {"device": "meta"})
+            if unfilled.numel() >= LARGE_ELEMENTS:
+                return unfilled
+        return function(*args, **kwargs or {})
+
+
+def _unweighted(parsed: Any, model_class: Any, dtype: torch.dtype) -> Any:
+    with register_module_parameter_registration_hook(_on_meta):
+        # Where a large tensor turns out to be no parameter, the model is built again.
+        with contextlib.suppress(RuntimeError), LargeOnMeta():
+            model = model_class._from_config(parsed, dtype=dtype)
+            held = [one for module in model.modules() for one in vars(module).values()]
+            if not any(torch.is_tensor(one) and one.is_meta for one in [*model.buffers(), *held]):
+                return model
+        return model_class._from_config(parsed, dtype=dtype)
+
+
 def skeleton(files: Message, device: torch.device) -> Any:
     """Parameters are on the meta device. Buffers are real, since no checkpoint holds most."""
-    parsed, model_class = config.parse(files)
-    with register_module_parameter_registration_hook(_on_meta):
-        model = model_class._from_config(parsed, dtype=dtype_of(files))
+    model = _unweighted(*config.parse(files), dtype_of(files))
     for name, tensor in model.state_dict(keep_vars=True).items():
         if any(re.search(part, name) for part in model._keep_in_fp32_modules_strict or ()):
             tensor.data = tensor.data.float()
@@ -35,6 +62,41 @@ def skeleton(files: Message, device: torch.device) -> Any:
         for name, buffer in module.named_buffers(recurse=False):
             setattr(module, name, buffer.to(device))
     return model.eval().requires_grad_(False)
+
+
+def checked_skeleton(files: Message) -> Any:
+    """On the CPU. Whatever transformers raises is the config's fault."""
+    try:
+        return skeleton(files, torch.device("cpu"))
+    except (ModelError, MemoryError):
+        raise
+    except Exception as error:
+        raise ModelError(f"{files['config_place']}: {type(error).__name__}: {error}") from error
+
+
+def traceable(model: Any) -> Any:
+    """Dynamic RoPE reads the positions' values, but changes nothing within the model's length."""
+
+    def fixed(kind: str) -> str:
+        return "default" if kind == "dynamic" else kind
+
+    for module in model.modules():
+        if "rope_type" in vars(module):  # One, or one for each type of layer.
+            module.rope_type = tree_map_only(str, fixed, module.rope_type)
+    return model
+
+
+def max_positions(parsed: Any) -> int | None:
+    if parsed.is_encoder_decoder:
+        return int(parsed.max_target_positions)
+    positions = getattr(parsed.get_text_config(decoder=True), "max_position_embeddings", None) or -1
+    return positions if positions > 0 else None
+
+
+def model_inputs(input_ids: torch.Tensor, features: torch.Tensor | None) -> dict[str, Any]:
+    if features is None:
+        return {"input_ids": input_ids}
+    return {"input_features": features, "decoder_input_ids": input_ids}
 
 
 def weights_of(model: Any) -> dict[str, torch.Tensor]:

@@ -18,9 +18,10 @@ def _run(workload: Workload, runs: int, keep_logits: bool) -> tuple[list[Outcome
     """The outcomes, and the evidence for them."""
     before = workload.counts()
     outcomes = [workload.run(keep_logits) for _ in range(runs)]
-    digests = {hashlib.sha256(one.tokens.numpy().tobytes()).hexdigest() for one in outcomes}
+    chosen = {hashlib.sha256(one.tokens.numpy().tobytes()).hexdigest(): one for one in outcomes}
     return outcomes, {
-        "token_digests": sorted(digests),
+        "token_digests": sorted(chosen),
+        "tokens": {digest: one.tokens.flatten().tolist() for digest, one in chosen.items()},
         **{name: count - before[name] for name, count in workload.counts().items()},
         "numerics": numerics(workload.device),
         "tracing": workload.tracing(),

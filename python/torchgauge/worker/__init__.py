@@ -4,7 +4,7 @@ import time
 
 import torch
 
-from torchgauge.modeling import model
+from torchgauge.modeling import keys, model
 from torchgauge.modeling.device import prepare as prepare_device
 from torchgauge.protocol import Message
 from torchgauge.timing import device, measure
@@ -12,6 +12,7 @@ from torchgauge.worker import anatomy, prepare, reference
 from torchgauge.worker.workload import ModelWorkload
 
 ON_FILES = {
+    "try_keys": keys.try_keys,
     "inspect": prepare.inspect,
     "describe": anatomy.describe,
     "write_weights": prepare.write_weights,

@@ -14,7 +14,7 @@ from torchgauge.protocol import Message, UsageError
 
 def _attention(model: Any) -> list[Message]:
     with FakeTensorMode(allow_non_fake_inputs=True):
-        shapes = cache_shapes(model, blank_weights(model))
+        shapes = cache_shapes(modeling.traceable(model), blank_weights(model))
     return [
         {
             "query_heads": model.config.get_text_config(decoder=True).num_attention_heads,

@@ -1,6 +1,5 @@
 """Checks a model's files, and writes weights that every backend can map."""
 
-import difflib
 import hashlib
 import re
 from pathlib import Path
@@ -9,27 +8,13 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
-from transformers import AutoConfig
 
-from torchgauge.modeling import config, model
+from torchgauge.modeling import config, keys, model
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.protocol import Message, ModelError
 
-CPU = torch.device("cpu")
 STORED_AS = {torch.float32: "F32", torch.bfloat16: "BF16", torch.float16: "F16"}
 IMAGE_PARTS = re.compile("vision_tower|multi_modal_projector")
-# Keys that take effect although a config class does not declare them.
-UNDECLARED = {"auto_map", "quantization_config", "head_dim", "partial_rotary_factor", "rope_theta"}
-UNDECLARED |= {"rope_local_base_freq", "sliding_window_pattern"}
-
-
-def _skeleton(files: Message) -> Any:
-    try:
-        return model.skeleton(files, CPU)
-    except (ModelError, MemoryError):
-        raise
-    except Exception as error:
-        raise ModelError(f"{files['config_place']}: {type(error).__name__}: {error}") from error
 
 
 def _stored_layouts(folder: Path) -> dict[str, tuple[str, list[int]]]:
@@ -44,39 +29,50 @@ def _stored_layouts(folder: Path) -> dict[str, tuple[str, list[int]]]:
     return layouts
 
 
-def _refuse_idle_keys(files: Message, parsed: Any) -> None:
-    """transformers takes any key, so a slip in a suite's `config` would change nothing."""
-    if not files["added_keys"]:
-        return
-    blank = type(parsed)() if files["code"] else AutoConfig.for_model(files["config"]["model_type"])
-    for key in files["added_keys"]:
-        if not hasattr(blank, key) and key not in UNDECLARED | blank.attribute_map.keys():
-            meant = difflib.get_close_matches(key, vars(blank), 1)
-            hint = f'did you mean "{meant[0]}"?' if meant else "drop it"
-            raise ModelError(f'{files["config_place"]}: {blank.model_type} has no "{key}"; {hint}')
-
-
 def _dimensions(parsed: Any) -> Message:
-    if parsed.is_encoder_decoder:
-        return {
-            "vocabulary": parsed.vocab_size,
-            "max_positions": parsed.max_target_positions,
-            "start_token": parsed.decoder_start_token_id,
-            "features": [parsed.num_mel_bins, 2 * parsed.max_source_positions],
-        }
-    text = parsed.get_text_config(decoder=True)
-    positions = getattr(text, "max_position_embeddings", None) or -1
-    return {"vocabulary": text.vocab_size, "max_positions": positions if positions > 0 else None}
+    dimensions = {
+        "vocabulary": parsed.get_text_config(decoder=True).vocab_size,
+        "max_positions": model.max_positions(parsed),
+    }
+    if not parsed.is_encoder_decoder:
+        return dimensions
+    return dimensions | {
+        "start_token": parsed.decoder_start_token_id,
+        "features": [parsed.num_mel_bins, 2 * parsed.max_source_positions],
+    }
+
+
+def _is_untied(skeleton: Any, folder: Path) -> bool:
+    """Whether the checkpoint has two matrices where the config has one for head and embedding."""
+    head = skeleton.get_output_embeddings()
+    if head is None or head.weight is not skeleton.get_input_embeddings().weight:
+        return False
+    # A checkpoint may have more before a name, or less.
+    ends = tuple(
+        "." + name.removeprefix(f"{skeleton.base_model_prefix}.")
+        for name, weight in skeleton.named_parameters(remove_duplicate=False)
+        if weight is head.weight
+    )
+    found = []
+    for file in checkpoint_files(folder):
+        with safe_open(file, "pt") as stored:
+            names = [name for name in stored.offset_keys() if f".{name}".endswith(ends)]
+            found += map(stored.get_tensor, names)
+    return len(found) == 2 and not torch.equal(found[0], found[1].to(found[0].dtype))
 
 
 def inspect(request: Message) -> Message:
     files = request["model"]
-    skeleton = _skeleton(files)
-    _refuse_idle_keys(files, skeleton.config)
+    skeleton = model.checked_skeleton(files)
+    keys.refuse_idle_keys(files, files["suite_keys"])
+    reply = {"dimensions": _dimensions(skeleton.config), "mappable": False, "untied": False}
     weights = model.weights_of(skeleton)
-    wanted = {name: (STORED_AS[one.dtype], list(one.shape)) for name, one in weights.items()}
-    stored = _stored_layouts(Path(files["checkpoint"])) if files["checkpoint"] else None
-    return {"dimensions": _dimensions(skeleton.config), "mappable": stored == wanted}
+    if files["checkpoint"]:
+        folder = Path(files["checkpoint"])
+        wanted = {name: (STORED_AS[one.dtype], list(one.shape)) for name, one in weights.items()}
+        reply["mappable"] = _stored_layouts(folder) == wanted
+        reply["untied"] = not reply["mappable"] and _is_untied(skeleton, folder)
+    return reply
 
 
 def _converted(files: Message) -> dict[str, torch.Tensor]:
@@ -120,12 +116,13 @@ def _random(name: str, shape: torch.Size, seed: int) -> torch.Tensor:
 
 def write_weights(request: Message) -> Message:
     files = request["model"]
-    wanted = model.weights_of(_skeleton(files))
+    wanted = model.weights_of(model.checked_skeleton(files))
     stored = _converted(files) if files["checkpoint"] else {}
-    # transformers unties a head that the checkpoint holds apart.
+    # transformers unties all that the checkpoint holds apart. `inspect` looks at the head alone.
     if untied := sorted(stored.keys() - wanted.keys()):
         raise ModelError(
-            f'{files["checkpoint"]}: "tie_word_embeddings" is true, but "{untied[0]}" differs'
+            f'{files["checkpoint"]}: "{untied[0]}" differs from the tensor that it is tied to; set '
+            "`config: {tie_word_embeddings: false}`"
         )
     weights = {}
     for name, weight in wanted.items():

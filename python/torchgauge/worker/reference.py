@@ -14,7 +14,6 @@ from torchgauge.modeling import device
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message
 from torchgauge.worker import modes
-from torchgauge.worker.workload import model_inputs
 
 PIECE_ELEMENTS = 1 << 26
 
@@ -48,8 +47,8 @@ def score(request: Message) -> Message:
     model = modeling.load(request["model"], place)
     capture = load_file(request["capture"])
     text, shape = capture["input_ids"], capture["logits"].shape
-    if "tokens" in capture:
-        text = torch.cat([text, capture["tokens"][:, :-1]], dim=1)
+    if request["tokens"]:
+        text = torch.cat([text, torch.tensor(request["tokens"]).view(shape[:2])[:, :-1]], dim=1)
     features = load_file(request["features"])["input_features"] if request["features"] else None
 
     def all_logits(dtype: torch.dtype) -> torch.Tensor:
@@ -60,7 +59,9 @@ def score(request: Message) -> Message:
     def fill(logits: torch.Tensor) -> None:
         for row in range(shape[0]):
             heard = None if features is None else features[row : row + 1].to(place, model.dtype)
-            _row_logits(model, model_inputs(text[row : row + 1].to(place), heard), logits[row])
+            _row_logits(
+                model, modeling.model_inputs(text[row : row + 1].to(place), heard), logits[row]
+            )
 
     scores = {"reference": all_logits(torch.float32), "golden": all_logits(torch.float64)}
     fill(scores["reference"])

@@ -6,18 +6,18 @@ from typing import Any
 
 import torch
 from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
-from transformers.cache_utils import EncoderDecoderCache, StaticCache
+from transformers.cache_utils import (
+    EncoderDecoderCache,
+    StaticCache,
+    StaticLayer,
+    StaticSlidingWindowLayer,
+)
 
+from torchgauge.modeling.model import model_inputs
 from torchgauge.protocol import Message, UsageError
 from torchgauge.timing.device import Moment, synchronize
 from torchgauge.timing.workload import Outcome, Workload
 from torchgauge.worker import dynamo
-
-
-def model_inputs(input_ids: torch.Tensor, features: torch.Tensor | None) -> dict[str, torch.Tensor]:
-    if features is None:
-        return {"input_ids": input_ids}
-    return {"input_features": features, "decoder_input_ids": input_ids}
 
 
 class FirstToken(StoppingCriteria):
@@ -50,20 +50,26 @@ class ModelWorkload(Workload):
             decoder_start_token_id=getattr(model.config, "decoder_start_token_id", None),
         )
         if self.generates:
-            self.cache = self._static_cache()
+            self.cache = self._static_cache(request["cudagraphs"])
             # It makes its tensors on first use, which would cost the compiled model a graph.
             self._generate(self.input_ids[:, :1], 1, keep_logits=False)
         self.compiled = None
         if request["compiler"]:
             self.compiled = dynamo.CompiledForward(model, request)
 
-    def _static_cache(self) -> Any:
+    def _static_cache(self, recorded: bool) -> Any:
         config = self.model.config
         if not self.model._supports_default_dynamic_cache():
             raise UsageError(f"transformers has no static cache for {config.model_type}")
         decoder = config.get_text_config(decoder=True)
         # The last token is never fed back, so it needs no slot.
-        cache = StaticCache(decoder, self.input_ids.shape[1] + self.new_tokens - 1)
+        capacity = self.input_ids.shape[1] + self.new_tokens - 1
+        cache = StaticCache(decoder, capacity)
+        # A sliding layer counts its tokens in a Python int, and a graph is recorded for each value
+        # of one. A plain layer counts on the device, and the mask makes the window.
+        for index, layer in enumerate(cache.layers):
+            if recorded and type(layer) is StaticSlidingWindowLayer:
+                cache.layers[index] = StaticLayer(capacity)
         if not config.is_encoder_decoder:
             return cache
         return EncoderDecoderCache(cache, StaticCache(decoder, config.max_source_positions))
@@ -71,7 +77,7 @@ class ModelWorkload(Workload):
     def _generate(self, input_ids: torch.Tensor, new_tokens: int, keep_logits: bool) -> Outcome:
         self.cache.reset()
         self.first_token.arm(input_ids, self.after_prefill)
-        inputs: dict[str, Any] = model_inputs(input_ids, self.features)
+        inputs = model_inputs(input_ids, self.features)
         if self.features is None:
             inputs["attention_mask"] = torch.ones_like(input_ids)
         synchronize(self.device)
