@@ -12,6 +12,7 @@ class BufferLayer(StaticLayer):
     # Or transformers would ask whether there is one token, and so fix that in the graph.
     is_compileable = False
     cumulative_length: Any
+    scatters = False
 
     def __init__(self, keys: torch.Tensor, values: torch.Tensor, positions: torch.Tensor) -> None:
         super().__init__(max_cache_len=keys.shape[2])
@@ -24,10 +25,21 @@ class BufferLayer(StaticLayer):
     ) -> tuple[torch.Tensor, torch.Tensor]:
         assert self.keys is not None
         assert self.values is not None
-        return (
-            self.keys.index_copy_(2, self.positions, key_states),
-            self.values.index_copy_(2, self.positions, value_states),
-        )
+        return self.write(self.keys, key_states), self.write(self.values, value_states)
+
+    def write(self, buffer: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        if self.scatters:
+            return buffer.scatter_(2, self.positions[None, None, :, None].expand_as(states), states)
+        return buffer.index_copy_(2, self.positions, states)
+
+
+def write_by_scatter() -> None:
+    """For Torch-TensorRT, which from 2.14 has no `index_copy` for a dynamic number of tokens.
+
+    `buffer[:, :, positions] = states` is no way out: 2.11 accepts it, but its converter takes the
+    first dimension of `states` for the indexed one.
+    """
+    BufferLayer.scatters = True
 
 
 def over(buffers: list[torch.Tensor], positions: torch.Tensor) -> Cache:
