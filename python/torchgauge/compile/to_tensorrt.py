@@ -3,14 +3,13 @@
 import torch
 import torch_tensorrt
 from torch.export import ExportedProgram
-from torch.torch_version import TorchVersion
 
 from torchgauge.compile import cache, layers, signature
 from torchgauge.compile.export import Graph, export
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message, stage
 
-VERSION = TorchVersion(torch_tensorrt.__version__)
+VERSION = tuple(int(part) for part in torch_tensorrt.__version__.split(".")[:2])
 
 
 def _drop_empty_operands(program: ExportedProgram) -> None:
