@@ -21,8 +21,8 @@ std::string escaped(std::string_view text) {
 std::string cause_in(const httplib::Response& reply) {
   const Json body = Json::parse(reply.body, nullptr, /*allow_exceptions=*/false);
   if (body.contains("error") && body["error"].is_string()) return body["error"];
-  if (reply.has_header("Location"))
-    return fmt::format("it has moved to {}", reply.get_header_value("Location"));
+  if (const std::string place = reply.get_header_value("Location"); !place.empty())
+    return fmt::format("it has moved to {}", place.substr(0, place.find("/api/v1/")));
   return fmt::format("HTTP status {}", reply.status);
 }
 

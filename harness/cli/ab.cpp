@@ -57,6 +57,11 @@ Case placed(const Case& spec, Bench& bench) {
 
 /// A format that cannot hold the results says so before they are measured.
 void check_format(const RunFormat& format, std::span<const Rivals> pairs) {
+  if (format.name == "pytorch-performance" || format.name == "pytorch-json") {
+    throw InputError(
+        "--format: ab's speedups are against A, and PyTorch's against transformers; use --format "
+        "json");
+  }
   Run planned;
   for (const Rivals& pair : pairs) planned.missing.emplace_back(pair.b.series).baseline = "A";
   format.write(planned);

@@ -5,11 +5,6 @@
 #include "harness/cli/common.hpp"
 
 namespace torchgauge::cli {
-namespace {
-
-constexpr std::string_view kListThem = "--dry-run without it lists them";
-
-}  // namespace
 
 void CaseFlags::declare(CLI::App& app) {
   app.add_option("suite", suite_, "A YAML suite; not needed with --model")->type_name("FILE");
@@ -64,7 +59,7 @@ std::vector<Case> CaseFlags::cases(const std::function<Device()>& best_device) c
   const Settings flags = settings();
   std::vector<Case> cases = expand(suite(), flags, best_device);
   std::erase_if(cases, [&](const Case& spec) { return !is_selected(spec.series); });
-  if (cases.empty()) selection_.refuse(kListThem);
+  if (cases.empty()) selection_.refuse("`torchgauge run --dry-run` without it lists them");
   return cases;
 }
 
@@ -76,7 +71,7 @@ std::vector<Rivals> CaseFlags::rivals(const Settings& a, const Settings& b,
     throw InputError("--baseline: A is the baseline; choose its backend with --a-set backend=NAME");
   std::vector<Rivals> pairs = expand_rivals(suite(), flags, a, b, best_device);
   std::erase_if(pairs, [&](const Rivals& pair) { return !is_selected(pair.b.series); });
-  if (pairs.empty()) selection_.refuse(kListThem);
+  if (pairs.empty()) selection_.refuse("--dry-run without it lists them");
   return pairs;
 }
 

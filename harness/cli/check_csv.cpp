@@ -66,6 +66,7 @@ int check_csv(const CheckFlags& flags, const Invocation& invocation) {
   }
 
   std::string text;
+  bool update_would_help = false;
   Json checks = Json::array();
   Section failures{.title = "Failures",
                    .headings = {{"model"}, {"verdict"}, {"column"}, {"actual"}, {"expected"}}};
@@ -80,6 +81,8 @@ int check_csv(const CheckFlags& flags, const Invocation& invocation) {
                         {"column", column},
                         {"actual", found},
                         {"expected", wanted}});
+      if (fails && name != "models" && verdict != "INVALID" && actual.has("accuracy"))
+        update_would_help = true;
       if (fails) failures.rows.push_back({model, verdict, column, found, wanted});
     }
   }
@@ -92,9 +95,10 @@ int check_csv(const CheckFlags& flags, const Invocation& invocation) {
                  {{"checks", checks}});
   }
   if (failures.rows.empty()) return kExitFine;
+  if (!update_would_help) return kExitGateFailed;
   std::cerr << fmt::format(
       "To expect these results from now on:\n  {} check --actual {} --expected {} --update "
-      "[--reason TEXT]\n",
+      "--reason TEXT\n",
       invocation.program, shell_quote(flags.actual), shell_quote(flags.expected));
   return kExitGateFailed;
 }

@@ -98,9 +98,9 @@ class LocalRun {
             std::ranges::count(plan, std::optional(false), &PlannedCase::has_expectation)) {
       std::cerr << fmt::format(
           "{} of {} would be MISSING_EXPECTED; run them, and then add their rows with:\n  {} check "
-          "--expected {} --update\n",
+          "--db {} --expected {} --update\n",
           lacking, counted(plan.size(), "case"), request_.invocation.program,
-          shell_quote(flags_.expected));
+          shell_quote(flags_.db), shell_quote(flags_.expected));
     }
     return kExitFine;
   }

@@ -11,9 +11,12 @@ namespace torchgauge::cli {
 void RunOutlets::read_expectations(const std::vector<Case>& cases) {
   const std::string& path = request_.flags.expected;
   if (path.empty()) return;
-  if (!std::filesystem::exists(path))
-    throw InputError("{}: no such file or folder; `torchgauge check --update` makes it from a run",
-                     path);
+  if (!std::filesystem::exists(path)) {
+    throw InputError(
+        "{}: no such file or folder; run without --expected, and then make it with:\n  {} check "
+        "--db {} --expected {} --update",
+        path, request_.invocation.program, shell_quote(request_.flags.db), shell_quote(path));
+  }
   Expectations& expectations = expectations_.emplace(path);
   for (const Case& spec : cases) expectations.check({.series = spec.series});
 }

@@ -55,6 +55,7 @@ Action declare_serve(CLI::App& app) {
 Action declare_push(CLI::App& app) {
   struct Flags {
     std::string run;
+    std::string run_id;
     Source from;
     Source to{.retries = 8};
     std::string format;
@@ -63,6 +64,7 @@ Action declare_push(CLI::App& app) {
   app.description("Send a stored run to a server");
   app.add_option("run", flags->run, kRunHelp)->type_name("RUN");
   app.add_option("--to", flags->to.url, "The server")->type_name("URL")->required();
+  app.add_option("--run-id", flags->run_id, "Its id there; by default the same");
   app.add_option("--retries", flags->to.retries,
                  "If it is down or busy; the pauses double from 0.5 s to 30")
       ->check(CLI::Range(0, 1000))
@@ -73,10 +75,13 @@ Action declare_push(CLI::App& app) {
 
   return [flags](const Invocation& /*invocation*/) {
     const server::Client client = flags->to.client();
-    const std::string body = dump_run(flags->from.load_run(flags->run));
+    Run run = flags->from.load_run(flags->run);
+    if (!flags->run_id.empty()) run.info.id = flags->run_id;
+    const std::string body = dump_run(run);
     if (body.size() > server::kMaxBodyBytes) {
       throw InputError(
-          "the run is {}, and a server takes {}; push it in shards, or `import` it there",
+          "the run is {}, and a server takes {}; write it with `torchgauge report --format json`, "
+          "and `import` it there",
           format_bytes(static_cast<double>(body.size())), format_bytes(server::kMaxBodyBytes));
     }
     const Json reply = client.post("runs", body);

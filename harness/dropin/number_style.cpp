@@ -9,24 +9,33 @@ namespace {
 
 constexpr char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
-/// With `mark` between the thousands, as in "-1,250,000" and not in "0,922" or "1,04".
-bool is_grouped(std::string_view whole, char mark) {
-  if (whole.starts_with('-') || whole.starts_with('+')) whole.remove_prefix(1);
-  const std::vector<std::string> groups = split(whole, mark);
-  return !groups.front().empty() && groups.front().size() <= 3 && !whole.starts_with('0') &&
-         whole.find_first_of("eE") == std::string_view::npos &&
-         std::all_of(groups.begin() + 1, groups.end(),
-                     [](const std::string& group) { return group.size() == 3; });
+/// The digits of a whole number, if `mark` stands only between its thousands: as in "-1,250,000",
+/// and not in "0,922" or "1,04".
+std::optional<std::string> ungrouped(std::string whole, std::string_view mark) {
+  constexpr std::size_t kGroup = 3;
+  for (std::size_t end = whole.size(), at = 0; (at = whole.rfind(mark)) != std::string::npos;
+       end = at) {
+    if (at + mark.size() + kGroup != end) return std::nullopt;
+    whole.erase(at, mark.size());
+    if (whole.find(mark) != std::string::npos) continue;
+    const std::size_t first = whole.find_first_not_of("+-");
+    if (first >= at || at - first > kGroup || whole[first] == '0' ||
+        whole.find_first_of("eE") != std::string::npos)
+      return std::nullopt;
+  }
+  return whole;
 }
 
 /// The cell in its plain form, if it is a number with this decimal mark.
 std::optional<std::string> read_with(char decimal, std::string_view cell) {
-  const char thousands = other_mark(decimal);
   const std::size_t end = std::min(cell.find(decimal), cell.size());
-  std::string number(cell.substr(0, end));
-  if (number.find(thousands) != std::string::npos && !is_grouped(number, thousands))
-    return std::nullopt;
-  std::erase(number, thousands);
+  const std::string whole(cell.substr(0, end));
+  std::string thousands(1, other_mark(decimal));
+  // Some locales have a space, which may be a no-break or a narrow one, or an apostrophe.
+  for (const char* mark : {" ", "\u00a0", "\u202f", "'", "\u2019"}) {
+    if (whole.find(mark) != std::string::npos) thousands = mark;
+  }
+  std::string number = ungrouped(whole, thousands).value_or(whole);
   if (end < cell.size()) number.append(".").append(cell.substr(end + 1));
   return parse_number(number) ? std::optional(number) : std::nullopt;
 }

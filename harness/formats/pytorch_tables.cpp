@@ -69,6 +69,9 @@ std::vector<Row> candidates(const Run& run, PytorchKind kind) {
 }
 
 /// Of two cases of one model, the worse tells its accuracy, and generating tells its speed.
+constexpr std::string_view kChooseOne =
+    "choose one with `torchgauge report -k`, or give each flag a single value";
+
 void keep_one(Row& kept, const Row& other, PytorchKind kind) {
   if (kind == PytorchKind::kAccuracy) {
     const auto breaks = [](const Row& row) {
@@ -76,9 +79,8 @@ void keep_one(Row& kept, const Row& other, PytorchKind kind) {
     };
     if (kept.has_passed() && (!other.has_passed() || breaks(other) > breaks(kept))) kept = other;
   } else if (kept.series.mode == other.series.mode) {
-    throw InputError(
-        "PyTorch's performance file could not tell \"{}\" from \"{}\"; choose one with -k",
-        label(kept.series), label(other.series));
+    throw InputError("PyTorch's performance file could not tell \"{}\" from \"{}\"; {}",
+                     label(kept.series), label(other.series), kChooseOne);
   } else if (other.series.mode == Mode::kGenerate) {
     kept = other;
   }
@@ -153,9 +155,8 @@ std::string format_pytorch_csv(const Run& run, PytorchKind kind) {
   for (const Row& row : rows) {
     if (row.configuration() != rows.front().configuration()) {
       throw InputError(
-          "PyTorch's CSV holds one backend, dtype and device, not both \"{}\" and \"{}\"; choose "
-          "with -k",
-          label(rows.front().series), label(row.series));
+          "PyTorch's CSV holds one backend, dtype and device, not both \"{}\" and \"{}\"; {}",
+          label(rows.front().series), label(row.series), kChooseOne);
     }
     table.rows.push_back(
         {.cells = {row.device(), row.series.model, std::to_string(row.series.batch_size)}});

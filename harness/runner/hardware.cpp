@@ -33,8 +33,8 @@ const protocol::Hello::Reply& Hardware::survey() {
     return survey_.emplace(
         workers_.ask(installation_.worker(), protocol::Hello{.find_gpu = true}, limit));
   } catch (const CaseFailure& failure) {
-    throw EnvironmentError("the worker does not start: {}; scripts/setup rebuilds it",
-                           failure.what());
+    throw EnvironmentError("the worker does not start: {}; scripts/setup rebuilds it{}",
+                           failure.what(), or_unset_the_worker());
   }
 }
 

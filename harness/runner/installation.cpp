@@ -59,13 +59,18 @@ std::string no_graphs_message(Device kind) {
       toolkit_remedy(kind));
 }
 
+std::string_view or_unset_the_worker() {
+  return environment_variable("TORCHGAUGE_WORKER") ? ", or unset TORCHGAUGE_WORKER" : "";
+}
+
 Installation::Installation(Progress& progress, const std::optional<std::string>& python) {
   const fs::path share = share_folder();
   worker_ = environment_variable("TORCHGAUGE_WORKER").value_or(bin_folder() / "torchgauge-worker");
   tools_ = share / "python";
   for (const fs::path& part : {fs::path(worker_), share / "worker.json", tools_}) {
     if (!fs::exists(part))
-      throw EnvironmentError("{} is missing; scripts/setup builds it", part.string());
+      throw EnvironmentError("{} is missing; scripts/setup builds it{}", part.string(),
+                             part == worker_ ? or_unset_the_worker() : "");
   }
   const Json built = read_json_object(share / "worker.json");
   // A wheel belongs to the environment that it is installed in, and not the one it was built in.

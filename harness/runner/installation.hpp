@@ -22,6 +22,9 @@ std::pair<std::int64_t, std::int64_t> release_of(std::string_view version);
 std::string no_toolkit_message(Device kind);
 std::string no_graphs_message(Device kind);
 
+/// Ends the advice about a worker that is missing or does not start.
+std::string_view or_unset_the_worker();
+
 /// The worker, the Python tools, and the torch that they share.
 class Installation {
  public:

@@ -45,10 +45,13 @@ void check_length(const Series& series, const protocol::Dimensions& dimensions) 
   const std::int64_t length = series.prompt_tokens + series.new_tokens;
   const std::int64_t positions = dimensions.max_positions.value_or(length);
   if (length <= positions) return;
+  const bool has_text = series.options.contains("prompt");
   throw CaseFailure(Status::kFailToRun,
                     fmt::format("{} prompt and {} new tokens are more than the model's {} "
-                                "positions; lower --prompt-tokens or --new-tokens",
-                                series.prompt_tokens, series.new_tokens, positions));
+                                "positions; {}{}",
+                                series.prompt_tokens, series.new_tokens, positions,
+                                has_text ? "shorten --prompt" : "lower --prompt-tokens",
+                                series.new_tokens == 0 ? "" : ", or lower --new-tokens"));
 }
 
 }  // namespace

@@ -11,12 +11,12 @@ Side side_of(const Case& spec) {
   if (spec.skip_reason) {
     side.failure = CaseFailure(Status::kSkipped, *spec.skip_reason);
   } else if (spec.eager_obstacle && spec.series.backend == kEager) {
-    side.failure =
-        CaseFailure(Status::kModelFailToLoad,
-                    fmt::format("eager declines the model: {}; use {}", *spec.eager_obstacle,
-                                spec.wishes.baseline == kEager
-                                    ? "--backend transformers,aot_inductor --baseline transformers"
-                                    : "--backend transformers,aot_inductor"));
+    side.failure = CaseFailure(
+        Status::kModelFailToLoad,
+        fmt::format("eager declines the model: {}; use --backend transformers,aot_inductor{}{}",
+                    *spec.eager_obstacle,
+                    spec.wishes.baseline == kEager ? " --baseline transformers" : "",
+                    spec.chosen_reference == kEager ? " --reference transformers" : ""));
   } else if (spec.eager_obstacle && spec.wishes.default_backends) {
     side.warnings.push_back("transformers takes the place of eager, which declines the model: " +
                             *spec.eager_obstacle);

@@ -75,8 +75,11 @@ class SuiteReader : YamlFile {
       if (name == known.end()) {
         const bool misplaced = known.front() == "defaults" && typed != "model" &&
                                std::ranges::count(entry_keys(), typed) > 0;
+        const char* home = typed == "name" || typed == "revision"
+                               ? "it belongs in an item of \"models\""
+                               : "it belongs under \"defaults\"";
         throw InputError("{}: unknown key \"{}\"; {}", where, pair.first.Scalar(),
-                         misplaced ? "it belongs under \"defaults\"" : suggest(typed, known));
+                         misplaced ? home : suggest(typed, known));
       }
       if (std::ranges::count(found, *name, &Member::name) > 0) {
         throw InputError("{}: \"{}\" is given twice; keep one", where, *name);

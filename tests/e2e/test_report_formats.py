@@ -69,7 +69,10 @@ def test_what_pytorchs_files_cannot_say_is_refused(gauge):
         case(speedup=2) | {"baseline": "eager", "dtype": dtype} for dtype in ("float32", "float16")
     ]
     store(gauge, [night(1, results)])
-    assert "choose with -k" in gauge("report", format="pytorch-accuracy", code=2)[1]
+    assert (
+        "choose one with `torchgauge report -k`"
+        in gauge("report", format="pytorch-accuracy", code=2)[1]
+    )
     gauge("report", "-k", "float32", format="pytorch-accuracy")
     assert (
         "--baseline transformers"

@@ -82,6 +82,11 @@ TEST_F(NetworkStore, WithNoLocksItIsReadAndNeverWritten) {
     Database local = open("ext4 rw");
     write_to(local);
     EXPECT_THAT([&] { open("nfs nolock", Database::Open::kExisting); }, refused);
+    // As the message advises.
+    for (const std::string suffix : {"", "-wal"})
+      fs::copy(path("s.db" + suffix), path("copy.db" + suffix));
+    Database copy(path("copy.db"), Database::Open::kExisting);
+    EXPECT_EQ(writes(copy), 1);
   }
   Database reader = open("nfs nolock", Database::Open::kExisting);
   EXPECT_EQ(writes(reader), 1);

@@ -17,6 +17,8 @@ TEST(NumberStyle, ANumberThatShowsItsOwnMarksNeedsNoOther) {
   EXPECT_EQ(first_cell({"1.250,25"}), "1250.25");
   EXPECT_EQ(first_cell({"-1,250,000"}), "-1250000");
   EXPECT_EQ(first_cell({"1.250.000"}), "1250000");
+  EXPECT_EQ(first_cell({"1\u202f250,250"}), "1250.250");
+  EXPECT_EQ(first_cell({"1'250'000.5"}), "1250000.5");
   EXPECT_EQ(first_cell({"0,922"}), "0.922");
   EXPECT_EQ(first_cell({"1,250E+03"}), "1.250E+03");
 }

@@ -121,7 +121,8 @@ def write_weights(request: Message) -> Message:
     # transformers unties all that the checkpoint holds apart. `inspect` looks at the head alone.
     if untied := sorted(stored.keys() - wanted.keys()):
         raise ModelError(
-            f'{files["checkpoint"]}: "{untied[0]}" differs from the tensor that it is tied to; set '
+            f'{files["checkpoint"]}: "{untied[0]}" differs from the tensor that it is tied to; '
+            "remove it from the checkpoint, or store every tied tensor and set "
             "`config: {tie_word_embeddings: false}`"
         )
     weights = {}
