@@ -8,6 +8,8 @@ from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message
 
 DIVIDES = re.compile("colwise|rowwise|grouped_gemm")
+# The style of a module of experts, by its name in transformers 5.17 and in 5.27.
+EXPERTS = ("moe_tp_experts", "ep_dispatch_experts")
 
 
 class Plan:
@@ -76,12 +78,14 @@ def _exchanges(model: Any, plan: Plan, degree: int, rows: int, logit_rows: int) 
     exchanges: list[tuple[str, float]] = []
     for name, _ in model.named_modules():
         style = plan.style(name)
-        if style == "moe_tp_experts" and plan.deals_experts and pytorch.has_all_to_all():
+        if style in EXPERTS and plan.deals_experts and pytorch.has_all_to_all():
             # Each device sends its part of the rows to their experts, and has them sent back.
             routed = rows * model.config.num_experts_per_tok * hidden / degree
             exchanges += [("all_to_all", routed)] * 2 + [("allgather", rows * hidden)]
-        elif "rowwise" in style or style in ("moe_tp_experts", "all_reduce"):
+        elif "rowwise" in style or style in (*EXPERTS, "all_reduce"):
             exchanges.append(("allreduce", rows * hidden))
+        elif style == "embedding_colwise":
+            exchanges.append(("allgather", rows * hidden))
         elif "gather_output" in style:
             width = model.get_submodule(name).weight.shape[0]
             exchanges.append(("allgather", (logit_rows if width == vocabulary else rows) * width))
