@@ -14,7 +14,6 @@ from program import share_of_limit, statuses
 
 # The prompt passes the window, and so do the new tokens by themselves.
 CASE = {"batch_size": 3, "prompt_tokens": 2 * WINDOW + 3, "new_tokens": WINDOW + 4}
-BACKENDS = ["eager", "aot_inductor", "transformers", "inductor"]
 
 
 def assert_right_on(gauge, tiny, architecture, backends):
@@ -42,7 +41,10 @@ def test_an_architecture_gives_transformers_logits(gauge, tiny, architecture, ba
 @pytest.mark.slow
 @pytest.mark.parametrize("architecture", NATIVE | FOREIGN)
 def test_an_architecture_is_right_on_every_backend(gauge, tiny, architecture):
-    assert_right_on(gauge, tiny, architecture, BACKENDS[architecture in FOREIGN :])
+    # In pairs, since each backend is launched as often as there are backends.
+    assert_right_on(gauge, tiny, architecture, ["transformers", "inductor"])
+    plain = ["eager"] if architecture in NATIVE else []
+    assert_right_on(gauge, tiny, architecture, [*plain, "aot_inductor"])
 
 
 @pytest.mark.parametrize("architecture", ["mistral", "gpt_oss"])

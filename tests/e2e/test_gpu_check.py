@@ -1,8 +1,8 @@
-"""scripts/gpu-check, as far as it goes with no GPU."""
+"""scripts/gpu-check, as far as it goes with no GPU. scripts/check-gpu-kit rehearses its stages."""
 
 import json
 import os
-import runpy
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,18 +11,46 @@ import pytest
 
 from program import ROOT
 
-SCRIPT = runpy.run_path(ROOT / "benchmarks/gpu_check.py")
+sys.path.append(str(ROOT / "benchmarks"))
+import gpu_check
+import gpu_stage
 
 
-def test_with_no_gpu_its_tests_are_skipped_and_it_refuses_to_start(tmp_path):
-    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "-1"}
-    hidden["PATH"] = f"{Path(sys.executable).parent}:{hidden['PATH']}"
-    junit = tmp_path / "tests.xml"
-    pytest_words = [sys.executable, "-m", "pytest", "tests/e2e/test_gpu.py", f"--junitxml={junit}"]
-    subprocess.run(pytest_words, cwd=ROOT, env=hidden, check=True, capture_output=True)
-    assert set(SCRIPT["outcomes"](junit).values()) == {"skipped"}
-    refused = subprocess.run(ROOT / "scripts/gpu-check", env=hidden, capture_output=True, text=True)
+def check(*words, **variables):
+    env = os.environ | variables | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    return subprocess.run(
+        [ROOT / "scripts/gpu-check", *words], env=env, capture_output=True, text=True
+    )
+
+
+def test_with_no_gpu_it_refuses_to_start():
+    refused = check(CUDA_VISIBLE_DEVICES="", HIP_VISIBLE_DEVICES="-1")
     assert (refused.returncode, "no torch that sees a GPU" in refused.stderr) == (1, True)
+
+
+def test_a_stage_that_runs_out_of_time_fails_and_keeps_its_findings(tmp_path):
+    done = check("1", "--rehearse", "--minutes=0.5", f"--output={tmp_path}")
+    report = json.loads((tmp_path / "backends.json").read_text())
+    assert (done.returncode, report["passed"]) == (1, False)
+    assert "cut short" in [step["outcome"] for step in report["steps"].values()]
+    assert "doctor" in report["steps"]
+
+
+@pytest.mark.slow
+def test_tests_that_were_all_skipped_prove_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "-1")
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
+    with gpu_stage.Stage("some", "cuda", tmp_path, 600) as stage:
+        stage.test("test_gpu.py")
+    assert set(stage.steps["tests"]["tests"].values()) == {"skipped"}
+    assert not stage.passed()
+
+
+def test_its_stages_name_every_test_that_needs_a_gpu():
+    named = re.findall(r"test_gpu.py::(\w+)", Path(gpu_check.__file__).read_text())
+    defined = re.findall(r"def (test_\w+)", (ROOT / "tests/e2e/test_gpu.py").read_text())
+    assert sorted(named) == sorted(defined)
 
 
 def test_its_suite_compares_the_two_compilers_with_graphs(gauge):
@@ -37,18 +65,15 @@ def test_its_suite_compares_the_two_compilers_with_graphs(gauge):
 @pytest.mark.parametrize(
     ("change", "met"),
     [
-        ({}, [True, True]),
-        ({"metrics": {"bandwidth_percent": {"value": 69.9}, "speedup": None}}, [False, False]),
-        (
-            {"metrics": {"bandwidth_percent": {"value": 70}, "speedup": {"value": 0.99}}},
-            [True, False],
-        ),
-        ({"status": "fail_accuracy"}, [False, False]),
-        ({"telemetry": {"other_processes": 1}}, [False, False]),
-        ({"backend": "inductor"}, [False, False]),
+        ({}, True),
+        ({"metrics": {"bandwidth_percent": {"value": 69.9}}}, False),
+        ({"metrics": {"bandwidth_percent": None}}, False),
+        ({"status": "fail_accuracy"}, False),
+        ({"telemetry": {"other_processes": 1}}, False),
+        ({"backend": "inductor"}, False),
     ],
 )
 def test_a_target_is_met_only_by_a_sound_figure(change, met):
-    metrics = {"bandwidth_percent": {"value": 80}, "speedup": {"value": 1.1}}
+    metrics = {"bandwidth_percent": {"value": 70}}
     made_up = {"backend": "aot_inductor", "status": "pass", "telemetry": None, "metrics": metrics}
-    assert [target["met"] for target in SCRIPT["targets"]([made_up | change])] == met
+    assert gpu_check.target([made_up | change], "bandwidth_percent", 70)["met"] == met
