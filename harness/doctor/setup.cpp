@@ -50,7 +50,7 @@ void check_gpu(const protocol::Gpu& gpu, std::size_t index, const Installation& 
 
 /// Why no GPU is seen, on a machine that may well have one.
 void explain_no_gpu(const Installation& installation, Hardware& hardware, Findings& findings) {
-  std::optional<Device> expected = installed_gpu();
+  std::optional<Device> expected = installed_gpu(installation.gpu_kind());
   if (!expected) expected = installation.gpu_kind();
   try {
     if (expected) hardware.gpu({.kind = *expected});

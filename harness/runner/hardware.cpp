@@ -41,7 +41,7 @@ const protocol::Hello::Reply& Hardware::survey() {
 Device Hardware::best_device() {
   if (!installation_.gpu_kind()) return Device::kCpu;
   if (!survey().gpus.empty()) return survey().gpus.front().kind;
-  const std::optional<Device> installed = installed_gpu();
+  const std::optional<Device> installed = installed_gpu(installation_.gpu_kind());
   if (!installed) return Device::kCpu;
   try {
     return gpu({.kind = *installed}).kind;

@@ -166,9 +166,8 @@ void Launch::capture() {
 
 void Launch::capture_untold_choices(const fs::path& folder) {
   constexpr int kMaxCaptures = 16;
-  const auto can_be_judged = [](const auto& entry) { return entry.second.can_be_judged(); };
   step([&] {
-    for (int i = 0; i < kMaxCaptures && !std::ranges::all_of(side_->choices, can_be_judged); ++i) {
+    for (int i = 0; i < kMaxCaptures && side_->has_untold_choice(); ++i) {
       const fs::path output = folder / fmt::format("{}-{}", i, side_->capture.filename().string());
       TokenChoice& choice = request_capture(output);
       if (choice.can_be_judged()) {

@@ -59,11 +59,14 @@ double usable_memory_bytes() {
   return bytes;
 }
 
-std::optional<Device> installed_gpu(const std::filesystem::path& root) {
+std::optional<Device> installed_gpu(std::optional<Device> torch_kind,
+                                    const std::filesystem::path& root) {
   // A container that was given no card has no such files, and nor has a host with no driver.
   std::error_code absent;
   if (std::filesystem::exists(root / "dev/nvidiactl", absent)) return Device::kCuda;
-  if (std::filesystem::exists(root / "dev/kfd", absent)) return Device::kRocm;
+  // A laptop with AMD's built-in graphics has this too, and gets pip's CUDA build like any other.
+  if (torch_kind != Device::kCuda && std::filesystem::exists(root / "dev/kfd", absent))
+    return Device::kRocm;
   for (const auto& card :
        std::filesystem::directory_iterator(root / "sys/bus/pci/devices", absent)) {
     std::string vendor;
@@ -71,7 +74,7 @@ std::optional<Device> installed_gpu(const std::filesystem::path& root) {
     std::ifstream(card.path() / "vendor") >> vendor;
     std::ifstream(card.path() / "class") >> kind;
     if (vendor == "0x10de" && kind.starts_with("0x03")) return Device::kCuda;
-    // AMD's Instinct cards, and not the graphics that its desktop processors have built in.
+    // AMD's Instinct cards.
     if (vendor == "0x1002" && (kind.starts_with("0x0380") || kind.starts_with("0x12")))
       return Device::kRocm;
   }

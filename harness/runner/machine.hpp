@@ -15,7 +15,9 @@ Machine describe_machine();
 double usable_memory_bytes();
 
 /// The kind of GPU that is in the machine under `root`, whether or not its driver works.
-std::optional<Device> installed_gpu(const std::filesystem::path& root = "/");
+/// `torch_kind` is what torch is built for.
+std::optional<Device> installed_gpu(std::optional<Device> torch_kind,
+                                    const std::filesystem::path& root = "/");
 
 /// The processor's instruction sets, which decide what code a compiler may generate.
 std::string cpu_features();

@@ -40,7 +40,7 @@ void Runner::measure_alone(Side& side, CardWatch& card, const fs::path& folder,
                            const std::string& run_id) {
   if (!side.is_wanted()) {
     // A baseline with no row has no memory to measure, but is judged like any other.
-    if (side.failure || side.choices.size() <= 1) return;
+    if (side.failure || !side.has_untold_choice()) return;
     Launch again(side, workers_);
     again.await_start();
     again.load();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -55,6 +56,10 @@ struct Side {
   std::vector<std::string> warnings;
 
   [[nodiscard]] bool is_wanted() const { return has_row && !failure; }
+  [[nodiscard]] bool has_untold_choice() const {
+    return std::ranges::any_of(choices,
+                               [](const auto& one) { return !one.second.can_be_judged(); });
+  }
   [[nodiscard]] const std::string& title() const {
     return name.empty() ? spec.series.backend : name;
   }

@@ -63,15 +63,18 @@ TEST_F(Devices, AGpuIsFoundWithNoDriverAndOtherGraphicsAreNone) {
   const auto with_card = [&](const char* vendor, const char* kind) {
     write("sys/bus/pci/devices/0000:17:00.0/vendor", vendor);
     write("sys/bus/pci/devices/0000:17:00.0/class", kind);
-    return installed_gpu(path(""));
+    return installed_gpu(Device::kCuda, path(""));
   };
-  EXPECT_EQ(installed_gpu(path("")), std::nullopt);
+  EXPECT_EQ(installed_gpu(Device::kCuda, path("")), std::nullopt);
   EXPECT_EQ(with_card("0x10de\n", "0x030200\n"), Device::kCuda);
   EXPECT_EQ(with_card("0x1002\n", "0x120000\n"), Device::kRocm);
   EXPECT_EQ(with_card("0x10de\n", "0x060400\n"), std::nullopt);
   EXPECT_EQ(with_card("0x1a03\n", "0x030000\n"), std::nullopt);
+  write("dev/kfd", "");
+  EXPECT_EQ(installed_gpu(Device::kCuda, path("")), std::nullopt);
+  EXPECT_EQ(installed_gpu(Device::kRocm, path("")), Device::kRocm);
   write("dev/nvidiactl", "");
-  EXPECT_EQ(installed_gpu(path("")), Device::kCuda);
+  EXPECT_EQ(installed_gpu(Device::kCuda, path("")), Device::kCuda);
 }
 
 TEST(OutOfMemory, IsKnownByItsWordsAndInAPackageByItsLog) {
