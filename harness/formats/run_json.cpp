@@ -4,18 +4,19 @@
 
 namespace torchgauge {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sampling, method, launches, stopped_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AwaitedShard, index, cases)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shards, count, plan, awaited)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AbOutcome, verdict, within_percent, confidence, a_series,
-                                   a_metrics, a_compile_cache, a_versions)
 // NOLINTBEGIN(misc-const-correctness): the WITH_DEFAULT macros declare a variable of their own.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sampling, method, launches, stopped_by, retaken)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AbOutcome, verdict, within_percent, confidence,
+                                                same_program, a_series, a_metrics, a_compile_cache,
+                                                a_versions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, name, cpu, cores, memory_bytes, os)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Accuracy, reference, self_check, positions, factor,
-                                                max_error, median_error, reference_max_error,
-                                                reference_median_error, rerouted_max_error,
-                                                rerouted_median_error, worst_row, worst_step,
-                                                top1_agreement, non_finite, whole_tensor_pass)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    Accuracy, reference, self_check, passed_by, follows_experts, positions, factor, max_error,
+    median_error, reference_max_error, reference_median_error, anchor_max_error,
+    anchor_median_error, max_limit, median_limit, rerouted_max_error, rerouted_median_error,
+    worst_row, worst_step, top1_agreement, non_finite, whole_tensor_pass)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Telemetry, address, driver, min_core_mhz,
                                                 max_core_mhz, min_memory_mhz, throttling,
                                                 other_processes)
@@ -57,6 +58,7 @@ void result_fields(auto& result, auto field) {
   field("status", result.status);
   field("message", result.message);
   field("verdict", result.verdict);
+  field("disturbed", result.disturbed);
   field("accuracy", result.accuracy);
   field("sampling", result.sampling);
   field("samples", result.samples);

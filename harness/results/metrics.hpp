@@ -80,6 +80,10 @@ inline constexpr Metric kUnexplained{"unexplained_bytes", "Unexplained", "bytes"
 inline constexpr Metric kGraphs{"graphs", "Graphs", "count", Better::kLower};
 inline constexpr Metric kGraphBreaks{"graph_breaks", "Breaks", "count", Better::kLower};
 inline constexpr Metric kRecompiles{"recompiles", "Recompiles", "count", Better::kLower};
+inline constexpr Metric kLogitError{"logit_error",  "Logit error", "RMSE",
+                                    Better::kLower, 0.5,           true};
+inline constexpr Metric kReferenceError{
+    "reference_logit_error", "Reference's logit error", "RMSE", Better::kLower, 0.5, true};
 
 // These two are only in what is imported from PyTorch's harness.
 inline constexpr Metric kCompression{"compression_ratio", "Memory saving", "x", Better::kHigher,
@@ -116,6 +120,8 @@ inline constexpr std::array kMetrics{kSpeedup,
                                      kGraphs,
                                      kGraphBreaks,
                                      kRecompiles,
+                                     kLogitError,
+                                     kReferenceError,
                                      kCompression,
                                      kInstructions};
 

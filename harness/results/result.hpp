@@ -35,6 +35,7 @@ struct Sampling {
   SamplingMethod method = SamplingMethod::kPaired;
   int launches = 0;
   StoppedBy stopped_by = StoppedBy::kTime;
+  int retaken = 0;  ///< Samples that were disturbed, and taken again.
 };
 
 enum class CompileCache : std::uint8_t { kHit, kMiss, kCold };
@@ -50,18 +51,31 @@ bool is_comparable(const Metric& metric, std::optional<CompileCache> cache, cons
 /// As in PyTorch's harness. A tenth of it is the error that any backend is allowed.
 inline constexpr double kDefaultTolerance = 1e-3;
 
+/// The first, and then the two looser ones that docs/accuracy.md gives.
+enum class AccuracyRule : std::uint8_t { kStrict, kShiftApart, kRerouting };
+constexpr std::array<std::string_view, 3> names_of(AccuracyRule) {
+  return {"strict", "shift_apart", "rerouting"};
+}
+
 /// Errors are each position's RMSE from the float64 logits, over the positions that are finite.
 struct Accuracy {
   std::string reference;
   bool self_check = false;
+  std::optional<AccuracyRule> passed_by;
+  bool follows_experts = false;  ///< The reference took the experts that the backend chose.
   std::int64_t positions = 0;
   double factor = 0;
   std::optional<double> max_error;
   std::optional<double> median_error;
   double reference_max_error = 0;
   double reference_median_error = 0;
-  /// For a model with experts: the same, with the larger of the two routings' errors at each
-  /// position.
+  /// What rounding alone does to this model.
+  std::optional<double> anchor_max_error;
+  std::optional<double> anchor_median_error;
+  std::optional<double> max_limit;  ///< By the strict rule.
+  std::optional<double> median_limit;
+  /// Where the backend's experts are not known: the reference's errors, with the larger of two
+  /// routings' at each position.
   std::optional<double> rerouted_max_error;
   std::optional<double> rerouted_median_error;
   std::int64_t worst_row = 0;
@@ -82,6 +96,7 @@ struct AbOutcome {
   AbVerdict verdict = AbVerdict::kInconclusive;
   std::optional<double> within_percent;  ///< The largest change that the interval allows.
   double confidence = kConfidence;       ///< Of the speedup's interval.
+  bool same_program = false;
   Series a_series;
   Metrics a_metrics;
   std::optional<CompileCache> a_compile_cache;
@@ -93,6 +108,7 @@ struct Result {
   Status status = Status::kPass;
   std::optional<std::string> message;  ///< The cause of any status but `pass`.
   std::optional<Verdict> verdict;
+  std::optional<std::string> disturbed;  ///< Why its times say nothing about the code.
   Metrics metrics;
   std::optional<Accuracy> accuracy;
   std::optional<Sampling> sampling;
