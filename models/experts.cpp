@@ -5,22 +5,11 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/searchsorted.h>
-#include <ATen/ops/where.h>
 
 #include <cmath>
-#include <limits>
 
 namespace torchgauge::models {
 namespace {
-
-/// Scores are near when they differ by this many roundings of a typical score.
-constexpr double kNearTieRoundings = 4;
-
-double rounding_of(at::ScalarType type) {
-  if (type == at::kBFloat16) return std::numeric_limits<at::BFloat16>::epsilon();
-  if (type == at::kHalf) return std::numeric_limits<at::Half>::epsilon();
-  return std::numeric_limits<float>::epsilon();
-}
 
 /// The rows are sorted by expert, and `ends` [experts] says where each expert's rows end.
 at::Tensor grouped_product(const at::Tensor& rows, const at::Tensor& weight,
@@ -42,20 +31,6 @@ at::Tensor grouped_product(const at::Tensor& rows, const at::Tensor& weight,
 }
 
 }  // namespace
-
-Routing route(const at::Tensor& scores, std::int64_t count, bool reroute_near_ties) {
-  const bool reroute = reroute_near_ties && count < scores.size(1);
-  auto [best, experts] = scores.topk(reroute ? count + 1 : count);
-  if (reroute) {
-    const at::Tensor margin = scores.to(at::kFloat).square().mean(1).sqrt() *
-                              (kNearTieRoundings * rounding_of(scores.scalar_type()));
-    const at::Tensor near = best.select(1, -2) - best.select(1, -1) <= margin;
-    experts.select(1, -2).copy_(at::where(near, experts.select(1, -1), experts.select(1, -2)));
-    experts = experts.slice(1, 0, count);
-    best = scores.gather(1, experts);
-  }
-  return {.experts = experts, .shares = best.softmax(1)};
-}
 
 ExpertLinear ExpertLinear::load(const Weights& weights, const std::string& name,
                                 std::int64_t experts, std::int64_t inputs, std::int64_t outputs) {

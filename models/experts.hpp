@@ -12,9 +12,13 @@ struct Routing {
   at::Tensor shares;
 };
 
-/// Picks the `count` best of scores [tokens, experts]. With `reroute_near_ties`, the last pick goes
-/// to the runner-up where the two are within rounding of one another.
-Routing route(const at::Tensor& scores, std::int64_t count, bool reroute_near_ties);
+/// Picks `count` of scores [tokens, experts], and gives their scores and their indices.
+using TopK =
+    std::function<std::tuple<at::Tensor, at::Tensor>(const at::Tensor& scores, std::int64_t count)>;
+
+inline std::tuple<at::Tensor, at::Tensor> top_k(const at::Tensor& scores, std::int64_t count) {
+  return scores.topk(count);
+}
 
 /// The same layer in every expert.
 struct ExpertLinear {

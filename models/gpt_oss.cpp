@@ -20,11 +20,12 @@ struct Mlp {
   Linear router;
   ExpertLinear gate_up_proj, down_proj;
   std::int64_t num_experts_per_tok = 0;
-  bool reroute_near_ties = false;
+  TopK choose;
 
   at::Tensor operator()(const at::Tensor& x) const {
     const at::Tensor rows = x.flatten(0, 1);
-    const Routing routing = route(router(rows), num_experts_per_tok, reroute_near_ties);
+    const auto [scores, experts] = choose(router(rows), num_experts_per_tok);
+    const Routing routing{.experts = experts, .shares = scores.softmax(1)};
     return mix_experts(rows, routing, gate_up_proj, clamped_swiglu, down_proj).view_as(x);
   }
 };
@@ -58,7 +59,7 @@ std::unique_ptr<Model> build_gpt_oss(Config& config, const Weights& weights, Pla
                    ExpertLinear::load(w / "experts", "gate_up_proj", experts, hidden, 2 * inner),
                .down_proj = ExpertLinear::load(w / "experts", "down_proj", experts, inner, hidden),
                .num_experts_per_tok = per_token,
-               .reroute_near_ties = placement.reroute_near_ties};
+               .choose = placement.choose_experts};
   };
   config.assume("swiglu_limit", kSwigluLimit);
   config.nested("quantization_config").assume("quant_method", "mxfp4");

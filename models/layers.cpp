@@ -7,8 +7,26 @@
 #include <ATen/ops/rms_norm.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace torchgauge::models {
+namespace {
+
+thread_local int kept_bits = 0;
+
+/// Veltkamp's splitting, which unlike a cast cannot overflow a narrow dtype's range.
+at::Tensor with_kept_bits(const at::Tensor& x) {
+  if (kept_bits == 0) return x;
+  const at::Tensor scaled =
+      x * (std::ldexp(1, std::numeric_limits<double>::digits - kept_bits) + 1);
+  return scaled - (scaled - x);
+}
+
+}  // namespace
+
+RoundingGuard::RoundingGuard(int bits) { kept_bits = bits; }
+RoundingGuard::~RoundingGuard() { kept_bits = 0; }
 
 Linear Linear::load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
                     bool with_bias) {
@@ -24,13 +42,14 @@ Linear Linear::outputs(std::int64_t first, std::int64_t count) const {
 at::Tensor Linear::operator()(const at::Tensor& x) const {
   if (x.scalar_type() == weight.scalar_type()) return at::linear(x, weight, bias);
   const std::int64_t rows = std::max<std::int64_t>(1, kPieceElements / weight.size(1));
+  const at::Tensor input = with_kept_bits(x);
   std::vector<at::Tensor> pieces;
   for (std::int64_t first = 0; first < weight.size(0); first += rows) {
     const Linear piece = outputs(first, rows);
-    pieces.push_back(at::linear(x, piece.weight.to(x.dtype()),
+    pieces.push_back(at::linear(input, piece.weight.to(x.dtype()),
                                 bias.defined() ? piece.bias.to(x.dtype()) : bias));
   }
-  return at::cat(pieces, -1);
+  return with_kept_bits(at::cat(pieces, -1));
 }
 
 at::Tensor soft_capped(const at::Tensor& x, std::optional<double> cap) {

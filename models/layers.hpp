@@ -14,6 +14,16 @@ namespace torchgauge::models {
 /// Bounds each float64 temporary to 128 MiB.
 inline constexpr std::int64_t kPieceElements = 1 << 24;
 
+/// While one lives, a `Linear` that widens its weights keeps only so many significant bits of its
+/// input and its output. With 0 it keeps all.
+class RoundingGuard {
+ public:
+  explicit RoundingGuard(int bits);
+  RoundingGuard(const RoundingGuard&) = delete;
+  RoundingGuard& operator=(const RoundingGuard&) = delete;
+  ~RoundingGuard();
+};
+
 struct Linear {
   at::Tensor weight;  ///< [outputs, inputs]
   at::Tensor bias;    ///< May be undefined.

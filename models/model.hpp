@@ -7,7 +7,7 @@
 #include "harness/protocol/messages.hpp"
 #include "models/attention.hpp"
 #include "models/config.hpp"
-#include "models/layers.hpp"
+#include "models/experts.hpp"
 
 namespace torchgauge::models {
 
@@ -15,8 +15,7 @@ namespace torchgauge::models {
 struct Placement {
   at::Device device = at::kCPU;
   at::ScalarType type = at::kFloat;
-  /// For the reference: take the runner-up wherever rounding could have chosen the experts.
-  bool reroute_near_ties = false;
+  TopK choose_experts = top_k;
 };
 
 /// A causal language model, or a decoder that also attends to encoded features.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/formats/cells.hpp"
+
 namespace torchgauge {
 
 std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only) {
@@ -10,6 +12,7 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
     const Check check = expectations.check(result);
     if (failures_only && !fails_gate(check.verdict)) continue;
     text += fmt::format("{:<16}  {}", name_of(check.verdict), label(result.series));
+    text += format_caveats(caveats_of(result));
     if (check.verdict != Verdict::kPass)
       text += fmt::format(": accuracy={}", name_of(result.status));
     if (check.expected && check.expected != result.status)

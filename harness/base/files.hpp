@@ -55,6 +55,9 @@ class MappedFile {
   ~MappedFile();
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] std::string_view text() const {
+    return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()};
+  }
   /// Returns once what was written is on disk.
   void flush() const;
 

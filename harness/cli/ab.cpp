@@ -67,6 +67,27 @@ void check_format(const RunFormat& format, std::span<const Rivals> pairs) {
   format.write(planned);
 }
 
+using Expand = std::function<std::vector<Rivals>(const Settings& a, const Settings& b)>;
+
+std::vector<std::string> idle_settings(const Settings& a, const Settings& b, const Expand& expand) {
+  std::vector<std::string> warnings;
+  const auto look_at = [&](std::string_view flag, const Settings& own, const Settings& other) {
+    const auto cases_with = [&](const Settings& side) {
+      std::vector<Case> cases;
+      for (const Rivals& pair : expand(side, side)) cases.push_back(pair.b);
+      return cases;
+    };
+    for (const std::string& key : idle_keys(own, other, cases_with)) {
+      warnings.push_back(fmt::format(
+          "{} {} acts on nothing: these cases do not use it, or the other side has the same", flag,
+          key));
+    }
+  };
+  look_at("--a-set", a, b);
+  look_at("--b-set", b, a);
+  return warnings;
+}
+
 int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   const RunFormat& format = find_run_format(flags.format);
   flags.identity.check();
@@ -75,9 +96,13 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   catch_interrupts();
   Progress progress;
   Runner runner({.program = invocation.program, .cold = flags.cold}, progress);
-  std::vector<Rivals> pairs = flags.cases.rivals(a_settings, b_settings, [&] {
-    return runner.bench(flags.a.python).hardware().best_device();
-  });
+  const Expand expand = [&](const Settings& a, const Settings& b) {
+    return flags.cases.rivals(
+        a, b, [&] { return runner.bench(flags.a.python).hardware().best_device(); });
+  };
+  std::vector<Rivals> pairs = expand(a_settings, b_settings);
+  const std::vector<std::string> warnings = idle_settings(a_settings, b_settings, expand);
+  for (const std::string& warning : warnings) progress.note("warning: " + warning);
   if (flags.a.python == flags.b.python) drop_equal_rivals(pairs);
   if (flags.dry_run) {
     for (const auto& [a, b] : pairs)
@@ -118,6 +143,7 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
       progress.subject(
           fmt::format("[{}/{}] {}", run.results.size() + 1, pairs.size(), label(b.series)));
       Result& result = run.results.emplace_back(runner.compare(a_bench, a, b_bench, b, confidence));
+      std::ranges::copy(warnings, std::back_inserter(result.warnings));
       result.command = invocation.command_line;
       if (result.ab) result.ab->a_versions = versions_of(a_bench);
     }

@@ -120,7 +120,7 @@ void check_setup(std::optional<DeviceChoice> wanted, Findings& findings) {
     check_torch(installation, findings);
 
     Workers workers(progress);
-    Hardware hardware(installation, workers);
+    Hardware hardware(installation, workers, progress);
     hardware.survey();
     workers.dismiss_spares();  // Or it might be taken for another process on a card.
     findings.topic("compilers");

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/results/result.hpp"
 
@@ -15,5 +16,8 @@ std::string format_quantity(const Metric& metric, double value);
 
 /// How many terminal cells UTF-8 text takes, at one for each code point.
 std::size_t display_width(std::string_view text);
+
+/// Such as " [disturbed, self-check]", or nothing.
+std::string format_caveats(const std::vector<std::string>& caveats);
 
 }  // namespace torchgauge

@@ -101,7 +101,9 @@ Column metric_column(const Metric& metric) {
 /// It comes last, where a word of any length leaves the other columns in line.
 Column status_column(bool with_verdicts) {
   return {.title = with_verdicts ? "status (verdict)" : "status", .cell = [](const Result& result) {
-            return word(result.status) + (result.verdict ? " (" + word(*result.verdict) + ")" : "");
+            return word(result.status) +
+                   (result.verdict ? " (" + word(*result.verdict) + ")" : "") +
+                   format_caveats(caveats_of(result));
           }};
 }
 
@@ -140,6 +142,7 @@ std::string ab_speedup(const Result& result) {
 std::string ab_verdict(const Result& result) {
   if (!result.ab || result.status != Status::kPass) return word(result.status);
   const AbVerdict verdict = result.ab->verdict;
+  if (result.disturbed) return word(verdict);
   if (verdict == AbVerdict::kFaster || verdict == AbVerdict::kSlower)
     return "B is " + word(verdict);
   return fmt::format("{} within ±{:.1f}%",
@@ -172,7 +175,9 @@ TableLayout lay_out_rivals(std::span<const Result> results, double confidence) {
   const std::string title = fmt::format("A / B [{:.4g}%]", 100 * confidence);
   layout.columns.push_back(
       {.title = title, .numeric = true, .width = title.size(), .cell = ab_speedup});
-  layout.columns.push_back({.title = "verdict", .cell = ab_verdict});
+  layout.columns.push_back({.title = "verdict", .cell = [](const Result& result) {
+                              return ab_verdict(result) + format_caveats(caveats_of(result));
+                            }});
   return layout;
 }
 

@@ -63,9 +63,11 @@ std::string format_google_benchmark(const Run& run) {
   for (const Result& result : run.results) {
     const Json entry = entry_for(result.series, family++);
     const std::string message =
-        fmt::format("{}: {}", name_of(result.status), result.message.value_or("not timed"));
+        fmt::format("{}: {}", name_of(result.status),
+                    result.message.value_or(result.disturbed ? "disturbed: " + *result.disturbed
+                                                             : "not timed"));
     if (const auto latency = result.metrics.get(kLatency);
-        latency && result.status == Status::kPass) {
+        latency && result.status == Status::kPass && !result.disturbed) {
       add_timed(result, latency->value, entry, entries);
     } else if (result.status == Status::kSkipped || result.status == Status::kPass) {
       entries.emplace_back(entry).update({{"skipped", true}, {"skip_message", message}});

@@ -44,6 +44,11 @@ void add_result(Element& suite, const Result& result) {
     set_attribute(property, "name", name);
     set_attribute(property, "value", fmt::format("{}", estimate.value));
   }
+  if (const std::vector<std::string> caveats = caveats_of(result); !caveats.empty()) {
+    Element& property = test.add("properties.property", "");
+    set_attribute(property, "name", "caveats");
+    set_attribute(property, "value", fmt::format("{}", fmt::join(caveats, ", ")));
+  }
   const std::string outcome(outcome_of(result));
   if (outcome.empty()) return;
   std::string message(name_of(result.status));

@@ -58,6 +58,11 @@ std::vector<Row> candidates(const Run& run, PytorchKind kind) {
       rows.push_back({.series = result.series, .result = &result});
   }
   for (const Series& series : run.missing) rows.push_back({.series = series});
+  // These files go into PyTorch's history and gates, and have no place to say that it was
+  // disturbed.
+  std::erase_if(rows, [&](const Row& row) {
+    return kind == PytorchKind::kPerformance && row.has_passed() && row.result->disturbed;
+  });
   // An imported row was either checked or timed.
   std::erase_if(rows, [&](const Row& row) {
     return row.series.weights == WeightsKind::kUnknown &&

@@ -152,6 +152,7 @@ void to_json(Json& out, const Result& result) {
   out = result.series;
   result_fields(result, writer(out));
   if (!result.verdict) out.erase("verdict");
+  out["caveats"] = caveats_of(result);
 }
 
 void from_json(const Json& in, Result& result) {

@@ -36,6 +36,8 @@ std::vector<std::string> run_notes(const Run& run) {
       notes.push_back(
           fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
     }
+    if (result.disturbed)
+      notes.push_back(fmt::format("{}: disturbed: {}", name, printable(*result.disturbed)));
     if (result.generated_text)
       notes.push_back(
           fmt::format("{}: generated {}", name, printable(dump_json(*result.generated_text))));

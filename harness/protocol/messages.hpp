@@ -153,8 +153,10 @@ struct Package {
   std::vector<WeightShape> weights;  ///< The last of the graph's inputs, in order.
   std::vector<CacheShape> cache;
   std::vector<Constant> constants;
-  std::vector<double> arena_bytes;  ///< What the program plans for itself.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Package, path, weights, cache, constants, arena_bytes)
+  std::vector<double> arena_bytes;         ///< What the program plans for itself.
+  std::optional<std::string> code_digest;  ///< Of what the compiler generated, with no paths.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Package, path, weights, cache, constants, arena_bytes,
+                                              code_digest)
 };
 
 struct Load {
@@ -236,7 +238,10 @@ struct TakeSample {
 struct Capture {
   static constexpr std::string_view kOperation = "capture";
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Capture, output)
+  /// Where a worker that knows them writes `experts` [batch, positions, picks]: every index that
+  /// the model's routers chose, one router after another.
+  std::optional<std::string> experts;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Capture, output, experts)
 
   using Reply = Evidence;
 };
@@ -284,8 +289,9 @@ struct Profile {
 };
 
 /// Scores a capture's prompts and the `tokens` that follow them with no cache, and writes
-/// `reference` (computed in the model's dtype) and `golden` (in float64) as safetensors. A model
-/// with experts adds `rerouted`.
+/// `reference` (computed in the model's dtype), `golden` (in float64) and `anchor` as safetensors.
+/// If it followed the `experts`, each has its `NAME_margins`. Else a model with experts adds
+/// `rerouted`.
 struct Score {
   static constexpr std::string_view kOperation = "score";
   ModelFiles model;
@@ -294,10 +300,13 @@ struct Score {
   Numerics numerics;
   std::optional<std::string> features;
   std::string capture;
-  std::vector<std::int64_t> tokens;  ///< Row after row. None in `forward`.
+  std::vector<std::int64_t> tokens;    ///< Row after row. None in `forward`.
+  std::optional<std::string> experts;  ///< As a capture wrote them.
+  /// The anchor is float64, with each linear layer's input and output rounded to so many bits.
+  int anchor_bits = 0;
   std::string output;
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, numerics, features, capture, tokens,
-                                 output)
+                                 experts, anchor_bits, output)
 
   struct Reply {
     Numerics numerics;  ///< As they stood afterwards.

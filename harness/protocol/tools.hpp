@@ -88,21 +88,24 @@ struct Compile {
   Graph graph;
   Json inductor_configs;
   bool offload_to_cpu = false;
+  bool returns_experts = false;  ///< After the logits, what each router chose.
   std::string output;
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Compile, target, model, device, threads, numerics, graph,
-                                 inductor_configs, offload_to_cpu, output)
+                                 inductor_configs, offload_to_cpu, returns_experts, output)
 
   struct Reply {
     std::vector<WeightShape> weights;
     std::vector<CacheShape> cache;
     std::vector<Constant> constants;
     std::vector<double> arena_bytes;
+    std::optional<std::string> code_digest;
     Json arguments;  ///< With `results`, for a manifest.
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
     NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, weights, cache, constants, arena_bytes,
-                                                arguments, results, compile_s, peak_device_bytes)
+                                                code_digest, arguments, results, compile_s,
+                                                peak_device_bytes)
   };
 };
 
@@ -177,8 +180,13 @@ struct Locate {
     std::optional<std::string> toolkit;  ///< The folder of that vendor's.
     /// Those of the vendor's packages, whose libraries torch would load from Python.
     std::vector<std::string> library_folders;
+    /// Where each top-level module is that this Python can import, its standard library aside.
+    std::map<std::string, std::vector<std::string>> modules;
+    /// Those that are no plain installs: start-up hooks, editable installs and `PYTHONPATH`.
+    std::vector<std::string> loose_modules;
+    std::vector<std::string> start_up_lines;  ///< The code in `.pth` files.
     NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, executable, folders, versions, gpu_kind, toolkit,
-                                   library_folders)
+                                   library_folders, modules, loose_modules, start_up_lines)
   };
 };
 

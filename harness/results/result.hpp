@@ -133,4 +133,7 @@ struct Result {
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
 };
 
+/// What every table says beside a result's status, so that nobody trusts it further than it goes.
+std::vector<std::string> caveats_of(const Result& result);
+
 }  // namespace torchgauge

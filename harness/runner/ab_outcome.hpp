@@ -10,6 +10,6 @@ AbVerdict verdict_of(const Estimate& speedup, double precision);
 
 /// The one row of two rivals.
 Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
-                 const Conditions& b_conditions);
+                 const Conditions& b_conditions, bool same_program);
 
 }  // namespace torchgauge

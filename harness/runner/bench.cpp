@@ -27,12 +27,13 @@ Bench::Bench(const std::optional<std::string>& python, bool cold, Workers& worke
       progress_(progress),
       installation_(progress, python),
       scratch_(cache_folder() / "scratch"),
-      hardware_(installation_, workers),
+      hardware_(installation_, workers, progress),
       sources_(installation_, workers, progress),
       eager_(installation_, workers, progress),
       placer_(installation_, workers, hardware_, sources_, eager_),
       library_(installation_, workers, eager_, progress),
-      packages_(installation_, progress, scratch_.path(), cold,
+      toolchains_(installation_),
+      packages_(installation_, toolchains_, progress, scratch_.path(), cold,
                 [this](const Case& spec) { return orders_of(spec); }) {
   for (const char* part : {"scratch", "weights", "packages", "workers"})
     TemporaryFolder::remove_abandoned(cache_folder() / part);
@@ -103,6 +104,9 @@ void Bench::equip(Side& side, std::span<const Case> upcoming, const fs::path& fo
   } else if (compiles == Compiles::kJustInTime) {
     side.load.compiler = name_of(spec.compile.compiler);
     side.load.inductor_configs = spec.own_options().inductor_settings();
+    // Inductor's own key holds torch's files, but no code that patches them as Python starts.
+    side.worker.environment["TORCH_COMPILE_CACHE_KEY_TAG"] =
+        digest(dump_json(toolchains_.of(spec.series.backend)));
     if (side.cold)
       side.worker.environment.merge(empty_caches(folder / digest(dump_json(spec.series))));
   }
@@ -146,9 +150,10 @@ void Bench::decode_text(Side& side) {
   });
 }
 
-void Bench::judge(std::span<Side> sides, const fs::path& folder) {
+void Bench::judge(std::span<Side> sides, const fs::path& folder, const Bench& trusted) {
   const Case& workload = sides.front().spec;
-  Referee referee(workers_, on_device_of(workload, installation_.worker_of(workload.reference())),
+  Referee referee(workers_,
+                  on_device_of(workload, trusted.installation_.worker_of(workload.reference())),
                   folder);
   for (Side& side : sides) {
     // A baseline with no row is judged only for a side that got as far.
@@ -156,19 +161,44 @@ void Bench::judge(std::span<Side> sides, const fs::path& folder) {
     side.step([&] {
       progress_.stage(fmt::format("checking the accuracy of {}", side.title()));
       side.judgement = referee.judge(side);
+      if (auto& accuracy = side.judgement.accuracy; accuracy && &trusted != this)
+        accuracy->self_check = false;
     });
   }
   for (Side& side : sides) decode_text(side);
+}
+
+Json Bench::program_of(const Side& side) {
+  const Case& spec = side.spec;
+  Series work = spec.series;
+  work.variant.clear();
+  work.options.clear();
+  Json program{{"work", work},
+               {"weights", {spec.source.location, spec.source.revision, spec.seed}},
+               {"device", spec.device_index},
+               {"input_ids", side.load.input_ids},
+               {"numerics", side.load.numerics},
+               {"cudagraphs", side.load.cudagraphs},
+               {"compiler", {side.load.compiler, side.load.inductor_configs}},
+               {"executables", spec.executables},
+               {"host", spec.kind().host == Host::kCpp ? toolchains_.libtorch()
+                                                       : toolchains_.of(work.backend)}};
+  for (const protocol::Package& package : side.load.packages)
+    program["packages"].push_back(package.code_digest.value_or(package.path));
+  return program;
 }
 
 void Bench::find_limits(std::span<const Side> sides, Conditions& conditions) {
   const Case& workload = sides.front().spec;
   if (!conditions.demand || std::ranges::none_of(sides, &Side::is_wanted)) return;
   // A card whose processes are not known may well have other tenants.
-  const bool shared = workload.series.device != Device::kCpu &&
-                      conditions.telemetry.value_or(Telemetry{}).other_processes != 0;
+  const bool doubtful = workload.series.device != Device::kCpu &&
+                        (conditions.telemetry.value_or(Telemetry{}).other_processes != 0 ||
+                         std::ranges::any_of(sides, [](const Side& side) {
+                           return side.disturbances.cause().has_value();
+                         }));
   attempt_or_warn("the device's limits could not be measured", conditions.warnings,
-                  [&] { conditions.limits = hardware_.limits(workload, cold_, shared); });
+                  [&] { conditions.limits = hardware_.limits(workload, cold_, doubtful); });
 }
 
 }  // namespace torchgauge

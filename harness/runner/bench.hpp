@@ -26,7 +26,10 @@ class Bench {
   /// It may also compile for the `upcoming` cases.
   void prepare(std::span<Side> sides, std::span<const Case> upcoming, const fs::path& folder,
                Conditions& conditions);
-  void judge(std::span<Side> sides, const fs::path& folder);
+  /// By the reference of the `trusted` environment.
+  void judge(std::span<Side> sides, const fs::path& folder, const Bench& trusted);
+  /// All that decides what a prepared side executes.
+  Json program_of(const Side& side);
   /// What the device can do.
   void find_limits(std::span<const Side> sides, Conditions& conditions);
 
@@ -51,6 +54,7 @@ class Bench {
   EagerSupport eager_;
   Placer placer_;
   ModelLibrary library_;
+  Toolchains toolchains_;
   PackageCache packages_;
 };
 

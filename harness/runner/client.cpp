@@ -56,6 +56,14 @@ std::optional<Json> Client::take(const std::string& text, CompileWatch* watch) {
   throw CaseFailure(status_of(line->error->kind), line->error->message, log);
 }
 
+Seconds Client::take_wait() {
+  constexpr Seconds kLongestTick{3};
+  const Seconds wait = std::exchange(uncharged_, {}).elapsed();
+  if (wait > kLongestTick) note_suspension();
+  const int now = count_suspensions();
+  return std::exchange(suspensions_, now) == now ? wait : std::min(wait, kTick);
+}
+
 std::optional<Json> Client::receive(TimeLimit& limit, CompileWatch* watch) {
   throw_if_interrupted();
   // Asked before reading, so that a child's last words are not missed.
@@ -63,7 +71,7 @@ std::optional<Json> Client::receive(TimeLimit& limit, CompileWatch* watch) {
   const std::optional<std::string> line =
       process_.read_line(watch != nullptr ? kWatchingTick : kTick);
   if (watch != nullptr) watch->look();
-  limit.used += std::exchange(uncharged_, {}).elapsed();
+  limit.used += take_wait();
   if (!line && exit) {
     throw_if_interrupted();  // Slurm signals the workers too, and that is no failure of theirs.
     throw death(*exit);

@@ -42,6 +42,7 @@ class Client {
   template <typename Request>
   Request::Reply await(TimeLimit& limit, CompileWatch* watch = nullptr) {
     uncharged_ = {};
+    suspensions_ = count_suspensions();
     while (true) {
       if (auto reply = poll<Request>(limit, watch)) return *std::move(reply);
     }
@@ -62,13 +63,16 @@ class Client {
   /// The result, if the line is one.
   std::optional<Json> take(const std::string& text, CompileWatch* watch);
   std::optional<Json> receive(TimeLimit& limit, CompileWatch* watch);
+  /// The wait since the last call, without any time for which the runner was suspended.
+  Seconds take_wait();
   [[nodiscard]] CaseFailure death(const Process::Exit& exit) const;
 
   std::optional<std::string> oom_kills_before_;
   Process process_;
   Progress& progress_;
-  Stopwatch uncharged_;  ///< The wait that no time limit has been told of yet.
-  std::string pending_;  ///< The operation that awaits its reply.
+  Stopwatch uncharged_;                    ///< The wait that no time limit has been told of yet.
+  int suspensions_ = count_suspensions();  ///< As that wait began.
+  std::string pending_;                    ///< The operation that awaits its reply.
 };
 
 }  // namespace torchgauge

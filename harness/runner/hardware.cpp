@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "harness/base/digest.hpp"
+#include "harness/runner/disturbance.hpp"
 #include "harness/runner/machine.hpp"
+#include "harness/runner/turns.hpp"
 
 namespace torchgauge {
 namespace {
@@ -77,7 +79,29 @@ double Hardware::capacity_bytes(DeviceChoice choice) {
   return choice.kind == Device::kCpu ? usable_memory_bytes() : gpu(choice).memory_bytes;
 }
 
-Limits Hardware::limits(const Case& spec, bool afresh, bool shared) {
+std::set<std::string> Hardware::gpus_of(const Case& spec) {
+  if (spec.series.device == Device::kCpu) return {};
+  return {gpu(spec.device()).address};
+}
+
+Limits Hardware::measure_limits(const Case& spec, const protocol::MeasureLimits& request) {
+  workers_.dismiss_spares();
+  const Turn turn(gpus_of(spec), spec.series.device == Device::kCpu ? Use::kTiming : Use::kWorking,
+                  progress_);
+  TimeLimit limit{.allowed = Seconds(300)};
+  const auto worker = workers_.take(on_device_of(spec, installation_.worker()));
+  worker->call(protocol::Hello{}, limit);
+  Disturbance disturbance;
+  for (int attempts = 0; attempts < 2; ++attempts) {
+    Limits limits;
+    disturbance =
+        disturbance_during(worker->process().id(), [&] { limits = worker->call(request, limit); });
+    if (disturbance.share <= spec.budget.max_disturbance_percent / 100) return limits;
+  }
+  throw Error("{}", disturbance.cause);
+}
+
+Limits Hardware::limits(const Case& spec, bool afresh, bool doubtful) {
   const Series& series = spec.series;
   const protocol::MeasureLimits request{.device = series.device,
                                         .threads = series.threads,
@@ -93,11 +117,9 @@ Limits Hardware::limits(const Case& spec, bool afresh, bool shared) {
   const fs::path file = cache_folder() / "limits" / (name + ".json");
   std::optional<Limits> limits = afresh ? std::nullopt : remembered_limits(file);
   if (!limits) {
-    workers_.dismiss_spares();
-    TimeLimit limit{.allowed = Seconds(300)};
-    limits = workers_.take(on_device_of(spec, installation_.worker()))->call(request, limit);
+    limits = measure_limits(spec, request);
     fs::create_directories(file.parent_path());
-    if (!shared) write_atomically(file, dump_json({{"key", key}, {"limits", *limits}}));
+    if (!doubtful) write_atomically(file, dump_json({{"key", key}, {"limits", *limits}}));
   }
   return measured_[name] = *limits;
 }

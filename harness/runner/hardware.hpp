@@ -9,8 +9,8 @@ namespace torchgauge {
 /// This machine's devices, as the worker sees them.
 class Hardware {
  public:
-  Hardware(const Installation& installation, Workers& workers)
-      : installation_(installation), workers_(workers) {}
+  Hardware(const Installation& installation, Workers& workers, Progress& progress)
+      : installation_(installation), workers_(workers), progress_(progress) {}
 
   /// Asked once. Throws an EnvironmentError if the worker does not start.
   const protocol::Hello::Reply& survey();
@@ -26,12 +26,19 @@ class Hardware {
   double capacity_bytes(DeviceChoice choice);
 
   /// Measured when first asked for, and then remembered for a day. With `afresh` nothing of
-  /// another run is used, and what is measured on a `shared` card is not kept for one.
-  Limits limits(const Case& spec, bool afresh, bool shared);
+  /// another run is used, and what is measured on a `doubtful` card is not kept for one. It is an
+  /// Error if other work disturbs the measurement.
+  Limits limits(const Case& spec, bool afresh, bool doubtful);
+
+  /// The case's GPU by its address, or none.
+  std::set<std::string> gpus_of(const Case& spec);
 
  private:
+  Limits measure_limits(const Case& spec, const protocol::MeasureLimits& request);
+
   const Installation& installation_;
   Workers& workers_;
+  Progress& progress_;
   std::optional<protocol::Hello::Reply> survey_;
   std::map<std::string, Limits> measured_;
 };

@@ -58,6 +58,7 @@ class Installation {
   [[nodiscard]] bool has(const std::string& module) const {
     return found_.folders.contains(module);
   }
+  [[nodiscard]] const protocol::Locate::Reply& python_code() const { return found_; }
   /// The folders whose code decides what model a config describes.
   [[nodiscard]] std::vector<fs::path> modeling_folders() const;
   /// The folders whose code decides what a backend's compile produces.

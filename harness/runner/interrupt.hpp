@@ -21,4 +21,9 @@ void catch_interrupts();
 
 void throw_if_interrupted();
 
+/// How often this process has been stopped and continued, as by Ctrl-Z and `fg`.
+int count_suspensions();
+/// For a stop that sends no signal, as when a container is paused.
+void note_suspension();
+
 }  // namespace torchgauge

@@ -120,12 +120,37 @@ void Launch::warm_up() {
   });
 }
 
-void Launch::sample(int launch, int round, int iterations, std::optional<int>& core) {
+void Launch::sample(int launch, int round, int iterations, std::optional<int>& core,
+                    const std::function<std::optional<std::string>()>& look_at_card) {
+  struct Attempt {
+    protocol::TakeSample::Reply reply;
+    Seconds waited{};
+    Disturbance disturbance;
+  };
+  const auto take = [&] {
+    Attempt taken;
+    const Seconds used = side_->limit.used;
+    taken.disturbance = disturbance_during(worker_->process().id(), [&] {
+      taken.reply = run(iterations, side_->voided_samples, core);
+    });
+    taken.waited = side_->limit.used - used;
+    if (const auto trouble = look_at_card()) taken.disturbance = {.share = 1, .cause = *trouble};
+    return taken;
+  };
   step([&] {
-    const Stopwatch waited;
-    const protocol::TakeSample::Reply reply = run(iterations, side_->voided_samples, core);
+    const Seconds used = side_->limit.used;
+    Attempt best = take();
+    int attempts = 1;
+    for (; !side_->is_short_of_time() && side_->disturbances.is_worth_retaking(
+                                             best.disturbance, attempts, side_->limit.used - used);
+         ++attempts) {
+      if (Attempt next = take(); next.disturbance.share < best.disturbance.share)
+        best = std::move(next);
+    }
+    side_->disturbances.keep(launch, best.disturbance, attempts);
+    const protocol::TakeSample::Reply& reply = best.reply;
     core = reply.core;
-    side_->waited += waited.elapsed();
+    side_->waited += best.waited;
     side_->sampled += Seconds(reply.latency_ms * iterations / 1000);
     side_->samples.push_back({.launch = launch,
                               .round = round,
@@ -147,9 +172,8 @@ void Launch::check_clock() {
   });
 }
 
-TokenChoice& Launch::request_capture(const fs::path& output) {
-  const protocol::Evidence evidence =
-      worker_->call(protocol::Capture{.output = output}, side_->limit);
+TokenChoice& Launch::request_capture(const protocol::Capture& request) {
+  const protocol::Evidence evidence = worker_->call(request, side_->limit);
   check_evidence(evidence, 1, *side_);
   if (evidence.compilations > 0)
     throw Error("the run to be checked compiled code of its own, which is not what was timed");
@@ -160,7 +184,8 @@ void Launch::capture() {
   step([&] {
     // Sampling may have started over.
     for (auto& [digest, choice] : side_->choices) choice.capture.reset();
-    request_capture(side_->capture).capture = side_->capture;
+    fs::remove(side_->experts);
+    request_capture({.output = side_->capture, .experts = side_->experts}).capture = side_->capture;
   });
 }
 
@@ -169,7 +194,7 @@ void Launch::capture_untold_choices(const fs::path& folder) {
   step([&] {
     for (int i = 0; i < kMaxCaptures && side_->has_untold_choice(); ++i) {
       const fs::path output = folder / fmt::format("{}-{}", i, side_->capture.filename().string());
-      TokenChoice& choice = request_capture(output);
+      TokenChoice& choice = request_capture({.output = output});
       if (choice.can_be_judged()) {
         fs::remove(output);
       } else {

@@ -20,8 +20,10 @@ class Launch {
   /// In place of `load`: notes what the worker holds before it, after it, and in the first run.
   void load_for_ledger();
   void warm_up();
-  /// Starts on `core`, and sets it to where the sample ended.
-  void sample(int launch, int round, int iterations, std::optional<int>& core);
+  /// Starts on `core`, and sets it to where the sample ended. One that is disturbed is taken again.
+  /// `look_at_card` says what is disturbing the GPU, if anything is.
+  void sample(int launch, int round, int iterations, std::optional<int>& core,
+              const std::function<std::optional<std::string>()>& look_at_card);
   /// Over all samples so far, since the machine may stall during any one.
   void check_clock();
   void capture();
@@ -46,7 +48,7 @@ class Launch {
                                   std::optional<int> core = std::nullopt,
                                   CompileWatch* watch = nullptr);
   protocol::Load::Reply request_load();
-  TokenChoice& request_capture(const fs::path& output);
+  TokenChoice& request_capture(const protocol::Capture& request);
   /// The run that compiles, for a backend that does so as it runs.
   double first_run();
 

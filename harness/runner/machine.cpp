@@ -42,18 +42,28 @@ Machine describe_machine() {
   return machine;
 }
 
-double usable_memory_bytes() {
-  auto bytes = static_cast<double>(describe_machine().memory_bytes);
+std::vector<fs::path> control_groups(const std::string& controller) {
+  std::vector<fs::path> folders;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     // The controllers are named only in the first version of cgroups.
     const std::vector<std::string> parts = split(line, ':');
-    if (parts.size() != 3 || (!parts[1].empty() && parts[1] != "memory")) continue;
+    if (parts.size() != 3 ||
+        (!parts[1].empty() && std::ranges::count(split(parts[1], ','), controller) == 0))
+      continue;
     for (fs::path group = fs::path(parts[2]).relative_path();; group = group.parent_path()) {
-      std::ifstream file(fs::path("/sys/fs/cgroup") / parts[1] / group /
-                         (parts[1].empty() ? "memory.max" : "memory.limit_in_bytes"));
-      if (double limit = 0; file >> limit) bytes = std::min(bytes, limit);
+      folders.push_back(fs::path("/sys/fs/cgroup") / parts[1] / group);
       if (group.empty()) break;
+    }
+  }
+  return folders;
+}
+
+double usable_memory_bytes() {
+  auto bytes = static_cast<double>(describe_machine().memory_bytes);
+  for (const fs::path& group : control_groups("memory")) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      if (double limit = 0; std::ifstream(group / name) >> limit) bytes = std::min(bytes, limit);
     }
   }
   return bytes;

@@ -11,6 +11,9 @@ namespace torchgauge {
 /// This machine. Its name is made from hardware facts, because CI host names change every night.
 Machine describe_machine();
 
+/// The folders of this process's control groups for a controller, and of those above them.
+std::vector<std::filesystem::path> control_groups(const std::string& controller);
+
 /// The host's memory, or a container's or a job's limit where that is lower.
 double usable_memory_bytes();
 

@@ -120,7 +120,13 @@ Result own_result(const Side& side, const Conditions& conditions) {
   }
   if (side.failure) return result;
   result.accuracy = side.judgement.accuracy;
+  if (result.accuracy) {
+    result.metrics.set(kLogitError, result.accuracy->median_error);
+    result.metrics.set(kReferenceError, result.accuracy->reference_median_error);
+  }
+  result.disturbed = side.disturbances.cause();
   result.sampling = conditions.sampling;
+  result.sampling->retaken = side.disturbances.retaken();
   result.samples = side.samples;
   result.generated_text = side.text;
   result.trace = side.trace;
@@ -141,6 +147,8 @@ Estimate add_speedup(const Side& side, const Side& base, const Sampling& samplin
   const Estimate speedup =
       as_stopped(speedup_of(side.samples, base.samples, side.confidence), side, sampling);
   result.baseline_samples = base.samples;
+  if (const auto cause = base.disturbances.cause(); cause && !result.disturbed)
+    result.disturbed = fmt::format("in {}, {}", base.title(), *cause);
   result.metrics.set(kSpeedup, speedup);
   if (sampling.method == SamplingMethod::kWholeLaunches) {
     result.warnings.emplace_back(

@@ -31,7 +31,8 @@ std::optional<CompileCost> PackageBuild::poll(TimeLimit& limit) {
                  .weights = compiled->reply.weights,
                  .cache = compiled->reply.cache,
                  .constants = compiled->reply.constants,
-                 .arena_bytes = compiled->reply.arena_bytes});
+                 .arena_bytes = compiled->reply.arena_bytes,
+                 .code_digest = compiled->reply.code_digest});
   return compiled->cost;
 }
 

@@ -1,32 +1,15 @@
 #include "harness/runner/packages.hpp"
 
-#include <unistd.h>
-
 #include <list>
-#include <set>
 
 #include "harness/base/digest.hpp"
-#include "harness/runner/fingerprint.hpp"
+#include "harness/runner/compile_variables.hpp"
 #include "harness/runner/machine.hpp"
 #include "harness/runner/model_library.hpp"
 #include "harness/runner/stored_packages.hpp"
 
 namespace torchgauge {
 namespace {
-
-std::set<std::string> compiler_settings() {
-  std::set<std::string> settings;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    for (const std::string_view prefix :
-         {"TORCHINDUCTOR_", "AOT_INDUCTOR_", "AOTINDUCTOR_", "TRITON_", "XLA_FLAGS=",
-          "ATEN_CPU_CAPABILITY=", "TORCH_CUDA_ARCH_LIST=", "PYTORCH_ROCM_ARCH=", "CXX="}) {
-      if (text.starts_with(prefix) && text.find("_CACHE_DIR=") == std::string_view::npos)
-        settings.emplace(text);
-    }
-  }
-  return settings;
-}
 
 std::size_t compiles_at_once() {
   constexpr double kMost = 4;
@@ -37,38 +20,23 @@ std::size_t compiles_at_once() {
 
 }  // namespace
 
-PackageCache::PackageCache(const Installation& installation, Progress& progress, fs::path scratch,
-                           bool cold, OrdersOf orders_of)
+PackageCache::PackageCache(const Installation& installation, Toolchains& toolchains,
+                           Progress& progress, fs::path scratch, bool cold, OrdersOf orders_of)
     : installation_(installation),
+      toolchains_(toolchains),
       progress_(progress),
       scratch_(std::move(scratch)),
       cold_(cold),
       orders_of_(std::move(orders_of)) {}
 
-const Json& PackageCache::toolchain(const std::string& backend) {
-  Json& known = toolchains_[backend];
-  if (known.is_null()) {
-    Json code;
-    for (const fs::path& folder : installation_.compiler_folders(backend)) {
-      code[folder.filename().string()] =
-          folder_fingerprint(folder, cache_folder() / "fingerprints");
-    }
-    known = {{"code", code},
-             {"compiler", installation_.versions().at("compiler")},
-             {"cpu", describe_machine().cpu},
-             {"cpu_features", digest(cpu_features())},
-             {"settings", compiler_settings()}};
-  }
-  return known;
-}
-
 std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol::ModelFiles& model,
                                                bool hears) {
   std::vector<PackageOrder> orders;
-  for (const auto& [name, request] : graph_jobs(spec, model, hears)) {
+  for (auto& [name, request] : graph_jobs(spec, model, hears)) {
+    request.returns_experts = request.target == protocol::Target::kAoti;
     Json key{{"request", request},
              {"device", spec.series.device_name},
-             {"toolchain", toolchain(spec.series.backend)}};
+             {"toolchain", toolchains_.of(spec.series.backend)}};
     key["request"]["model"] = key_of(request.model);
     // Or the two modes would share an encoder, and one would lose its compile time.
     if (cold_) key["mode"] = spec.series.mode;
@@ -83,13 +51,13 @@ std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol:
 
 /// Not if the compile is being measured, or holds the weights, or may time kernels to choose among.
 bool PackageCache::may_share_the_machine(const Case& spec) const {
-  const auto tunes = [](const std::string& setting) {
-    return setting.find("AUTOTUNE") != std::string::npos;
+  const auto tunes = [](const auto& variable) {
+    return variable.first.find("AUTOTUNE") != std::string::npos;
   };
   return !cold_ && !spec.skip_reason && spec.kind().compiles == Compiles::kAheadOfTime &&
          spec.series.device == Device::kCpu && !compiles_with_weights(spec) &&
          spec.own_options().inductor_settings().empty() &&
-         std::ranges::none_of(compiler_settings(), tunes);
+         std::ranges::none_of(compile_variables(), tunes);
 }
 
 std::vector<PackageOrder> PackageCache::companions_of(const PackageOrder& order,

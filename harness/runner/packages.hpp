@@ -6,6 +6,7 @@
 
 #include "harness/results/result.hpp"
 #include "harness/runner/package_build.hpp"
+#include "harness/runner/toolchains.hpp"
 
 namespace torchgauge {
 
@@ -23,8 +24,8 @@ class PackageCache {
   using OrdersOf = std::function<std::vector<PackageOrder>(const Case&)>;
 
   /// A cold cache starts empty in `scratch`, and so does Inductor's own for each compile.
-  PackageCache(const Installation& installation, Progress& progress, fs::path scratch, bool cold,
-               OrdersOf orders_of);
+  PackageCache(const Installation& installation, Toolchains& toolchains, Progress& progress,
+               fs::path scratch, bool cold, OrdersOf orders_of);
 
   /// `hears` is for a model with an encoder.
   std::vector<PackageOrder> orders(const Case& spec, const protocol::ModelFiles& model, bool hears);
@@ -39,8 +40,6 @@ class PackageCache {
     Seconds used;
   };
 
-  /// The part of every key that describes the compiler. It is worked out on first use.
-  const Json& toolchain(const std::string& backend);
   [[nodiscard]] bool may_share_the_machine(const Case& spec) const;
   std::vector<PackageOrder> companions_of(const PackageOrder& order,
                                           std::span<const Case> upcoming);
@@ -51,11 +50,11 @@ class PackageCache {
                                      std::span<const Case> upcoming, TimeLimit& limit);
 
   const Installation& installation_;
+  Toolchains& toolchains_;
   Progress& progress_;
   fs::path scratch_;
   bool cold_;
   OrdersOf orders_of_;
-  std::map<std::string, Json> toolchains_;
   /// By entry, each that was started early. One with no bill has failed, or has been paid for.
   std::map<fs::path, std::optional<Bill>> early_;
 };

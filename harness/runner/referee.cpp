@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/accuracy/choices.hpp"
+#include "harness/base/digest.hpp"
 #include "harness/runner/evidence.hpp"
 
 namespace torchgauge {
@@ -61,20 +63,45 @@ LogitSets reference_logits(const Safetensors& scores, const Side& side) {
   const std::vector<std::int64_t> shape = logits_shape(side);
   LogitSets logits{.reference = numbers<float>(scores, "reference", shape),
                    .golden = numbers<double>(scores, "golden", shape),
+                   .anchor = numbers<float>(scores, "anchor", shape),
                    .steps = static_cast<std::size_t>(shape[1]),
                    .vocabulary = static_cast<std::size_t>(shape[2]),
                    .dtype = side.spec.series.dtype,
+                   .tf32 = side.spec.numerics.tf32,
                    .tolerance = side.spec.tolerance};
   if (scores.tensors().contains("rerouted"))
     logits.rerouted = numbers<float>(scores, "rerouted", shape);
   return logits;
 }
 
+void check_experts(const Safetensors& file, const Series& series) {
+  const std::vector<std::int64_t>& shape = file.at("experts").layout.shape;
+  const std::int64_t positions =
+      series.mode == Mode::kForward ? series.prompt_tokens : series.cache_capacity();
+  numbers<std::int64_t>(
+      file, "experts",
+      {series.batch_size, positions, shape.size() == 3 ? std::max<std::int64_t>(shape[2], 1) : 1});
+}
+
+/// Null if the reference did not follow the backend's experts.
+std::optional<RouterMargins> margins_of(const Safetensors& scores) {
+  if (!scores.tensors().contains("golden_margins")) return std::nullopt;
+  const std::vector<std::int64_t>& shape = scores.at("golden_margins").layout.shape;
+  return RouterMargins{.reference = numbers<float>(scores, "reference_margins", shape),
+                       .golden = numbers<float>(scores, "golden_margins", shape),
+                       .anchor = numbers<float>(scores, "anchor_margins", shape),
+                       .positions = static_cast<std::size_t>(shape.at(1)),
+                       .picks = static_cast<std::size_t>(shape.at(2))};
+}
+
 }  // namespace
 
-Safetensors Referee::score(Side& side, const std::vector<std::int64_t>& generated) {
-  if (scored_tokens_ == generated) return Safetensors::open(scores_);
-  scored_tokens_.reset();
+Safetensors Referee::score(Side& side, const std::vector<std::int64_t>& generated,
+                           const std::optional<fs::path>& experts) {
+  const std::pair choices(generated,
+                          experts ? digest(Safetensors::open(*experts).at("experts").bytes) : "");
+  if (scored_ == choices) return Safetensors::open(scores_);
+  scored_.reset();
   const protocol::Score request{.model = side.load.model,
                                 .device = side.load.device,
                                 .threads = side.load.threads,
@@ -82,6 +109,8 @@ Safetensors Referee::score(Side& side, const std::vector<std::int64_t>& generate
                                 .features = side.load.features,
                                 .capture = side.capture,
                                 .tokens = generated,
+                                .experts = experts,
+                                .anchor_bits = anchor_bits(side.spec.series.dtype),
                                 .output = scores_};
   const auto failure = attempt([&] {
     check_numerics(workers_.take(reference_)->call(request, side.limit).numerics, request.numerics);
@@ -95,11 +124,12 @@ Safetensors Referee::score(Side& side, const std::vector<std::int64_t>& generate
                       fmt::format("the reference could not score the tokens: {}", failure->what()),
                       failure->log());
   }
-  scored_tokens_ = generated;
+  scored_ = choices;
   return Safetensors::open(scores_);
 }
 
 Judgement Referee::judge_capture(Side& side, const fs::path& file,
+                                 const std::optional<fs::path>& experts,
                                  std::vector<std::int64_t>& generated) {
   const Series& series = side.spec.series;
   const std::vector<std::int64_t> shape = logits_shape(side);
@@ -114,15 +144,25 @@ Judgement Referee::judge_capture(Side& side, const fs::path& file,
     throw Error("{} wrote \"tokens\", which forward mode does not have", series.backend);
   }
 
-  const Safetensors scores = score(side, generated);
+  if (experts) check_experts(Safetensors::open(*experts), series);
+  const Safetensors scores = score(side, generated, experts);
   LogitSets logits = reference_logits(scores, side);
   logits.backend = own_logits;
-  return judge_logits(logits);
+  Judgement judgement = judge_logits(logits);
+  const std::optional<RouterMargins> margins = margins_of(scores);
+  if (!margins || !judgement.accuracy) return judgement;
+  judgement.accuracy->follows_experts = true;
+  if (const auto fault = find_unlikely_expert(*margins, logits); fault && !judgement.message) {
+    judgement.status = Status::kFailAccuracy;
+    judgement.message = fault;
+    judgement.accuracy->passed_by.reset();
+  }
+  return judgement;
 }
 
 std::optional<std::string> Referee::find_fault(Side& side, const TokenChoice& choice) {
   if (std::vector<std::int64_t> generated; choice.capture)
-    return judge_capture(side, *choice.capture, generated).message;
+    return judge_capture(side, *choice.capture, std::nullopt, generated).message;
   const std::vector<std::int64_t> shape = logits_shape(side);
   const auto is_token = [&](std::int64_t token) { return token >= 0 && token < shape[2]; };
   if (std::ssize(choice.tokens) != shape[0] * shape[1] ||
@@ -130,13 +170,17 @@ std::optional<std::string> Referee::find_fault(Side& side, const TokenChoice& ch
     return "one choice did not come again, and the worker's evidence has no valid \"tokens\" for "
            "it";
   const bool generates = side.spec.series.mode == Mode::kGenerate;
-  const Safetensors scores = score(side, generates ? choice.tokens : std::vector<std::int64_t>());
+  const Safetensors scores =
+      score(side, generates ? choice.tokens : std::vector<std::int64_t>(), std::nullopt);
   return find_unlikely_token(choice.tokens, reference_logits(scores, side));
 }
 
 Judgement Referee::judge(Side& side) {
   const Series& series = side.spec.series;
-  Judgement judgement = judge_capture(side, side.capture, side.tokens);
+  Judgement judgement = judge_capture(
+      side, side.capture, fs::exists(side.experts) ? std::optional(side.experts) : std::nullopt,
+      side.tokens);
+  if (judgement.warning) side.warnings.push_back(*judgement.warning);
   if (side.choices.size() > 1 && judgement.status != Status::kReferenceFail) {
     std::optional<std::string> fault = judgement.message;
     for (const auto& [digest, choice] : side.choices) {

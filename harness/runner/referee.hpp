@@ -19,17 +19,20 @@ class Referee {
   Judgement judge(Side& side);
 
  private:
-  /// The reference's logits for the prompts and these `generated` tokens.
-  Safetensors score(Side& side, const std::vector<std::int64_t>& generated);
-  Judgement judge_capture(Side& side, const fs::path& file, std::vector<std::int64_t>& generated);
+  /// The reference's logits for the prompts and these `generated` tokens, by way of these
+  /// `experts`.
+  Safetensors score(Side& side, const std::vector<std::int64_t>& generated,
+                    const std::optional<fs::path>& experts);
+  Judgement judge_capture(Side& side, const fs::path& file, const std::optional<fs::path>& experts,
+                          std::vector<std::int64_t>& generated);
   /// What is wrong with a choice other than the captured one, if anything.
   std::optional<std::string> find_fault(Side& side, const TokenChoice& choice);
 
   Workers& workers_;
   Command reference_;
   fs::path scores_;
-  /// Sides that chose the same tokens share one scoring.
-  std::optional<std::vector<std::int64_t>> scored_tokens_;
+  /// Sides that chose the same tokens and experts share one scoring.
+  std::optional<std::pair<std::vector<std::int64_t>, std::string>> scored_;
 };
 
 }  // namespace torchgauge

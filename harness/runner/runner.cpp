@@ -61,19 +61,41 @@ void Runner::measure_alone(Side& side, CardWatch& card, const fs::path& folder,
   alone.profile(*options_.profiles / (file_stem(side.spec.series, run_id) + ".trace.json"));
 }
 
-void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
+Turn Runner::take_turn(std::span<Workload> workloads, Use use) {
+  std::set<std::string> gpus;
+  Use cores = Use::kWorking;
+  for (const Workload& workload : workloads) {
+    const Case& spec = workload.sides.front().spec;
+    gpus.merge(workload.bench->hardware().gpus_of(spec));
+    if (spec.series.device == Device::kCpu) cores = use;
+  }
+  return {gpus, cores, progress_};
+}
+
+void Runner::prepare(std::span<Side> sides, std::span<Workload> workloads,
                      const std::string& run_id) {
-  CardWatch card;
-  CardWatch unwatched;  // NOLINT(misc-const-correctness): it is bound to a plain reference.
-  std::optional<DeviceChoice> watched;
+  // A cold compile is timed.
+  const Turn turn = take_turn(workloads, options_.cold ? Use::kTiming : Use::kWorking);
   for (Workload& workload : workloads) {
     const fs::path& folder = workload.files.path();
     for (Side& side : workload.sides) {
+      const std::string stem = file_stem(side.spec.series, run_id);
       side.capture = (side.has_row ? options_.save_outputs.value_or(folder) : folder) /
-                     (file_stem(side.spec.series, run_id) + ".safetensors");
+                     (stem + ".safetensors");
+      side.experts = folder / (stem + ".experts.safetensors");
     }
     end_rivals_together(sides);
     workload.bench->prepare(workload.sides, workload.upcoming, folder, workload.conditions);
+  }
+}
+
+void Runner::take_times(std::span<Side> sides, std::span<Workload> workloads,
+                        const std::string& run_id) {
+  const Turn turn = take_turn(workloads, Use::kTiming);
+  CardWatch card;
+  CardWatch unwatched;  // NOLINT(misc-const-correctness): it is bound to a plain reference.
+  std::optional<DeviceChoice> watched;
+  for (const Workload& workload : workloads) {
     const DeviceChoice device = workload.sides.front().spec.device();
     if (device.kind == Device::kCpu || std::ranges::none_of(workload.sides, &Side::is_wanted))
       continue;
@@ -91,8 +113,19 @@ void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
     std::ranges::copy(own_card.warnings(), std::back_inserter(workload.conditions.warnings));
     for (Side& side : workload.sides) measure_alone(side, own_card, workload.files.path(), run_id);
   }
-  for (const Workload& workload : workloads)
-    workload.bench->judge(workload.sides, workload.files.path());
+}
+
+void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
+                     const std::string& run_id) {
+  end_rivals_together(sides);
+  if (std::ranges::none_of(sides, &Side::is_wanted)) return;
+  prepare(sides, workloads, run_id);
+  take_times(sides, workloads, run_id);
+  for (const Workload& workload : workloads) {
+    const Turn turn = take_turn(workloads, Use::kWorking);
+    // In `ab` that is A's, so a kernel that B breaks for its reference too is still caught.
+    workload.bench->judge(workload.sides, workload.files.path(), *workloads.front().bench);
+  }
   for (Workload& workload : workloads)
     workload.bench->find_limits(workload.sides, workload.conditions);
 }
@@ -142,13 +175,18 @@ Result Runner::compare(Bench& a_bench, const Case& a, Bench& b_bench, const Case
   throw_if_interrupted();
   std::vector<Side> sides = make_rivals(a, b, confidence);
   std::array<Conditions, 2> conditions;
+  bool same_program = false;
   attempt_for_all(sides, [&] {
     std::array workloads{Workload{.bench = &a_bench, .sides = std::span(sides).first(1)},
                          Workload{.bench = &b_bench, .sides = std::span(sides).last(1)}};
     measure(sides, workloads, /*run_id=*/"");
     conditions = {workloads.front().conditions, workloads.back().conditions};
+    same_program =
+        std::ranges::none_of(sides, [](const Side& side) { return side.samples.empty(); }) &&
+        a_bench.program_of(sides.front()) == b_bench.program_of(sides.back());
   });
-  Result result = ab_result(sides.front(), conditions.front(), sides.back(), conditions.back());
+  Result result =
+      ab_result(sides.front(), conditions.front(), sides.back(), conditions.back(), same_program);
   result.revision = b_bench.sources().revision(b);
   return result;
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "harness/runner/bench.hpp"
+#include "harness/runner/turns.hpp"
 #include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge {
@@ -42,6 +43,9 @@ class Runner {
     Conditions conditions;
   };
 
+  Turn take_turn(std::span<Workload> workloads, Use use);
+  void prepare(std::span<Side> sides, std::span<Workload> workloads, const std::string& run_id);
+  void take_times(std::span<Side> sides, std::span<Workload> workloads, const std::string& run_id);
   void measure_alone(Side& side, CardWatch& card, const fs::path& folder,
                      const std::string& run_id);
   /// `sides` are those of all the workloads.

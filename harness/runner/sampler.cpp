@@ -67,11 +67,8 @@ class Sampler {
   [[nodiscard]] const SamplingBudget& budget() const { return sides_.front().spec.budget; }
 
   [[nodiscard]] bool out_of_time() const {
-    // Samples that are not required must not bring a healthy case to its time-out.
     return elapsed_.elapsed() >= budget().max_time ||
-           std::ranges::any_of(alive(), [](const Side* side) {
-             return side->limit.used > side->limit.allowed / 3;
-           });
+           std::ranges::any_of(alive(), &Side::is_short_of_time);
   }
 
   /// The speedups, or with no pair of sides, the latencies.
@@ -111,15 +108,33 @@ class Sampler {
     std::optional<int> core;
     for (int round = 0; round < rounds_; ++round) {
       for (Launch& launch : launches) {
-        launch.sample(number, round, iterations_, core);
+        launch.sample(number, round, iterations_, core,
+                      [&] { return card_.look(std::ranges::count_if(launches, is_alive)); });
         if (!is_alive(launch)) continue;
-        card_.look(std::ranges::count_if(launches, is_alive));
         progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1,
                                      round + 1, rounds_, launch.side().title(),
                                      launch.side().samples.back().latency_ms));
       }
       std::ranges::reverse(launches);
     }
+  }
+
+  /// Some cards tell of their throttling only over a longer time than a sample's.
+  void take_unthrottled_rounds(std::vector<Launch>& launches, int number) {
+    const auto take = [&] { return card_.during([&] { take_rounds(launches, number); }); };
+    std::optional<std::string> trouble = take();
+    if (trouble && launches.front().side().disturbances.is_worth_retaking({.share = 1}, 1, {}) &&
+        !out_of_patience_) {
+      for (const Launch& launch : launches) {
+        std::erase_if(launch.side().samples,
+                      [&](const Sample& one) { return one.launch == number; });
+        launch.side().disturbances.retake(number);
+      }
+      trouble = take();
+    }
+    out_of_patience_ = trouble.has_value();
+    if (!trouble) return;
+    for (const Launch& launch : launches) launch.side().disturbances.spoil(number, *trouble);
   }
 
   void launch(const std::vector<Side*>& order, int number) {
@@ -134,7 +149,7 @@ class Sampler {
     }
     size_samples(launches);
 
-    card_.during([&] { take_rounds(launches, number); });
+    take_unthrottled_rounds(launches, number);
     for (Launch& launch : launches) launch.check_clock();
     if (number > 0) return;
     for (Launch& launch : launches) launch.capture();
@@ -158,6 +173,7 @@ class Sampler {
   Stopwatch elapsed_;
   int iterations_ = 0;
   int rounds_ = 0;
+  bool out_of_patience_ = false;  ///< The last launch was throttled to the end.
 };
 
 }  // namespace
@@ -173,6 +189,7 @@ Sampling sample_sides(std::span<Side> sides, Workers& workers, CardWatch& card,
   for (Side* side : entrants) {
     if (Sampler::found_no_room(side)) side->failure.reset();
     side->samples.clear();
+    side->disturbances.start_over();
     side->load_s.clear();
   }
   return Sampler(sides, workers, card, progress, /*side_by_side=*/false).run().value_or(Sampling{});

@@ -2,12 +2,22 @@
 
 #include <algorithm>
 
+#include "harness/runner/machine.hpp"
+
 namespace torchgauge {
 
 namespace {
 
 Side side_of(const Case& spec) {
-  Side side{.spec = spec, .limit = {.allowed = spec.timeout}};
+  Side side{.spec = spec,
+            .limit = {.allowed = spec.timeout},
+            .disturbances = DisturbanceLog(spec.budget.max_disturbance_percent / 100)};
+  if (const std::int64_t cores = describe_machine().cores;
+      spec.series.device == Device::kCpu && spec.series.threads > cores) {
+    side.disturbances.spoil_all(
+        fmt::format("its {} threads had {} core{}; use --threads {} or fewer", spec.series.threads,
+                    cores, cores == 1 ? "" : "s", cores));
+  }
   if (spec.skip_reason) {
     side.failure = CaseFailure(Status::kSkipped, *spec.skip_reason);
   } else if (spec.eager_obstacle && spec.series.backend == kEager) {

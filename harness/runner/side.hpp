@@ -8,6 +8,7 @@
 #include "harness/accuracy/logits.hpp"
 #include "harness/planning/ledger.hpp"
 #include "harness/runner/client.hpp"
+#include "harness/runner/disturbance.hpp"
 #include "harness/runner/packages.hpp"
 
 namespace torchgauge {
@@ -33,6 +34,7 @@ struct Side {
   Command worker;
   protocol::Load load;
   fs::path capture;
+  fs::path experts;  ///< Those of the captured run, if its worker tells.
 
   std::optional<CaseFailure> failure;  ///< Once set, the side takes no further step.
   std::optional<CompiledCase> compiled;
@@ -40,6 +42,7 @@ struct Side {
   std::optional<double> tracing_peak_host_bytes;
   std::map<std::string, TokenChoice> choices;  ///< By the worker's digest.
   std::vector<Sample> samples;
+  DisturbanceLog disturbances;
   int voided_samples = 0;
   Seconds sampled{};  ///< By the worker's clock.
   Seconds waited{};   ///< For the same samples, by the runner's.
@@ -56,6 +59,8 @@ struct Side {
   std::vector<std::string> warnings;
 
   [[nodiscard]] bool is_wanted() const { return has_row && !failure; }
+  /// Samples that are not required must not bring a healthy case to its time-out.
+  [[nodiscard]] bool is_short_of_time() const { return limit.used > limit.allowed / 3; }
   [[nodiscard]] bool has_untold_choice() const {
     return std::ranges::any_of(choices,
                                [](const auto& one) { return !one.second.can_be_judged(); });

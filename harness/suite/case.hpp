@@ -29,6 +29,7 @@ struct SamplingBudget {
   Seconds max_time{};
   std::int64_t min_launches = 0;
   std::optional<Seconds> warm_up;
+  double max_disturbance_percent = 0;
   bool operator==(const SamplingBudget&) const = default;
 };
 

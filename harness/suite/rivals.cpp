@@ -16,7 +16,8 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
       throw InputError("{}: \"{}\" is not KEY=VALUE, as in max_autotune=true", flag, assignment);
     within(flag, [&] {
       const Key& key = keys()[find_name("key", as_key(trim(assignment.substr(0, equals))), names)];
-      for (const char* shared : {"baseline", "precision", "max_time", "min_launches"}) {
+      for (const char* shared :
+           {"baseline", "precision", "max_time", "min_launches", "max_disturbance"}) {
         if (key.name == shared) throw InputError("{} cannot differ between the sides", key.name);
       }
       std::vector<Value> values = read_flag(key, assignment.substr(equals + 1));
@@ -27,6 +28,32 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
     });
   }
   return settings;
+}
+
+std::vector<std::string> idle_keys(
+    const Settings& own, const Settings& other,
+    const std::function<std::vector<Case>(const Settings&)>& cases_with) {
+  const auto effect_of = [&](const Settings& settings) {
+    std::set<std::string> cases;
+    for (Case spec : cases_with(settings)) {
+      // A side's name for its options is no part of what runs.
+      spec.wishes = {};
+      cases.insert(flags_of(spec));
+    }
+    return cases;
+  };
+  std::vector<std::string> idle;
+  for (const auto& [key, values] : own) {
+    Settings as_the_other = own;
+    as_the_other.erase(key);
+    if (other.contains(key)) as_the_other[key] = other.at(key);
+    try {
+      if (effect_of(as_the_other) == effect_of(own)) idle.emplace_back(key);
+    } catch (const InputError&) {
+      continue;  // The side cannot do without it.
+    }
+  }
+  return idle;
 }
 
 void drop_equal_rivals(std::vector<Rivals>& pairs) {

@@ -60,4 +60,10 @@ std::vector<Rivals> expand_rivals(const Suite& suite, const Settings& flags, con
 /// Drops the pairs that the sides' settings do not touch, unless they touch none.
 void drop_equal_rivals(std::vector<Rivals>& pairs);
 
+/// The keys of one side's settings that make no difference: with the other side's value in place of
+/// its own, the side has the same cases.
+std::vector<std::string> idle_keys(
+    const Settings& own, const Settings& other,
+    const std::function<std::vector<Case>(const Settings&)>& cases_with);
+
 }  // namespace torchgauge

@@ -47,30 +47,37 @@ CardWatch::CardWatch(Device kind, const std::string& address,
   }
 }
 
-void CardWatch::note_throttling(const std::set<std::string>& causes) {
+std::optional<std::string> CardWatch::note_throttling(std::set<std::string> causes) {
   if (!seen_.throttling) seen_.throttling.emplace();
   seen_.throttling->insert(causes.begin(), causes.end());
+  // Heavy work meets the power limit on a healthy card, and does so alike in every run.
+  causes.erase("power");
+  if (causes.empty()) return std::nullopt;
+  return fmt::format("the GPU was throttled by {}", fmt::join(causes, " and "));
 }
 
-void CardWatch::during(const std::function<void()>& work) {
+std::optional<std::string> CardWatch::during(const std::function<void()>& work) {
   const Monitor::Counts before = monitor_ ? monitor_->throttle_counts() : Monitor::Counts{};
   work();
-  if (before.empty()) return;
+  if (before.empty()) return std::nullopt;
+  std::set<std::string> risen;
   for (const auto& [cause, count] : monitor_->throttle_counts()) {
-    const bool rose = before.contains(cause) && count > before.at(cause);
-    note_throttling(rose ? std::set{cause} : std::set<std::string>{});
+    if (before.contains(cause) && count > before.at(cause)) risen.insert(cause);
   }
+  return note_throttling(risen);
 }
 
-void CardWatch::look(std::int64_t own_workers) {
-  if (!monitor_) return;
+std::optional<std::string> CardWatch::look(std::int64_t own_workers) {
+  if (!monitor_) return std::nullopt;
   const Reading reading = monitor_->read();
   has_looked_ = true;
   keep_lower(seen_.min_core_mhz, reading.core_mhz);
   keep_lower(seen_.min_memory_mhz, reading.memory_mhz);
   seen_.max_core_mhz = std::max(seen_.max_core_mhz, reading.core_mhz);
-  seen_.other_processes = std::max(seen_.other_processes, count_others(reading, own_workers));
-  if (reading.throttling) note_throttling(*reading.throttling);
+  const std::optional<std::int64_t> others = count_others(reading, own_workers);
+  seen_.other_processes = std::max(seen_.other_processes, others);
+  const auto throttled = reading.throttling ? note_throttling(*reading.throttling) : std::nullopt;
+  return others > 0 ? "the GPU was shared with other work" : throttled;
 }
 
 bool CardWatch::counts_energy() const {

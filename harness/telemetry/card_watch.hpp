@@ -18,10 +18,11 @@ class CardWatch {
   CardWatch(Device kind, const std::string& address,
             const std::optional<std::string>& toolkit = std::nullopt);
 
+  // These two return what disturbed the card's times, if anything did.
   /// Runs `work`, and notes any throttling that the card counted meanwhile.
-  void during(const std::function<void()>& work);
+  std::optional<std::string> during(const std::function<void()>& work);
   /// Reads the card, which so many of this process's workers hold, suspended or not.
-  void look(std::int64_t own_workers);
+  std::optional<std::string> look(std::int64_t own_workers);
 
   /// Whether `joules_of` can give an answer.
   [[nodiscard]] bool counts_energy() const;
@@ -34,7 +35,7 @@ class CardWatch {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  void note_throttling(const std::set<std::string>& causes);
+  std::optional<std::string> note_throttling(std::set<std::string> causes);
 
   std::unique_ptr<Monitor> monitor_;
   std::optional<std::string> unreadable_;

@@ -64,6 +64,7 @@ class AotInductor : public Backend {
   }
 
   [[nodiscard]] Calls calls() const override { return {.compiled = calls_}; }
+  [[nodiscard]] std::vector<at::Tensor> chosen_experts() const override { return experts_; }
 
  private:
   /// For the last graph, if it was compiled without them. It keeps no copy.
@@ -97,7 +98,10 @@ class AotInductor : public Backend {
       for (const auto& [keys, values] : layers) inputs.insert(inputs.end(), {keys, values});
     }
     ++calls_;
-    return run(graph, std::move(inputs)).at(0);
+    const std::vector<at::Tensor> outputs = run(graph, std::move(inputs));
+    at::Tensor logits = outputs.at(0);
+    experts_.assign(outputs.begin() + 1, outputs.end());
+    return logits;
   }
 
   std::vector<protocol::CacheShape> cache_shapes_;
@@ -106,6 +110,7 @@ class AotInductor : public Backend {
   std::map<std::string, at::Tensor> constants_;
   std::deque<AOTIModelPackageLoader> graphs_;
   std::int64_t calls_ = 0;
+  std::vector<at::Tensor> experts_;
 };
 
 }  // namespace

@@ -38,6 +38,10 @@ class Backend {
   virtual at::Tensor step(const at::Tensor& input_ids, const models::Context& context) = 0;
 
   [[nodiscard]] virtual Calls calls() const { return {}; }
+
+  /// What each router chose in the last call, as indices [batch × tokens, ...]. The next call may
+  /// overwrite them.
+  [[nodiscard]] virtual std::vector<at::Tensor> chosen_experts() const { return {}; }
 };
 
 using BackendFactory = std::function<std::unique_ptr<Backend>(const protocol::Load&, at::Device)>;

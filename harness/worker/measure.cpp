@@ -1,5 +1,6 @@
 #include "harness/worker/measure.hpp"
 
+#include <ATen/ops/cat.h>
 #include <benchmark/benchmark.h>
 #include <fmt/ranges.h>
 #include <sched.h>
@@ -43,6 +44,25 @@ void move_to(int core) {
   sched_setaffinity(0, sizeof only, &only);
   for (const Stopwatch held; held.elapsed() < kForOthersToMoveAway;) continue;
   sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+/// What the routers chose in the last call, as [batch, tokens, picks]. Undefined with no router.
+at::Tensor experts_of_call(const Workload& workload, std::int64_t tokens) {
+  const std::int64_t batch = workload.input_ids().size(0);
+  std::vector<at::Tensor> picks = workload.backend().chosen_experts();
+  for (at::Tensor& indices : picks) {
+    if (indices.numel() % (batch * tokens) != 0) return {};
+    indices = indices.reshape({batch, tokens, -1});
+  }
+  return picks.empty() ? at::Tensor() : at::cat(picks, 2).cpu();
+}
+
+/// Undefined unless every token has as many picks, as under any router.
+at::Tensor joined_calls(const std::vector<at::Tensor>& calls) {
+  const bool are_alike = std::ranges::all_of(calls, [&](const at::Tensor& call) {
+    return call.defined() && call.size(2) == calls.front().size(2);
+  });
+  return are_alike ? at::cat(calls, 1) : at::Tensor();
 }
 
 class SampleReporter : public benchmark::BenchmarkReporter {
@@ -107,20 +127,27 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
   const Safetensors file = Safetensors::create(request.output, layouts);
   if (features.defined()) models::mapped_tensor(file, "input_features").copy_(features);
 
+  std::vector<at::Tensor> calls;
   const at::Tensor all_logits = models::mapped_tensor(file, "logits");
   const Calls before = workload.backend().calls();
-  const Workload::Outcome outcome =
-      workload.run([&](std::int64_t first_step, const at::Tensor& logits) {
-        const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
-        // A copy would broadcast logits of the wrong shape.
-        if (logits.sizes() != slot.sizes())
-          throw Error("the backend gave logits of shape {}, not {}", logits.sizes().vec(),
-                      slot.sizes().vec());
-        slot.copy_(logits);
-      });
+  const Workload::Outcome outcome = workload.run([&](std::int64_t first_step,
+                                                     const at::Tensor& logits) {
+    const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
+    // A copy would broadcast logits of the wrong shape.
+    if (logits.sizes() != slot.sizes())
+      throw Error("the backend gave logits of shape {}, not {}", logits.sizes().vec(),
+                  slot.sizes().vec());
+    slot.copy_(logits);
+    calls.push_back(experts_of_call(workload, first_step == 0 ? workload.input_ids().size(1) : 1));
+  });
   models::mapped_tensor(file, "input_ids").copy_(workload.input_ids());
   if (generates) models::mapped_tensor(file, "tokens").copy_(outcome.tokens);
 
+  if (const at::Tensor experts = joined_calls(calls); experts.defined() && request.experts) {
+    const Safetensors choices = Safetensors::create(
+        *request.experts, {{"experts", models::layout_of(at::kLong, experts.sizes())}});
+    models::mapped_tensor(choices, "experts").copy_(experts);
+  }
   file.mapping()->flush();  // Or the kernel would write it back during later samples.
 
   protocol::Evidence evidence;

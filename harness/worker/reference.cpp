@@ -4,6 +4,7 @@
 #include <ATen/ops/tensor.h>
 
 #include "harness/worker/device.hpp"
+#include "harness/worker/routing.hpp"
 #include "models/checkpoint.hpp"
 #include "models/model.hpp"
 #include "models/tensors.hpp"
@@ -12,6 +13,13 @@ namespace torchgauge::worker {
 namespace {
 
 constexpr std::int64_t kVocabularySlice = 4096;
+
+struct Pass {
+  at::ScalarType type = at::kFloat;
+  at::ScalarType stored_as = at::kFloat;
+  int kept_bits = 0;
+  models::TopK choose_experts = models::top_k;
+};
 
 /// Fills logits [batch, steps, vocabulary] for the last positions of `text` [batch, tokens].
 void fill_logits(const models::Model& model, const at::Tensor& text, const at::Tensor& features,
@@ -49,21 +57,37 @@ protocol::Score::Reply score(const protocol::Score& request) {
   }
 
   models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
-  std::map<std::string, models::Placement> passes{
-      {"reference", {.device = device, .type = type}},
-      {"golden", {.device = device, .type = at::kDouble}}};
-  if (models::WeightList none; models::build_model(request.model, none, {})->anatomy().experts > 0)
-    passes["rerouted"] = {.device = device, .type = type, .reroute_near_ties = true};
+  std::map<std::string, Pass> passes{
+      {"reference", {.type = type}},
+      {"golden", {.type = at::kDouble, .stored_as = at::kDouble}},
+      {"anchor", {.type = at::kDouble, .kept_bits = request.anchor_bits}}};
+  models::WeightList none;
+  const protocol::Anatomy anatomy = models::build_model(request.model, none, {})->anatomy();
+  at::Tensor experts;
+  if (request.experts)
+    experts = models::mapped_tensor(Safetensors::open(*request.experts), "experts");
+  // Dynamo may have left some routers out of its graphs, and then tells only of the rest.
+  const bool follows = experts.defined() &&
+                       experts.size(2) == std::ssize(anatomy.attention) * anatomy.experts_per_token;
+  if (anatomy.experts > 0 && !follows)
+    passes["rerouted"] = {.type = type, .choose_experts = reroute_near_ties};
 
   std::map<std::string, TensorLayout> layouts;
-  for (const auto& [name, placement] : passes) {
-    layouts[name] = models::layout_of(c10::promoteTypes(placement.type, at::kFloat),
-                                      capture.at("logits").layout.shape);
+  for (const auto& [name, pass] : passes) {
+    layouts[name] = models::layout_of(pass.stored_as, capture.at("logits").layout.shape);
+    if (follows) layouts[name + "_margins"] = models::layout_of(at::kFloat, experts.sizes());
   }
   const Safetensors output = Safetensors::create(request.output, layouts);
-  for (const auto& [name, placement] : passes) {
-    fill_logits(*models::build_model(request.model, checkpoint, placement), text.to(device),
-                features, models::mapped_tensor(output, name));
+  for (auto& [name, pass] : passes) {
+    if (follows) {
+      pass.choose_experts =
+          follow_experts(experts, models::mapped_tensor(output, name + "_margins"));
+    }
+    const auto model = models::build_model(
+        request.model, checkpoint,
+        {.device = device, .type = pass.type, .choose_experts = pass.choose_experts});
+    const models::RoundingGuard rounding(pass.kept_bits);
+    fill_logits(*model, text.to(device), features, models::mapped_tensor(output, name));
   }
   return {.numerics = numerics_of(device)};
 }

@@ -36,6 +36,7 @@ class Replayed : public Backend {
       const std::int64_t before = inner_->calls().compiled;
       at::Tensor logits = inner_->step(input_ids, context);
       calls_.compiled += inner_->calls().compiled - before;
+      has_replayed_ = false;
       return logits;
     }
     if (!replay_) {
@@ -51,6 +52,10 @@ class Replayed : public Backend {
 
   [[nodiscard]] Calls calls() const override { return calls_; }
 
+  [[nodiscard]] std::vector<at::Tensor> chosen_experts() const override {
+    return has_replayed_ ? recorded_experts_ : inner_->chosen_experts();
+  }
+
  private:
   /// The warm-up is this very step, and writes to the cache only what the replay will write again.
   void record(decltype(&Backend::step) pass, const at::Tensor& input_ids,
@@ -59,6 +64,7 @@ class Replayed : public Backend {
     replay_ = recorder_(input_ids.device(), [this, pass, context] {
       const std::int64_t before = inner_->calls().compiled;
       logits_ = std::invoke(pass, *inner_, input_ids_, context);
+      recorded_experts_ = inner_->chosen_experts();
       recorded_calls_ = inner_->calls().compiled - before;
     });
   }
@@ -68,6 +74,7 @@ class Replayed : public Backend {
     replay_();
     calls_.compiled += recorded_calls_;
     ++calls_.replayed;
+    has_replayed_ = true;
     return logits_;
   }
 
@@ -76,6 +83,8 @@ class Replayed : public Backend {
   std::function<void()> replay_;
   at::Tensor input_ids_, position_, logits_;
   std::vector<models::LayerCache> encoded_;
+  std::vector<at::Tensor> recorded_experts_;
+  bool has_replayed_ = false;  ///< In the last call.
   std::int64_t recorded_calls_ = 0;
   Calls calls_;
 };

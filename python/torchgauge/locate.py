@@ -8,6 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from torchgauge import importable
 from torchgauge.protocol import Message
 
 
@@ -75,4 +76,4 @@ def handle(request: Message) -> Message:
         "gpu_kind": gpu_kind,
         "toolkit": toolkit,
         "library_folders": _library_folders(Path(folders["torch"]), gpu_kind) if gpu_kind else [],
-    }
+    } | importable.describe()

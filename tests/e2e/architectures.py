@@ -126,3 +126,17 @@ FOREIGN = {
     },
     "mixtral": SIZES | {"model_type": "mixtral", "num_local_experts": 4, "sliding_window": WINDOW},
 }
+
+
+def short_bfloat16_case(architecture):
+    """Eight positions, where the largest error is at its noisiest."""
+    config = NATIVE[architecture]
+    if architecture == "gpt_oss":
+        # The real model's choice of experts, whose near-ties are what can fail by chance.
+        config = config | {
+            "num_local_experts": 32,
+            "num_experts_per_tok": 4,
+            "num_hidden_layers": 4,
+        }
+    case = {"name": architecture, "config": config, "weights": "random", "dtype": "bfloat16"}
+    return case | {"mode": "generate", "prompt_tokens": 32, "new_tokens": 8}

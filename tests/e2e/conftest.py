@@ -20,6 +20,12 @@ def pytest_runtest_logreport(report):
             print(json.dumps(line | {"text": report.longreprtext[-8000:]}), file=reports)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_turns(tmp_path_factory):
+    """Or the tests that run side by side would wait for one another."""
+    os.environ["TORCHGAUGE_LOCKS"] = str(tmp_path_factory.mktemp("locks"))
+
+
 @pytest.fixture
 def gauge(tmp_path):
     return Torchgauge(tmp_path)

@@ -80,6 +80,11 @@ class Faulty : public Backend {
 
   [[nodiscard]] Calls calls() const override { return inner_->calls(); }
 
+  [[nodiscard]] std::vector<at::Tensor> chosen_experts() const override {
+    return fault_ == "keeps_its_experts_secret" ? std::vector<at::Tensor>()
+                                                : inner_->chosen_experts();
+  }
+
  private:
   void begin_run() {
     ++runs_;
@@ -149,6 +154,7 @@ std::unique_ptr<Backend> make_faulty(protocol::Load request, at::Device device) 
     request.model.config["rope_theta"] = 10'000;
     for (protocol::Package& package : request.packages) package.path = setting("FAULT_FILE");
   }
+  if (fault == "other_weights") request.model.checkpoint = setting("FAULT_FILE");
   if (fault == "falls_back") request.backend = "eager";
   if (fault == "crowded" && !takes_the_only_place()) exhaust_memory();
   if (fault == "exclusive" && !takes_the_only_place())

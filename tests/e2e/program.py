@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import textwrap
 from pathlib import Path
 
 import torch
@@ -16,6 +17,8 @@ CACHE = BUILD / "test-cache"
 DEVICE = os.environ.get("TORCHGAUGE_TEST_DEVICE", "cpu")
 GPU = ("rocm" if torch.version.hip else "cuda") if torch.cuda.is_available() else None
 QUICK = {"device": DEVICE, "prompt_tokens": 24, "new_tokens": 32, "max_time": 0, "min_launches": 2}
+# Tests run side by side, and disturb one another.
+QUICK |= {"max_disturbance": 100}
 
 
 def flags(**settings):
@@ -42,6 +45,14 @@ class Torchgauge:
             "FAULT_BACKEND": backend,
             "FAULT_FILE": str(file or self.folder / "fault"),
         }
+
+    def patch_python_workers(self, code):
+        """Runs this in each Python worker, as it starts."""
+        (site := self.folder / "site").mkdir()
+        tools = str(BUILD / "share/torchgauge/python")
+        body = textwrap.indent(f"sys.path.insert(0, {tools!r})\n{code}", "    ")
+        (site / "sitecustomize.py").write_text(f"import sys\nif sys.argv[-1] == 'worker':\n{body}")
+        self.env["PYTHONPATH"] = str(site)
 
     def stand_in_gpu(self, kind, **settings):
         libraries = [str(BUILD / "stand-ins"), *filter(None, [self.env.get("LD_LIBRARY_PATH")])]
@@ -88,13 +99,7 @@ def value(result, metric):
     return result["metrics"][metric]["value"]
 
 
-def share_of_limit(result, near_ties=True):
-    """How much of the allowed error a result used, by the stricter of the two rules."""
+def share_of_limit(result):
+    """How much of the allowed error a result used, at its worst or its typical position."""
     found = result["accuracy"]
-
-    def share(rule, rerouted_factor):
-        rerouted = rerouted_factor * (found[f"rerouted_{rule}_error"] or 0) if near_ties else 0
-        limit = max(found["factor"] * found[f"reference_{rule}_error"], rerouted) + 1e-4
-        return found[f"{rule}_error"] / limit
-
-    return max(share("max", 2), share("median", 1.25))
+    return max(found[f"{size}_error"] / found[f"{size}_limit"] for size in ("max", "median"))

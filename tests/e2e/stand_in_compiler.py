@@ -44,5 +44,7 @@ def answer(request):
 
 
 if sys.argv[-1] == "compile":
+    if Path("no-compiles").exists():
+        os._exit(7)
     print(json.dumps(answer(json.loads(input()))), flush=True)
     os._exit(0)

@@ -42,11 +42,76 @@ def test_unfinished_warm_up_is_reported(gauge, plain):
     assert any("warm-up is unfinished" in warning for warning in result["warnings"])
 
 
-def environment_with(folder, file, addition):
-    """A virtual environment whose torch is this one, with text added to one file."""
+def test_a_setting_that_acts_on_nothing_and_one_program_on_both_sides_are_named(gauge, plain):
+    (result,) = ab(gauge, model=plain, mode="forward", b_set="max_autotune=true")
+    assert result["ab"]["same_program"]
+    assert "same program" in result["caveats"]
+    assert any("--b-set max_autotune acts on nothing" in one for one in result["warnings"])
+    flags = {"model": plain, "device": "cpu", "dry_run": True, "b_set": "max_autotune=true"}
+    assert "nothing" not in gauge("ab", **flags)[1]
+    flags |= {"a_set": "new_tokens=8", "b_set": "new_tokens=64"}  # B's is the default.
+    assert "nothing" not in gauge("ab", **flags)[1]
+
+
+def layered_environment(folder, hook=""):
+    """A virtual environment over this one, with a start-up hook of its own."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     (site,) = folder.glob("lib/*/site-packages")
     (site / "rest.pth").write_text(sysconfig.get_path("purelib"))
+    if hook:
+        (site / "sitecustomize.py").write_text(hook)
+    return site
+
+
+WRONG_EVERYWHERE = """
+import sys
+if sys.argv[-1] == "worker":
+    import torch
+    rsqrt = torch.rsqrt
+    torch.rsqrt = lambda x: 1.1 * rsqrt(x)
+"""
+
+WRONG_IN_INDUCTOR = """
+import sys
+if sys.argv[-1] in ("compile", "worker"):
+    from torch._inductor.codegen.cpp import CppOverrides, CppVecOverrides
+    for overrides in (CppOverrides, CppVecOverrides):
+        def wrong(x, right=overrides.rsqrt):
+            return f"({right(x)}) * decltype({x})(1.1)"
+        overrides.rsqrt = staticmethod(wrong)
+"""
+
+
+def test_both_sides_are_judged_by_the_reference_of_a(gauge, plain):
+    layered_environment(gauge.folder / "b", WRONG_EVERYWHERE)
+    case = {"backend": "transformers", "reference": "transformers", "mode": "forward"}
+    (result,) = ab(gauge, model=plain, b="./b", min_launches=2, code=1, **case)
+    assert (result["status"], result["message"][:3]) == ("fail_accuracy", "B: ")
+    assert not result["accuracy"]["self_check"]
+
+
+@pytest.mark.parametrize(
+    "backend", ["aot_inductor", pytest.param("inductor", marks=pytest.mark.slow)]
+)
+def test_a_start_up_hook_that_breaks_inductor_is_compiled_and_caught(gauge, plain, backend):
+    case = {"model": plain, "backend": backend, "mode": "forward", "min_launches": 2}
+    layered_environment(gauge.folder / "b", WRONG_IN_INDUCTOR)
+    (result,) = ab(gauge, b="./b", code=1, **case)
+    assert (result["status"], result["message"][:3]) == ("fail_accuracy", "B: ")
+    assert not result["ab"]["same_program"]
+
+
+@pytest.mark.slow
+def test_ab_says_when_a_patch_left_the_generated_code_as_it_was(gauge, llama3):
+    case = {"model": llama3, "backend": "aot_inductor", "mode": "forward", "min_launches": 2}
+    layered_environment(gauge.folder / "b", f"# {gauge.folder}")
+    (result,) = ab(gauge, b="./b", **case)
+    assert (result["compile_cache"], result["ab"]["same_program"]) == ("miss", True)
+
+
+def environment_with(folder, file, addition):
+    """A virtual environment whose torch is this one, with text added to one file."""
+    site = layered_environment(folder)
     shutil.copytree(Path(torch.__file__).parent, site / "torch")
     with (site / "torch" / file).open("a") as source:
         source.write(addition)

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers.integrations.mxfp4 import convert_moe_packed_tensors
 
-from architectures import FOREIGN, NATIVE, WINDOW
+from architectures import FOREIGN, NATIVE, WINDOW, short_bfloat16_case
 from checkpoints import assert_matches, load_oracle
 from program import share_of_limit, statuses
 
@@ -25,6 +25,7 @@ def assert_right_on(gauge, tiny, architecture, backends):
     for result in results:
         assert_matches(load_oracle(model), result)
         assert result["accuracy"]["reference"] == plain
+        assert result["accuracy"]["follows_experts"] == (architecture in ("gpt_oss", "mixtral"))
         in_python = result["backend"] in ("transformers", "inductor")
         assert result["baseline"] == ("transformers" if in_python else plain)
         assert (result["metrics"]["speedup"] is None) == (result["baseline"] == result["backend"])
@@ -130,41 +131,12 @@ def test_whisper_starts_from_its_start_token_and_hears_seeded_features(gauge, ti
     assert not torch.equal(*first["input_features"])
 
 
-def short_bfloat16_case(architecture):
-    """Eight positions, where the largest error is at its noisiest."""
-    config = NATIVE[architecture]
-    if architecture == "gpt_oss":
-        # The real model's choice of experts, whose near-ties are what can fail by chance.
-        config = config | {
-            "num_local_experts": 32,
-            "num_experts_per_tok": 4,
-            "num_hidden_layers": 4,
-        }
-    case = {"name": architecture, "config": config, "weights": "random", "dtype": "bfloat16"}
-    return case | {"mode": "generate", "prompt_tokens": 32, "new_tokens": 8}
-
-
-@pytest.mark.parametrize("seeds", [5, pytest.param(40, marks=pytest.mark.slow)])
-def test_a_cache_fault_seldom_passes_by_chance_among_near_ties(gauge, seeds):
-    gauge.plant("cache_shift", "eager")
-    caught = caught_with_no_allowance = 0
-    for seed in range(seeds):
-        case = short_bfloat16_case("gpt_oss")
-        (result,) = gauge.results(backend="eager", seed=seed, code=None, **case)
-        caught += result["status"] == "fail_accuracy"
-        caught_with_no_allowance += share_of_limit(result, near_ties=False) > 1
-    print(f"caught in {caught} of {seeds}, and {caught_with_no_allowance} with no allowance")
-    assert caught >= max(1, 0.8 * caught_with_no_allowance - 1)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("architecture", NATIVE)
 def test_bfloat16_does_not_fail_by_chance(gauge, architecture):
     results = []
-    for seed in range(40 if architecture == "gpt_oss" else 5):
+    for seed in range(5):
         results += gauge.results(seed=seed, **short_bfloat16_case(architecture))
     assert set(statuses(results)) == {"pass"}
     worst = max(map(share_of_limit, results))
-    saved = sum(share_of_limit(result, near_ties=False) > 1 for result in results)
     print(f"{architecture}: {len(results)} cases, the worst at {worst:.0%} of its limit")
-    print(f"{architecture}: {saved} pass only by the allowance for near-ties")

@@ -9,17 +9,20 @@ from program import CACHE, DEVICE, QUICK, ROOT, statuses, value
 CASE = {"mode": "forward", "backend": "aot_inductor"}
 
 
+def use_the_stand_in_compiler(gauge):
+    (site := gauge.folder / "site").mkdir()
+    shutil.copy(ROOT / "tests/e2e/stand_in_compiler.py", site / "sitecustomize.py")
+    gauge.env |= {"TORCHGAUGE_CACHE": str(gauge.folder / "cache"), "PYTHONPATH": str(site)}
+    gauge.env["PACKAGES"] = str(CACHE / "packages")
+
+
 @pytest.fixture
 def reuses(gauge, llama3):
-    """Whether a run takes its package from a copy of the cache. Any compile fails at once."""
+    """Whether a run takes its package from a cache that has one. Any compile fails at once."""
     gauge.results(model=llama3, **CASE)
-    shutil.copytree(CACHE / "packages", gauge.folder / "cache/packages")
-    site = gauge.folder / "site"
-    site.mkdir()
-    (site / "sitecustomize.py").write_text(
-        "import os, sys\nif sys.argv[-1] == 'compile': os._exit(7)"
-    )
-    gauge.env |= {"TORCHGAUGE_CACHE": str(gauge.folder / "cache"), "PYTHONPATH": str(site)}
+    use_the_stand_in_compiler(gauge)
+    gauge.results(model=llama3, **CASE)
+    (gauge.folder / "no-compiles").touch()
 
     def run(expected, **changes):
         (result,) = gauge.results(model=llama3, code=0 if expected else 1, **CASE | changes)
@@ -44,7 +47,28 @@ def test_whatever_changes_the_code_changes_the_key(gauge, reuses):
         {"cold": True},
     ):
         reuses(False, **change)
-    gauge.env["TORCHINDUCTOR_MAX_AUTOTUNE"] = "1"
+    # Read by Inductor, by libtorch, by torch under no prefix of its own, and by the hook.
+    for name in (
+        "TORCHINDUCTOR_MAX_AUTOTUNE",
+        "TORCH_CUDNN_V8_API_DISABLED",
+        "TENSORIFY_PYTHON_SCALARS",
+        "TOGETHER",
+    ):
+        gauge.env[name] = "1"
+        reuses(False)
+        del gauge.env[name]
+    gauge.env |= {"SLURM_JOB_ID": "7", "READ_BY_NOBODY": "1"}
+    reuses(True)
+
+
+def test_the_key_holds_all_code_that_python_can_import_and_not_its_place(gauge, reuses):
+    site = (gauge.folder / "site").rename(gauge.folder / "moved")
+    gauge.env["PYTHONPATH"] = str(site)
+    (site / "data").mkdir()
+    (site / "data/notes.txt").touch()
+    reuses(True)
+    (site / "passes").mkdir()
+    (site / "passes/fuse.py").touch()
     reuses(False)
 
 
@@ -71,10 +95,7 @@ def compiles(gauge, llama3):
     if DEVICE != "cpu" or len(os.sched_getaffinity(0)) < 2 or memory < 8 << 30:
         pytest.skip("compiles overlap for the CPU, with 2 cores and 8 GiB")
     gauge.results(model=llama3, backend="aot_inductor")
-    (site := gauge.folder / "site").mkdir()
-    shutil.copy(ROOT / "tests/e2e/stand_in_compiler.py", site / "sitecustomize.py")
-    gauge.env |= {"TORCHGAUGE_CACHE": str(gauge.folder / "cache"), "PYTHONPATH": str(site)}
-    gauge.env["PACKAGES"] = str(CACHE / "packages")
+    use_the_stand_in_compiler(gauge)
     return lambda: (gauge.folder / "compiles.txt").read_text().splitlines()
 
 

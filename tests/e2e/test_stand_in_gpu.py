@@ -49,7 +49,9 @@ def test_a_quiet_card_is_recorded_and_our_suspended_worker_is_not_sharing(gauge,
 def test_a_throttled_and_shared_card_is_flagged_and_has_no_energy(gauge, case, kind):
     gauge.stand_in_gpu(kind, CARD_EVENTS="0x24", CARD_OTHERS="2")
     gauge.env["TORCHGAUGE_CACHE"] = str(gauge.folder / "cache")
-    (result,) = gauge.results(**case, device=kind)
+    (result,) = gauge.results(**case, device=kind, max_disturbance=99)
+    assert result["disturbed"].startswith("the GPU was ")
+    assert result["sampling"]["retaken"] > 0
     throttled, shared = result["warnings"]
     assert "throttled by heat and power, to as low as 1980 MHz" in throttled
     assert "shared with 2 other processes" in shared

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "harness/accuracy/choices.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {
@@ -31,16 +32,26 @@ class LogitsTest : public testing::Test {
     return judge_logits({.backend = backend,
                          .reference = reference,
                          .golden = golden,
+                         .anchor = anchor,
                          .rerouted = rerouted,
                          .steps = kSteps,
-                         .vocabulary = kVocabulary});
+                         .vocabulary = kVocabulary,
+                         .dtype = dtype});
+  }
+  /// Logits that stray so many times as far as these do.
+  [[nodiscard]] std::vector<float> scaled(std::vector<float> logits, double times) const {
+    for (std::size_t i = 0; i < logits.size(); ++i)
+      logits[i] = static_cast<float>(golden[i] + (times * (logits[i] - golden[i])));
+    return logits;
   }
   [[nodiscard]] Accuracy accuracy() const { return judge().accuracy.value_or(Accuracy{}); }
 
   std::vector<double> golden;
   std::vector<float> backend;
   std::vector<float> reference;
+  std::vector<float> anchor;
   std::vector<float> rerouted;
+  Dtype dtype = Dtype::kBfloat16;
 };
 
 TEST_F(LogitsTest, TokensThatCorrectLogitsChooseAreLikelyAndAWrongOneIsNamed) {
@@ -63,6 +74,7 @@ TEST_F(LogitsTest, TokensThatCorrectLogitsChooseAreLikelyAndAWrongOneIsNamed) {
 
 TEST_F(LogitsTest, AnErrorLikeTheReferencesPasses) {
   EXPECT_EQ(judge().status, Status::kPass);
+  EXPECT_EQ(accuracy().passed_by, AccuracyRule::kStrict);
   EXPECT_NEAR(accuracy().median_error.value_or(0), 0.01, 0.001);
   EXPECT_NEAR(accuracy().top1_agreement, 0.98, 0.019);
 }
@@ -86,7 +98,7 @@ TEST_F(LogitsTest, ANearTieAmongExpertsExcusesAnErrorOfItsOwnSizeAndNoMore) {
   shift(backend, 17, 0.1F);
   EXPECT_EQ(judge().status, Status::kFailAccuracy);
   shift(rerouted, 17, 0.1F);
-  EXPECT_EQ(judge().status, Status::kPass);
+  EXPECT_EQ(accuracy().passed_by, AccuracyRule::kRerouting);
   shift(backend, 17, 0.2F);
   EXPECT_EQ(judge().status, Status::kFailAccuracy);
 }
@@ -94,12 +106,61 @@ TEST_F(LogitsTest, ANearTieAmongExpertsExcusesAnErrorOfItsOwnSizeAndNoMore) {
 TEST_F(LogitsTest, WhereErrorsAreMostlyAShiftTheRestIsHeldToTheReferencesRest) {
   shift(reference, 3, 1);
   shift(backend, 9, 4);
-  EXPECT_EQ(judge().status, Status::kPass);
+  EXPECT_EQ(accuracy().passed_by, AccuracyRule::kShiftApart);
   shift(backend, 9, 5);
   EXPECT_EQ(judge().status, Status::kFailAccuracy);
   shift(backend, 9, -5);
   backend[0] += 1;
   EXPECT_EQ(judge().status, Status::kFailAccuracy);
+}
+
+TEST_F(LogitsTest, AFaultThatTheReferenceSharesDoesNotWidenTheLimit) {
+  anchor = scaled(reference, 0.5);
+  reference = scaled(reference, 10);
+  EXPECT_EQ(judge().status, Status::kPass);
+  EXPECT_THAT(judge().warning.value_or(""), HasSubstr("the reference is itself"));
+  backend = reference;
+  EXPECT_THAT(judge().message.value_or(""), HasSubstr("the two may share the fault"));
+  anchor.clear();
+  EXPECT_EQ(judge().status, Status::kPass);
+}
+
+TEST_F(LogitsTest, NorDoesItAtOnePosition) {
+  anchor = scaled(reference, 0.5);
+  reference[100] = backend[100] += 10;
+  EXPECT_THAT(judge().message.value_or(""), HasSubstr("row 0, step 1 "));
+}
+
+TEST_F(LogitsTest, InFloat32NoReroutingExcusesASharedFault) {
+  dtype = Dtype::kFloat32;
+  anchor = scaled(reference, 0.1);
+  rerouted = reference;
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+}
+
+TEST_F(LogitsTest, AReferenceThatBecameMoreAccurateFailsNobodyAndExcusesNobody) {
+  anchor = scaled(reference, 0.5);
+  reference = scaled(reference, 0.01);
+  EXPECT_EQ(accuracy().passed_by, AccuracyRule::kStrict);
+  backend = scaled(backend, 3);
+  EXPECT_EQ(judge().status, Status::kFailAccuracy);
+}
+
+TEST(RouterMargins, AnExpertIsFollowedOnlyAcrossANearTie) {
+  std::vector<float> golden{0.5F, -0.03F, 0.2F, 0.4F, std::numeric_limits<float>::infinity(), 0.1F};
+  std::vector<float> reference = golden;
+  reference[0] += 0.01F;
+  const auto fault = [&] {
+    return find_unlikely_expert(
+        {.reference = reference, .golden = golden, .positions = 3, .picks = 1},
+        {.dtype = Dtype::kBfloat16});
+  };
+  EXPECT_EQ(fault(), std::nullopt);
+  golden[5] = reference[5] = -0.2F;
+  EXPECT_THAT(fault().value_or(""), HasSubstr("row 1, position 2"));
+  // The same expert twice.
+  golden[3] = reference[3] = -std::numeric_limits<float>::infinity();
+  EXPECT_THAT(fault().value_or(""), HasSubstr("row 1, position 0"));
 }
 
 TEST_F(LogitsTest, NothingPassesWithALogitThatIsNotFinite) {

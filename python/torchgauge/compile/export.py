@@ -98,7 +98,9 @@ def _inputs(model: Any, graph: Graph, cache: list[Message]) -> list[tuple[Any, A
     return [*inputs, (encoded, [None] * len(encoded))]
 
 
-def export(model: Any, graph: Graph, device: torch.device, cache_is: CacheIs) -> Exported:
+def export(
+    model: Any, graph: Graph, device: torch.device, cache_is: CacheIs, returns_experts: bool = False
+) -> Exported:
     model = traceable(model)
     weightless = model.device.type == "meta"
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
@@ -110,11 +112,15 @@ def export(model: Any, graph: Graph, device: torch.device, cache_is: CacheIs) ->
 
     module: torch.nn.Module
     if graph.role != "step":
-        module = (graphs.Encoder if graph.role == "encoder" else graphs.Forward)(model)
+        module = (graphs.Encoder if graph.role == "encoder" else graphs.Forward)(
+            model, returns_experts
+        )
     elif cache_is == "held":
         module = graphs.HoldingStep(model, inputs.pop(2)[0])
     else:
-        module = (graphs.ReturningStep if cache_is == "returned" else graphs.Step)(model)
+        module = (graphs.ReturningStep if cache_is == "returned" else graphs.Step)(
+            model, returns_experts
+        )
     examples, shapes = zip(*inputs, strict=True)
     if weightless:
         module = graphs.Weightless(module, list(weights))

@@ -1,6 +1,8 @@
 """The functions of a model that are compiled. The C++ worker passes their inputs in this order."""
 
+import functools
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -8,14 +10,31 @@ from transformers.cache_utils import DynamicCache
 from transformers.modeling_outputs import BaseModelOutput
 
 from torchgauge.compile import cache
+from torchgauge.modeling.experts import ExpertWatch
 
 Tensors = list[torch.Tensor]
 
 
+def _with_experts(forward: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds what each router chose to the logits, if the function is to return that."""
+
+    @functools.wraps(forward)
+    def watched(function: "Function", *inputs: Any) -> Any:
+        if not function.returns_experts:
+            return forward(function, *inputs)
+        chosen: Tensors = []
+        with ExpertWatch(chosen.append):
+            logits = forward(function, *inputs)
+        return [logits, *chosen] if chosen else logits
+
+    return watched
+
+
 class Function(torch.nn.Module):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, returns_experts: bool = False) -> None:
         super().__init__()
         self.model = model
+        self.returns_experts = returns_experts
 
     def logits(
         self,
@@ -52,6 +71,7 @@ class Encoder(Function):
 class Forward(Function):
     """input_ids [batch, tokens] to logits [batch, tokens, vocabulary]."""
 
+    @_with_experts
     def forward(self, input_ids: torch.Tensor, encoded: Tensors) -> Any:
         if not encoded:
             return self.model(input_ids=input_ids, use_cache=False).logits
@@ -62,6 +82,7 @@ class Forward(Function):
 class Step(Function):
     """Writes input_ids into the cache at `positions`; gives logits [batch, 1, vocabulary]."""
 
+    @_with_experts
     def forward(
         self, input_ids: torch.Tensor, positions: torch.Tensor, buffers: Tensors, encoded: Tensors
     ) -> Any:

@@ -1,6 +1,9 @@
 """An AOTInductor package."""
 
+import hashlib
 import operator
+import re
+import zipfile
 from typing import Any
 
 import torch
@@ -51,6 +54,21 @@ def _share_one_fake_mode(program: ExportedProgram) -> None:
             program.state_dict[name] = torch.nn.Parameter(traced[node], requires_grad=False)
 
 
+def _code_digest(package: str) -> str:
+    """Of the generated sources, with the commands that built them, and of the GPU's kernels.
+
+    Left out is what differs between two compiles of one program: paths, and names made of hashes.
+    """
+    parts = []
+    with zipfile.ZipFile(package) as archive:
+        for name in archive.namelist():
+            if name.endswith(".cpp"):
+                parts.append(re.sub(rb"(?<!\S)[^\s/]*/\w[^\s/]*/\S+", b"", archive.read(name)))
+            elif name.endswith((".cubin", ".hsaco")):
+                parts.append(archive.read(name))
+    return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
+
+
 def write(request: Message, graph: Graph, device: torch.device) -> Message:
     if device.type != "cpu" and request["model"]["checkpoint"]:
         # Or the package would take its weights past the allocator, whose count is what is reported.
@@ -64,11 +82,11 @@ def write(request: Message, graph: Graph, device: torch.device) -> Message:
         model = _with_fake_weights(files, device)
     else:
         model = (modeling.load if files["checkpoint"] else modeling.skeleton)(files, device)
-    exported = export(model, graph, device, "updated")
+    exported = export(model, graph, device, "updated", request.get("returns_experts", False))
     reply = signature.describe(exported, files)
     if request["offload_to_cpu"]:
         reply["constants"] = signature.constants(exported.program, model)
         _share_one_fake_mode(exported.program)
     stage("lower")
     torch._inductor.aoti_compile_and_package(exported.program, package_path=request["output"])
-    return reply
+    return reply | {"code_digest": _code_digest(request["output"])}

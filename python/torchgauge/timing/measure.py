@@ -8,6 +8,7 @@ from unittest import mock
 import torch
 from safetensors.torch import save_file
 
+from torchgauge.modeling import experts
 from torchgauge.modeling.device import numerics
 from torchgauge.protocol import Message
 from torchgauge.timing import cores, device
@@ -41,7 +42,15 @@ def sample(workload: Workload, request: Message) -> Message:
 
 
 def capture(workload: Workload, request: Message) -> Message:
-    (outcome,), evidence = _run(workload, 1, keep_logits=True)
+    choices: list[torch.Tensor] = []
+    # A recorded graph writes over its outputs, so each is copied at once.
+    with workload.watching_experts(lambda indices: choices.append(indices.to("cpu", copy=True))):
+        (outcome,), evidence = _run(workload, 1, keep_logits=True)
+    batch, prompt_tokens = workload.input_ids.shape
+    decoded = [1] * (workload.new_tokens - 1) if workload.generates else []
+    chosen = experts.by_position(choices, batch, [prompt_tokens, *decoded])
+    if chosen is not None and request.get("experts"):
+        save_file({"experts": chosen}, request["experts"])
     assert outcome.logits is not None
     tensors = {"input_ids": workload.input_ids, "logits": outcome.logits.cpu().float()}
     if workload.generates:

@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -39,6 +40,12 @@ class Workload(ABC):
     @abstractmethod
     def counts(self) -> dict[str, int]:
         """The running totals behind a sample's evidence."""
+
+    def watching_experts(
+        self, note: Callable[[torch.Tensor], object]
+    ) -> AbstractContextManager[object]:
+        """Within it, runs hand `note` each router's choice, if they can tell."""
+        return nullcontext()
 
     def tracing(self) -> Message | None:
         return None

@@ -1,6 +1,7 @@
 """Puts `torch.compile` on a model's forward, and keeps count of what it then does."""
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch._dynamo.utils import calculate_time_spent, counters, get_compilation_
 
 from torchgauge.modeling import inductor
 from torchgauge.modeling.device_peak import DevicePeak
+from torchgauge.modeling.experts import TOP_K
 from torchgauge.protocol import Message, progress, stage
 
 # A break inside a layer has its code compiled again for each layer, and each phase.
@@ -20,6 +22,23 @@ RECOMPILE_LIMIT = 1024
 def graphs_compiled() -> int:
     """By anyone in this process."""
     return counters["stats"]["unique_graphs"]
+
+
+def _return_experts(module: torch.fx.GraphModule) -> int:
+    """Has the graph also return what each router chose, and says how many outputs that adds."""
+    graph = module.graph
+    routers = [
+        node
+        for node in graph.nodes
+        if node.target in TOP_K or (node.op, node.target) == ("call_method", "topk")
+    ]
+    if routers:
+        (output,) = graph.find_nodes(op="output")
+        with graph.inserting_before(output):
+            chosen = [graph.call_function(operator.getitem, (node, 1)) for node in routers]
+        output.args = ((*output.args[0], *chosen),)
+        module.recompile()
+    return len(routers)
 
 
 class Calls:
@@ -55,6 +74,7 @@ class CompiledForward:
         self.recordings = Calls(torch.cuda.CUDAGraph, "capture_begin")
         replays = Calls(torch.cuda.CUDAGraph, "replay")
         self.entered = False
+        self.note_experts: Callable[[torch.Tensor], object] = lambda _: None
         self.device = model.device
         self.peak_device_bytes = 0
         compiled = torch.compile(model.forward, backend=self._compile)
@@ -73,6 +93,7 @@ class CompiledForward:
     def _compile(self, graph: torch.fx.GraphModule, examples: list[Any]) -> Callable[..., Any]:
         progress(f"compiling graph {graphs_compiled()}")
         stage("lower")
+        routers = _return_experts(graph)
         with DevicePeak(self.device) as peak:
             compiled = self.compiler(graph, examples)
         stage("run")
@@ -80,7 +101,12 @@ class CompiledForward:
 
         def enter(*inputs: Any) -> Any:
             self.entered = True
-            return compiled(*inputs)
+            outputs = compiled(*inputs)
+            if not routers:
+                return outputs
+            for chosen in outputs[-routers:]:
+                self.note_experts(chosen)
+            return outputs[:-routers]
 
         return enter
 

@@ -11,8 +11,6 @@ from torch.utils._pytree import tree_map_only
 aten = torch.ops.aten
 
 PIECE_ELEMENTS = 1 << 24
-# As in models/experts.cpp.
-NEAR_TIE_ROUNDINGS = 4
 
 
 def _widened(values: Any) -> Any:
@@ -29,9 +27,23 @@ def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = N
 
 
 class InFloat64(TorchDispatchMode):
-    """Computes in float64 over weights that stay as they are, and are widened a piece at a time."""
+    """Computes in float64 over weights that stay as they are, and are widened a piece at a time.
+
+    With `kept_bits`, each linear layer's input and output keep only so many significant bits.
+    """
 
     chose_experts = False
+
+    def __init__(self, kept_bits: int = 0) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.kept_bits = kept_bits
+
+    def _rounded(self, x: torch.Tensor) -> torch.Tensor:
+        """As in models/layers.cpp."""
+        if not self.kept_bits:
+            return x
+        scaled: torch.Tensor = x.double() * (2 ** (53 - self.kept_bits) + 1)
+        return scaled - (scaled - x)
 
     def __torch_dispatch__(
         self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -45,9 +57,9 @@ class InFloat64(TorchDispatchMode):
         if operator in (aten.embedding.default, aten.index.Tensor, aten.index_select.default):
             return _widened(operator(*args, **kwargs))
         if operator is aten.mm.default:
-            return _linear(args[0], args[1].T)
+            return self._rounded(_linear(self._rounded(args[0]), args[1].T))
         if operator is aten.addmm.default and not kwargs:
-            return _linear(args[1], args[2].T, args[0])
+            return self._rounded(_linear(self._rounded(args[1]), args[2].T, args[0]))
         return _widened(operator(*_widened(args), **_widened(kwargs)))
 
 
@@ -60,26 +72,3 @@ class WideConvolutions(TorchFunctionMode):
         if function in (torch.conv1d, torch.conv2d, torch.conv3d):
             args, kwargs = _widened((args, kwargs))
         return function(*args, **kwargs or {})
-
-
-class Rerouted(TorchDispatchMode):
-    """Takes the runner-up wherever rounding could have decided a choice of experts."""
-
-    def __init__(self, dtype: torch.dtype) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.closeness = NEAR_TIE_ROUNDINGS * torch.finfo(dtype).eps
-
-    def __torch_dispatch__(
-        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
-        if operator is not aten.topk.default or args[1] >= args[0].shape[-1]:
-            return operator(*args, **kwargs or {})
-        scores, count = args[:2]
-        best, chosen = scores.topk(count + 1, dim=-1)
-        # A router may rule experts out with an infinite score.
-        finite = scores.float().where(scores.isfinite(), torch.nan)
-        margin = self.closeness * finite.square().nanmean(-1).sqrt()
-        near = (best[..., -2] - best[..., -1]).float() <= margin
-        chosen[..., -2] = torch.where(near, chosen[..., -1], chosen[..., -2])
-        chosen = chosen[..., :-1].contiguous()
-        return scores.gather(-1, chosen), chosen

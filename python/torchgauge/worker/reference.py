@@ -3,6 +3,7 @@
 import inspect
 import math
 import tempfile
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -13,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from torchgauge.modeling import device
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message
-from torchgauge.worker import modes
+from torchgauge.worker import modes, routing
 
 PIECE_ELEMENTS = 1 << 26
 
@@ -42,37 +43,70 @@ def _row_logits(model: Any, inputs: dict[str, torch.Tensor], logits: torch.Tenso
             piece.copy_(model(**inputs, use_cache=False, logits_to_keep=kept).logits[0])
 
 
+class Scorer:
+    """Runs the model over a capture's texts, and keeps each pass's logits by name."""
+
+    def __init__(self, request: Message, model: Any) -> None:
+        self.request, self.model = request, model
+        capture = load_file(request["capture"])
+        self.text, self.shape = capture["input_ids"], capture["logits"].shape
+        if request["tokens"]:
+            generated = torch.tensor(request["tokens"]).view(self.shape[:2])
+            self.text = torch.cat([self.text, generated[:, :-1]], dim=1)
+        self.features = request["features"] and load_file(request["features"])["input_features"]
+        self.experts = request["experts"] and load_file(request["experts"])["experts"]
+        self.scores: dict[str, torch.Tensor] = {}
+
+    def _blank_logits(self, dtype: torch.dtype) -> torch.Tensor:
+        with tempfile.NamedTemporaryFile(dir=Path(self.request["output"]).parent) as file:
+            mapped = torch.from_file(
+                file.name, shared=True, size=math.prod(self.shape), dtype=dtype
+            )
+        return mapped.view(self.shape)
+
+    def _inputs(self, row: int) -> dict[str, torch.Tensor]:
+        place, heard = self.model.device, None
+        if self.features is not None:
+            heard = self.features[row : row + 1].to(place, self.model.dtype)
+        return modeling.model_inputs(self.text[row : row + 1].to(place), heard)
+
+    def run(
+        self,
+        name: str,
+        *changes: AbstractContextManager[object],
+        dtype: torch.dtype = torch.float32,
+    ) -> None:
+        logits = self._blank_logits(dtype)
+        margins = None if self.experts is None else torch.empty(self.experts.shape)
+        with ExitStack() as stack:
+            for change in changes:
+                stack.enter_context(change)
+            for row in range(self.shape[0]):
+                if margins is None:
+                    _row_logits(self.model, self._inputs(row), logits[row])
+                    continue
+                following = routing.Following(self.experts[row], margins[row])
+                with following:
+                    _row_logits(self.model, self._inputs(row), logits[row])
+                following.check_that_all_were_taken()
+        self.scores |= {name: logits} | ({} if margins is None else {f"{name}_margins": margins})
+
+
 def score(request: Message) -> Message:
     place = device.prepare(request)
     model = modeling.load(request["model"], place)
-    capture = load_file(request["capture"])
-    text, shape = capture["input_ids"], capture["logits"].shape
-    if request["tokens"]:
-        text = torch.cat([text, torch.tensor(request["tokens"]).view(shape[:2])[:, :-1]], dim=1)
-    features = load_file(request["features"])["input_features"] if request["features"] else None
-
-    def all_logits(dtype: torch.dtype) -> torch.Tensor:
-        with tempfile.NamedTemporaryFile(dir=Path(request["output"]).parent) as file:
-            mapped = torch.from_file(file.name, shared=True, size=math.prod(shape), dtype=dtype)
-        return mapped.view(shape)
-
-    def fill(logits: torch.Tensor) -> None:
-        for row in range(shape[0]):
-            heard = None if features is None else features[row : row + 1].to(place, model.dtype)
-            _row_logits(
-                model, modeling.model_inputs(text[row : row + 1].to(place), heard), logits[row]
-            )
-
-    scores = {"reference": all_logits(torch.float32), "golden": all_logits(torch.float64)}
-    fill(scores["reference"])
+    scorer = Scorer(request, model)
+    try:
+        scorer.run("reference")
+    except routing.NotTheseRouters:
+        scorer.experts = None
+        scorer.run("reference")
     if model._can_set_experts_implementation():
         model.set_experts_implementation("eager")  # The grouped product has no float64.
-    in_float64 = modes.InFloat64()  # type: ignore[no-untyped-call]
-    with in_float64, modes.WideConvolutions():
-        fill(scores["golden"])
-    if in_float64.chose_experts:
-        scores["rerouted"] = all_logits(torch.float32)
-        with modes.Rerouted(model.dtype):
-            fill(scores["rerouted"])
-    save_file(scores, request["output"])
+    in_float64 = modes.InFloat64()
+    scorer.run("golden", in_float64, modes.WideConvolutions(), dtype=torch.float64)
+    scorer.run("anchor", modes.InFloat64(request["anchor_bits"]), modes.WideConvolutions())
+    if in_float64.chose_experts and scorer.experts is None:
+        scorer.run("rerouted", routing.Rerouted(model.dtype))
+    save_file(scorer.scores, request["output"])
     return {"numerics": device.numerics(place)}

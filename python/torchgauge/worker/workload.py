@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
+from unittest import mock
 
 import torch
 from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
@@ -13,6 +15,7 @@ from transformers.cache_utils import (
     StaticSlidingWindowLayer,
 )
 
+from torchgauge.modeling.experts import ExpertWatch
 from torchgauge.modeling.model import model_inputs
 from torchgauge.protocol import Message, UsageError
 from torchgauge.timing.device import Moment, synchronize
@@ -126,6 +129,13 @@ class ModelWorkload(Workload):
 
     def counts(self) -> dict[str, int]:
         return dynamo.counts(self.compiled)
+
+    def watching_experts(
+        self, note: Callable[[torch.Tensor], object]
+    ) -> AbstractContextManager[object]:
+        if self.compiled is None:
+            return ExpertWatch(note)
+        return mock.patch.object(self.compiled, "note_experts", note)
 
     def tracing(self) -> Message | None:
         return self.compiled.report() if self.compiled else None

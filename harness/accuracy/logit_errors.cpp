@@ -1,0 +1,71 @@
+#include "harness/accuracy/logit_errors.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/stats/interval.hpp"
+
+namespace torchgauge {
+namespace {
+
+// Both are multiples of the anchor's error. docs/figures.md has those of correct references.
+constexpr double kCeiling = 4;
+constexpr double kUsualReference = 2;
+
+}  // namespace
+
+double epsilon_of(Dtype dtype) {
+  if (dtype == Dtype::kBfloat16) return 0x1p-7;
+  return dtype == Dtype::kFloat16 ? 0x1p-10 : 0x1p-23;
+}
+
+double error_factor(std::size_t positions) {
+  constexpr double kLongRun = 128;
+  return 2 * std::pow(std::max(1.0, kLongRun / static_cast<double>(positions)), 0.25);
+}
+
+PositionErrors::PositionErrors(std::span<const float> logits, const LogitSets& sets) {
+  const auto vocabulary = static_cast<double>(sets.vocabulary);
+  for (std::size_t start = 0; start < logits.size(); start += sets.vocabulary) {
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t i = start; i < start + sets.vocabulary; ++i) {
+      const double error = logits[i] - sets.golden[i];
+      sum += error;
+      squares += error * error;
+    }
+    const double shift = sum / vocabulary;
+    whole.push_back(std::sqrt(squares / vocabulary));
+    shifts.push_back(std::abs(shift));
+    spreads.push_back(std::sqrt(std::max(0.0, (squares / vocabulary) - (shift * shift))));
+  }
+}
+
+std::optional<ErrorSizes> ErrorSizes::of(std::vector<double> errors) {
+  std::erase_if(errors, [](double error) { return !std::isfinite(error); });
+  if (errors.empty()) return std::nullopt;
+  return ErrorSizes{.max = std::ranges::max(errors), .median = torchgauge::median(errors)};
+}
+
+ErrorSizes ceiling_over(ErrorSizes anchor, const LogitSets& logits) {
+  const double times = logits.is_narrow() ? kCeiling : 1;
+  return {.max = times * anchor.max, .median = times * anchor.median};
+}
+
+ErrorSizes expected_errors(const std::vector<double>& reference, const std::vector<double>& anchor,
+                           const LogitSets& logits) {
+  ErrorSizes expected = ErrorSizes::of(reference).value_or(ErrorSizes{});
+  const std::optional<ErrorSizes> rounding = ErrorSizes::of(anchor);
+  if (!rounding) return expected;
+  // A reference that beats mere rounding computes in a wider dtype, and is no yardstick for this
+  // one.
+  if (logits.is_narrow() && expected.median < rounding->median) {
+    expected = {.max = std::max(expected.max, kUsualReference * rounding->max),
+                .median = kUsualReference * rounding->median};
+  }
+  const ErrorSizes ceiling = ceiling_over(*rounding, logits);
+  return {.max = std::min(expected.max, ceiling.max),
+          .median = std::min(expected.median, ceiling.median)};
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,81 @@
+"""How the reference chooses experts. harness/worker/routing.cpp does the same."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+aten = torch.ops.aten
+
+NEAR_TIE_ROUNDINGS = 4
+
+
+class NotTheseRouters(Exception):
+    """A backend's choices are not those of this model's routers, as when it told only some."""
+
+
+def _typical(scores: torch.Tensor) -> torch.Tensor:
+    # A router may rule experts out with an infinite score.
+    return scores.double().where(scores.isfinite(), torch.nan).square().nanmean(-1).sqrt()
+
+
+def _margin(scores: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
+    """How far the worst pick scored above the best that was left, as a share of a typical score."""
+    wide = scores.double()
+    taken = torch.zeros_like(wide, dtype=torch.bool).scatter_(-1, chosen, True)
+    margin = wide.gather(-1, chosen).amin(-1) - wide.masked_fill(taken, -torch.inf).amax(-1)
+    return (margin / _typical(scores)).masked_fill(taken.sum(-1) < chosen.shape[-1], -torch.inf)
+
+
+class Rerouted(TorchDispatchMode):
+    """Takes the runner-up wherever rounding could have decided a choice of experts."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.closeness = NEAR_TIE_ROUNDINGS * torch.finfo(dtype).eps
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if operator is not aten.topk.default or args[1] >= args[0].shape[-1]:
+            return operator(*args, **kwargs or {})
+        scores, count = args[:2]
+        best, chosen = scores.topk(count + 1, dim=-1)
+        near = (best[..., -2] - best[..., -1]) <= self.closeness * _typical(scores)
+        chosen[..., -2] = torch.where(near, chosen[..., -1], chosen[..., -2])
+        chosen = chosen[..., :-1].contiguous()
+        return scores.gather(-1, chosen), chosen
+
+
+class Following(TorchDispatchMode):
+    """Takes one text's `experts` [positions, picks], and notes each pick's margin in `margins`."""
+
+    def __init__(self, experts: torch.Tensor, margins: torch.Tensor) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.experts, self.margins = experts, margins
+        self.picks_taken = 0
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        result = operator(*args, **kwargs or {})
+        if operator is not aten.topk.default:
+            return result
+        scores, own = args[0], result[1]
+        positions, picks = self.experts.shape
+        # A model may be run again over the same text, for more of its logits.
+        first = self.picks_taken % picks
+        columns = slice(first, first + own.numel() // positions)
+        told = self.experts[:, columns]
+        if told.numel() != own.numel() or own.shape[:-1] != scores.shape[:-1]:
+            raise NotTheseRouters
+        self.picks_taken += told.shape[1]
+        chosen = told.reshape(own.shape).to(own.device).contiguous()
+        margins = _margin(scores, chosen)[..., None].expand_as(chosen)
+        self.margins[:, columns] = margins.reshape(told.shape)
+        return scores.gather(-1, chosen), chosen
+
+    def check_that_all_were_taken(self) -> None:
+        if not self.picks_taken or self.picks_taken % self.experts.shape[1]:
+            raise NotTheseRouters
