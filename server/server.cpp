@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/base/files.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/formats/run_json.hpp"
 #include "server/pages.hpp"
 #include "server/writes.hpp"
@@ -37,7 +38,7 @@ const std::map<std::string, Json (*)(std::string_view, Library&)>& writing_route
 
 void send_json(Response& response, int status, const Json& body) {
   response.status = status;
-  response.set_content(dump_json(body), "application/json");
+  response.set_content(masked_document(dump_json(body)), "application/json");
 }
 
 void send_error(Response& response, int status, const std::string& message) {
@@ -86,7 +87,7 @@ void add_reads(httplib::Server& http, const Options& options, Library& library) 
     library.read([&](const View& view) {
       const std::optional<Run> run = view.store.find_run(request.matches[1]);
       if (!run) throw NotFound("no run \"{}\"", request.matches.str(1));
-      response.set_content(dump_run(*run), "application/json");
+      response.set_content(masked_document(dump_run(*run)), "application/json");
     });
   });
 }

@@ -8,6 +8,7 @@
 
 #include "harness/base/dates.hpp"
 #include "harness/base/files.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/formats/run_formats.hpp"
 
 namespace torchgauge::cli {
@@ -75,7 +76,7 @@ void make_folder(std::string_view flag, const std::string& folder) {
 
 void print(std::string_view text) {
   if (std::cout.bad()) return;
-  if (!(std::cout << text << std::flush) && errno != EPIPE) {
+  if (!(std::cout << masked_document(text) << std::flush) && errno != EPIPE) {
     throw EnvironmentError("cannot write to standard output: {}", last_system_error());
   }
 }

@@ -59,8 +59,8 @@ std::string parse_age(const std::string& text);
 /// Unless the flag was not given. A failure is an InputError.
 void make_folder(std::string_view flag, const std::string& folder);
 
-/// Writes to standard output at once. A write that fails, as on a full disk, is an
-/// EnvironmentError.
+/// Writes to standard output at once, with secrets masked. A write that fails, as on a full disk,
+/// is an EnvironmentError.
 void print(std::string_view text);
 
 void print_report(const std::string& format, const Report& report, const Json& document);

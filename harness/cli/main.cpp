@@ -1,6 +1,7 @@
 #include <iostream>
 #include <span>
 
+#include "harness/base/secrets.hpp"
 #include "harness/cli/common.hpp"
 #include "harness/runner/interrupt.hpp"
 
@@ -77,7 +78,7 @@ int dispatch(std::span<char*> arguments) {
   Invocation invocation{.program = shell_quote(arguments.front())};
   invocation.command_line = invocation.program;
   for (const char* argument : arguments.subspan(1))
-    invocation.command_line += " " + shell_quote(argument);
+    invocation.command_line += " " + shell_quote(masked(argument));
   return actions.at(chosen)(invocation);
 }
 
@@ -91,6 +92,7 @@ int report(const std::exception& error, int exit_code) {
 
 int main(int argc, char** argv) {
   using namespace torchgauge;
+  mask_standard_error();
   try {
     return cli::dispatch({argv, static_cast<std::size_t>(argc)});
   } catch (const Interrupted& interruption) {

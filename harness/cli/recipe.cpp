@@ -1,5 +1,7 @@
 #include "harness/cli/recipe.hpp"
 
+#include "harness/base/secrets.hpp"
+
 namespace torchgauge::cli {
 
 Recipe Recipe::of(const CLI::App& command) {
@@ -20,6 +22,17 @@ Recipe Recipe::of(const CLI::App& command) {
 Recipe Recipe::without(std::initializer_list<const char*> names) const {
   Recipe rest = *this;
   for (const char* name : names) rest.options.erase(name);
+  return rest;
+}
+
+Recipe Recipe::without_secrets() const {
+  Recipe rest = *this;
+  for (const auto& [name, texts] : options) {
+    if (std::ranges::all_of(texts, [](const std::string& text) { return masked(text) == text; }))
+      continue;
+    rest.options.erase(name);
+    rest.withheld.insert(name);
+  }
   return rest;
 }
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <map>
+#include <set>
 
 #include "harness/base/json.hpp"
 
@@ -11,12 +12,16 @@ namespace torchgauge::cli {
 struct Recipe {
   std::string folder;
   std::map<std::string, std::vector<std::string>> options;  ///< By long name. Paths are absolute.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Recipe, folder, options)
+  std::set<std::string> withheld;  ///< The options that were left out for holding a secret.
+  // NOLINTNEXTLINE(misc-const-correctness): the macro declares a variable of its own.
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Recipe, folder, options, withheld)
 
   /// What the command has parsed.
   static Recipe of(const CLI::App& command);
 
   [[nodiscard]] Recipe without(std::initializer_list<const char*> names) const;
+  /// As it may be stored.
+  [[nodiscard]] Recipe without_secrets() const;
   [[nodiscard]] std::vector<std::string> arguments() const;
 };
 

@@ -5,6 +5,8 @@
 namespace torchgauge::cli {
 namespace {
 
+constexpr std::array kNamingCases{"suite", "--model", "--only", "--config"};
+
 void declare_sharing(CLI::App& app, RunFlags& flags) {
   app.option_defaults()->group("Several machines, and runs that were stopped");
   CLI::Option* shard =
@@ -48,7 +50,7 @@ int resume(RunFlags& typed, const Invocation& invocation, Recipe recipe) {
   Run run = RunNames(store).load(typed.resume);
   if (!typed.identity.id.empty() && typed.identity.id != run.info.id)
     throw InputError("--run-id: a resumed run keeps its id, \"{}\"", run.info.id);
-  if (std::ranges::any_of(std::array{"suite", "--model", "--only", "--config"},
+  if (std::ranges::any_of(kNamingCases,
                           [&](const char* name) { return recipe.options.contains(name); }))
     return start(typed, invocation, recipe, std::move(run));
 
@@ -58,6 +60,13 @@ int resume(RunFlags& typed, const Invocation& invocation, Recipe recipe) {
         "run \"{}\" was not started with this store; give its suite and flags beside --resume",
         run.info.id);
   auto original = saved->get<Recipe>();
+  for (const std::string& name : original.withheld) {
+    if (recipe.options.contains(name)) continue;
+    const std::string flags = name == "--sbatch-option" ? "--slurm and " + name : name;
+    const bool names_cases = std::ranges::count(kNamingCases, name) > 0;
+    throw InputError("run \"{}\" had a secret in {}, which was not stored; give {} beside --resume",
+                     run.info.id, name, names_cases ? "its suite and flags" : flags + " again");
+  }
   recipe.options["--db"] = {std::filesystem::absolute(typed.db)};
   recipe.options.merge(original.options);
   // A model's folder may be relative, and its name in the series with it.

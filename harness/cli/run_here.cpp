@@ -115,7 +115,7 @@ class LocalRun {
       if (!flags_.shard.empty() && flags_.identity.id.empty())
         std::cerr << "note: shards merge into one run only if they have the same --run-id\n";
       store.begin_run(info, run_.missing);
-      store.save_recipe(info.id, request_.recipe);
+      store.save_recipe(info.id, request_.recipe.without_secrets());
       return;
     }
     const RunInfo& stored = request_.resumed->info;

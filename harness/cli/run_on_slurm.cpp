@@ -61,7 +61,7 @@ int run_on_slurm(const RunRequest& request) {
   const auto finish = [&]() -> std::optional<int> {
     const std::optional<Run> run = store.find_run(jobs.run_id);
     if (!run) return std::nullopt;
-    store.save_recipe(jobs.run_id, request.recipe);
+    store.save_recipe(jobs.run_id, request.recipe.without_secrets());
     return outlets.finish(*run);
   };
   catch_interrupts();

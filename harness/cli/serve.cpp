@@ -1,5 +1,6 @@
 // `serve`, and `push`, which sends to it.
 
+#include "harness/base/secrets.hpp"
 #include "harness/cli/source.hpp"
 #include "harness/formats/merges.hpp"
 #include "harness/formats/run_json.hpp"
@@ -77,7 +78,7 @@ Action declare_push(CLI::App& app) {
     const server::Client client = flags->to.client();
     Run run = flags->from.load_run(flags->run);
     if (!flags->run_id.empty()) run.info.id = flags->run_id;
-    const std::string body = dump_run(run);
+    const std::string body = masked_document(dump_run(run));
     if (body.size() > server::kMaxBodyBytes) {
       throw InputError(
           "the run is {}, and a server takes {}; write it with `torchgauge report --format json`, "

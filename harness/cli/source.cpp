@@ -1,6 +1,7 @@
 #include "harness/cli/source.hpp"
 
 #include "harness/base/files.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/base/system.hpp"
 #include "harness/formats/run_documents.hpp"
 #include "harness/store/run_names.hpp"
@@ -11,20 +12,21 @@ void TokenFlag::declare(CLI::App& app) {
   app.add_option("--token-file", file,
                  "Holds the token for writing; by default it is TORCHGAUGE_TOKEN")
       ->type_name("FILE")
-      ->envname("TORCHGAUGE_TOKEN_FILE");
+      ->envname(kServerTokenFileVariable);
 }
 
 std::optional<std::string> TokenFlag::read() const {
   const std::optional<std::string> text =
-      file.empty() ? environment_variable("TORCHGAUGE_TOKEN") : read_text(file, 4096);
+      file.empty() ? environment_variable(kServerTokenVariable) : read_text(file, 4096);
   if (!text) return std::nullopt;
   const std::string_view token = trim(*text);
   // The HTTP library would decode a % in it.
   if (token.empty() ||
       !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~' && c != '%'; })) {
     throw InputError("{}: a token is one word of ASCII with no %; `openssl rand -hex 24` makes one",
-                     file.empty() ? "TORCHGAUGE_TOKEN" : file);
+                     file.empty() ? kServerTokenVariable : file);
   }
+  remember_token(token);
   return std::string(token);
 }
 

@@ -1,6 +1,7 @@
 #include "harness/formats/run_json.hpp"
 
 #include "harness/base/digest.hpp"
+#include "harness/base/secrets.hpp"
 
 namespace torchgauge {
 
@@ -169,10 +170,10 @@ StoredOutcome dump_outcome(const Result& result) {
       if (Json json = value; !json.empty()) summary[name] = std::move(json);
     }
   });
-  return {.summary = dump_json(summary),
+  return {.summary = masked_document(dump_json(summary)),
           .raw = fmt::format(R"({{"samples":{},"baseline_samples":{},"log":{}}})",
                              dump_samples(result.samples), dump_samples(result.baseline_samples),
-                             dump_json(result.log))};
+                             masked_document(dump_json(result.log)))};
 }
 
 std::string series_id(const std::string& machine, const Series& series) {

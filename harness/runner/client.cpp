@@ -39,9 +39,10 @@ void Client::send(std::string_view operation, Json request) {
 std::optional<Json> Client::take(const std::string& text, CompileWatch* watch) {
   std::optional<WorkerLine> line = parse_worker_line(text);
   if (!line) {
-    throw CaseFailure(Status::kFailToRun,
-                      fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, text),
-                      process_.log_tail());
+    throw CaseFailure(
+        Status::kFailToRun,
+        fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, masked(text)),
+        process_.log_tail());
   }
   if (line->progress) progress_.detail(*line->progress);
   if (line->stage && watch != nullptr) {

@@ -6,18 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/secrets.hpp"
 #include "harness/results/status.hpp"
 #include "harness/runner/interrupt.hpp"
 
 namespace torchgauge {
 
-/// Ends one case with a row. The run goes on.
+/// Ends one case with a row. The run goes on. Secrets in its words are masked.
 class CaseFailure : public std::runtime_error {
  public:
-  CaseFailure(Status ending, const std::string& message, std::string output = "")
-      : std::runtime_error(message),
+  CaseFailure(Status ending, const std::string& message, std::string_view output = "")
+      : std::runtime_error(masked(message)),
         status(ending),
-        log_(std::make_shared<std::string>(std::move(output))) {}
+        log_(std::make_shared<std::string>(masked(output))) {}
 
   [[nodiscard]] const std::string& log() const { return *log_; }
 

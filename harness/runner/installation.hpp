@@ -44,7 +44,8 @@ class Installation {
   [[nodiscard]] Command worker_of(const std::string& backend,
                                   const Executables& executables = {}) const;
   [[nodiscard]] Command tool(std::string_view name) const {
-    return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)}};
+    return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)},
+            .gets_hub_token = name == "fetch"};
   }
 
   [[nodiscard]] const std::map<std::string, std::string>& versions() const {

@@ -5,6 +5,14 @@
 namespace torchgauge {
 namespace {
 
+/// For the fetch tool, which alone has the token.
+struct FetchTokenizer {
+  static constexpr std::string_view kOperation = "fetch_tokenizer";
+  protocol::Tokenizer tokenizer;
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(FetchTokenizer, tokenizer)
+  using Reply = protocol::Fetch::Reply;
+};
+
 bool is_on_hub(const Case& spec) {
   return !spec.source.location.empty() && !spec.source.is_folder();
 }
@@ -82,8 +90,13 @@ protocol::ModelFiles ModelSources::without_weights(Case spec, TimeLimit& limit) 
 
 protocol::Tokenizer ModelSources::tokenizer(const Case& spec, TimeLimit& limit) {
   config(spec, limit);
-  return {
+  protocol::Tokenizer source{
       .model = spec.source.location, .revision = revision(spec), .trusted = spec.source.trusted};
+  if (is_on_hub(spec)) {
+    source.model =
+        remembered("fetch", FetchTokenizer{source}, limit).get<FetchTokenizer::Reply>().folder;
+  }
+  return source;
 }
 
 std::vector<std::int64_t> ModelSources::encode_prompt(const Case& spec, TimeLimit& limit) {

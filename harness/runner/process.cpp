@@ -14,7 +14,9 @@
 #include <thread>
 
 #include "harness/base/error.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/base/text.hpp"
+#include "harness/runner/descendants.hpp"
 
 namespace torchgauge {
 namespace {
@@ -24,13 +26,19 @@ using namespace std::chrono_literals;
 constexpr int kCannotExecute = 127;
 constexpr std::size_t kMaxLineBytes = 32 << 20;
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+bool is_withheld(std::string_view name, const Command& command) {
+  // Google Benchmark would take its variables as flags, and the samples are the runner's to shape.
+  return name.starts_with("BENCHMARK_") || name == kServerTokenVariable ||
+         name == kServerTokenFileVariable || (holds_hub_token(name) && !command.gets_hub_token);
+}
+
+std::vector<std::string> environment_of(const Command& command) {
+  const std::map<std::string, std::string>& changes = command.environment;
   std::vector<std::string> entries;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    // Google Benchmark would take these as flags, and the samples are the runner's to shape.
-    if (text.starts_with("BENCHMARK_")) continue;
-    if (!changes.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
+    const std::string name(text.substr(0, text.find('=')));
+    if (!is_withheld(name, command) && !changes.contains(name)) entries.emplace_back(text);
   }
   for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
@@ -51,10 +59,11 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor childs_end(ends[1]);
   std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = environment_with(command.environment);
+  std::vector<std::string> environment = environment_of(command);
   const std::vector<char*> argv = null_terminated(arguments);
   const std::vector<char*> envp = null_terminated(environment);
 
+  start_watchdog();
   const pid_t parent = getpid();
   if (connected) pid_ = fork();
   if (pid_ < 0)
@@ -62,6 +71,7 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
   if (pid_ == 0) {
     // A group of its own keeps Ctrl-C from it, and lets one signal reach the compilers it starts.
     setpgid(0, 0);
+    mark_as_child();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     std::signal(SIGPIPE, SIG_DFL);
@@ -73,6 +83,7 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
     _exit(kCannotExecute);
   }
   setpgid(pid_, pid_);
+  watch_child(pid_);
   // When memory runs out, the kernel should take a worker and spare the runner, which writes its
   // row.
   std::ofstream(fmt::format("/proc/{}/oom_score_adj", pid_)) << "1000";
@@ -80,7 +91,7 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
 
 Process::~Process() {
   // The child is reaped only here, so its id cannot have passed to another process.
-  kill(-pid_, SIGKILL);
+  kill_descendants(pid_);
   TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
@@ -144,12 +155,14 @@ std::optional<Process::Exit> Process::exit() const {
 }
 
 std::string Process::log_tail() const {
-  constexpr off_t kTailBytes = 16 << 10;
-  std::string tail(kTailBytes, '\0');
-  const off_t start = std::max<off_t>(0, lseek(log_.get(), 0, SEEK_END) - kTailBytes);
+  constexpr std::size_t kTailBytes = 16 << 10;
+  // More is masked than is kept, since the rest of a secret that was cut in two would not be known.
+  std::string tail(2 * kTailBytes, '\0');
+  const off_t start = std::max<off_t>(0, lseek(log_.get(), 0, SEEK_END) - std::ssize(tail));
   tail.resize(static_cast<std::size_t>(
       std::max<ssize_t>(0, pread(log_.get(), tail.data(), tail.size(), start))));
-  return tail;
+  tail = masked(tail);
+  return tail.substr(tail.size() - std::min(tail.size(), kTailBytes));
 }
 
 }  // namespace torchgauge

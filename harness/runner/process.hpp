@@ -15,11 +15,13 @@ namespace torchgauge {
 struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment;  ///< On top of this process's own.
+  /// No other child gets the Hub's token, and none gets the server's.
+  bool gets_hub_token = false;
   bool operator==(const Command&) const = default;
 };
 
-/// A child that is spoken to in lines. It and its own children end with this object, and it dies
-/// with the thread that started it, however that dies.
+/// A child that is spoken to in lines. It and all its descendants end with this object, or with
+/// this process, however that dies. The child also dies with the thread that started it.
 class Process {
  public:
   struct Exit {
@@ -46,7 +48,7 @@ class Process {
   /// Its own, and that of its process group.
   [[nodiscard]] pid_t id() const { return pid_; }
   [[nodiscard]] std::optional<Exit> exit() const;
-  /// The end of what it wrote to standard error.
+  /// The end of what it wrote to standard error, with secrets masked.
   [[nodiscard]] std::string log_tail() const;
 
  private:

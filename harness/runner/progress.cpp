@@ -6,6 +6,7 @@
 
 #include <iostream>
 
+#include "harness/base/secrets.hpp"
 #include "harness/base/text.hpp"
 
 namespace torchgauge {
@@ -30,9 +31,9 @@ void Progress::stage(std::string text) {
   show();
 }
 
-void Progress::detail(std::string text) {
+void Progress::detail(std::string_view text) {
   const bool first = detail_.empty();
-  detail_ = std::move(text);
+  detail_ = masked(text);  // Before it is cut to the terminal's width.
   detail_is_new_ = true;
   if (first) show();
   tick();

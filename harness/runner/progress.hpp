@@ -20,7 +20,7 @@ class Progress {
   /// What every line starts with, such as "[2/4] forward".
   void subject(std::string text) { subject_ = std::move(text); }
   void stage(std::string text);
-  void detail(std::string text);
+  void detail(std::string_view text);
   /// A line that stays.
   void note(std::string_view text);
   /// Keeps the elapsed time moving.

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/base/error.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/base/text.hpp"
 #include "harness/runner/interrupt.hpp"
 
@@ -25,7 +26,8 @@ std::vector<std::string> run_command(const Command& command,
       break;
     }
   }
-  const std::string output = fmt::format("{}\n{}", fmt::join(lines, "\n"), process.log_tail());
+  const std::string output =
+      masked(fmt::format("{}\n{}", fmt::join(lines, "\n"), process.log_tail()));
   const std::string_view words = trim(output);
   throw EnvironmentError("{} failed: {}", command.arguments.front(),
                          words.substr(words.size() - std::min(words.size(), kLastWords)));

@@ -26,7 +26,9 @@ void wait_for(Seconds time) {
 JobArray::JobArray(const fs::path& script, const std::set<std::int64_t>& tasks,
                    const std::vector<std::string>& options) {
   Command submit{
-      .arguments = {"sbatch", "--parsable", fmt::format("--array={}", fmt::join(tasks, ","))}};
+      .arguments = {"sbatch", "--parsable", fmt::format("--array={}", fmt::join(tasks, ","))},
+      // It hands its environment on to the jobs, which fetch models but push nothing.
+      .gets_hub_token = true};
   submit.arguments.insert(submit.arguments.end(), options.begin(), options.end());
   submit.arguments.push_back(script);
   const std::vector<std::string> lines = run_command(submit);

@@ -81,12 +81,16 @@ void ShardJobs::run(Store& store) const {
   }
   if (tasks.empty()) return;
 
-  write_atomically(folder / "shard.sh", script());
   // sbatch reads % in this name as a pattern.
   std::vector<std::string> options{
       fmt::format("--output={}/shard-%a.log", fmt::join(split(folder.string(), '%'), "%%"))};
   options.insert(options.end(), sbatch_options.begin(), sbatch_options.end());
-  JobArray jobs(folder / "shard.sh", tasks, options);
+  JobArray jobs = [&] {
+    // sbatch takes a copy. No other is left, since the command may hold a password.
+    const TemporaryFolder staging(folder);
+    write_atomically(staging.path() / "shard.sh", script());
+    return JobArray(staging.path() / "shard.sh", tasks, options);
+  }();
   std::cerr << fmt::format("submitted {} as job {}, with logs in {}\n",
                            counted(tasks.size(), "shard"), jobs.id(), folder.string());
   while (!jobs.unfinished().empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/base/secrets.hpp"
 #include "harness/formats/run_json.hpp"
 #include "harness/store/store.hpp"
 
@@ -124,7 +125,8 @@ void Store::write_info(const RunInfo& info) {
       "INSERT INTO runs (id, started_at, commit_id, branch, machine, info) VALUES (?, ?, ?, ?, ?, "
       "?) "
       "ON CONFLICT (id) DO UPDATE SET started_at = excluded.started_at, info = excluded.info",
-      info.id, sorted_time(info), info.commit, info.branch, info.machine.name, dump_json(info));
+      info.id, sorted_time(info), info.commit, info.branch, info.machine.name,
+      masked_document(dump_json(info)));
   revise(run_key(info.id));
 }
 

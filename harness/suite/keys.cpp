@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "harness/base/files.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/suite/definitions.hpp"
 
 namespace torchgauge {
@@ -63,7 +64,7 @@ void set_model(Case& spec, const Value& value) {
   std::error_code absent;
   const bool is_folder = name.find_first_of("/.~") == 0 || fs::is_directory(folder, absent);
   spec.source.location = is_folder ? fs::absolute(folder).lexically_normal().string() : name;
-  spec.series.model = name;
+  spec.series.model = masked_document(name);
 }
 
 void set_config(Case& spec, const Value& value) {

@@ -1,5 +1,7 @@
 """Gets a model's files through huggingface_hub, whose cache, token and offline settings hold."""
 
+import contextlib
+import functools
 import json
 import time
 from pathlib import Path, PurePosixPath
@@ -14,6 +16,11 @@ SINGLE = "model.safetensors"
 INDEX = "model.safetensors.index.json"
 PROGRESS_PERIOD_S = 1.0
 LOG_IN = "run `hf auth login` or set HF_TOKEN"
+TOKENIZER_FILES = [
+    *("*token*", "*vocab*", "*.model", "*.spm", "*.bpe", "*.codes", "merges.txt", "dict.txt"),
+    *("normalizer.json", "tekken.json", "emoji.json", "byte_maps.json", "word_*.json"),
+]
+NO_TOKENIZER_FILES = ["*/*", "*.safetensors", "*.bin", "*.pt", "*.onnx"]
 
 
 class DownloadProgress(tqdm):
@@ -60,6 +67,28 @@ def download_weights(model: str, commit: str, folder: Path) -> None:
             download(model, shard, commit)
 
 
+def download_tokenizer(source: Message) -> Message:
+    """No other tool has the token, so the one that tokenizes finds these files in the cache."""
+    model, commit = source["model"], source["revision"]
+    snapshot = functools.partial(
+        snapshot_download,
+        model,
+        revision=commit,
+        allow_patterns=TOKENIZER_FILES + (["*.py"] if source["trusted"] else []),
+        ignore_patterns=NO_TOKENIZER_FILES,
+    )
+    try:
+        return {"folder": snapshot(), "revision": commit}
+    except Exception as error:
+        # With the Hub out of reach, the cached tokenizer serves, unless it is known to be partial.
+        with contextlib.suppress(errors.LocalEntryNotFoundError):
+            folder = str(snapshot(local_files_only=True))
+            if any(Path(folder).glob("*token*")):
+                return {"folder": folder, "revision": commit}
+        cause = explain(error, model, commit)
+        raise ModelError(f"a text prompt needs the model's tokenizer: {cause}") from error
+
+
 def explain(error: Exception, model: str, revision: str | None) -> str:
     if isinstance(error, errors.GatedRepoError):
         return (
@@ -83,6 +112,8 @@ def explain(error: Exception, model: str, revision: str | None) -> str:
 
 
 def handle(request: Message) -> Message:
+    if request["op"] == "fetch_tokenizer":
+        return download_tokenizer(request["tokenizer"])
     model, revision = request["model"], request["revision"]
     try:
         folder = download(model, "config.json", revision, request["offline"]).parent

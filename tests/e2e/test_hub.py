@@ -1,10 +1,14 @@
 """huggingface_hub against a stand-in Hub on the loopback address."""
 
 import hashlib
+import json
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
 
 from program import statuses
 
@@ -14,6 +18,12 @@ COMMITS = {"main": "a" * 40, "old": "b" * 40}
 
 class Hub(BaseHTTPRequestHandler):
     def answer(self):
+        if "/tree/" in self.path:
+            files = [
+                {"type": "file", "path": file.name, "size": file.stat().st_size, "oid": "0"}
+                for file in self.server.model.iterdir()
+            ]
+            return 200, {}, json.dumps(files).encode()
         _, owner, name, _, revision, file = self.path.split("/", 5)
         commit = COMMITS.get(revision, revision)
         headers = {"X-Repo-Commit": commit}
@@ -69,6 +79,29 @@ def test_the_standard_token_opens_a_gated_model(gauge, hub):
     out, _ = gauge("run", model="lab/gated", format="json", max_time=0, prompt_tokens=4, **EAGER)
     assert '"status":"pass"' in out
     assert "sesame" not in out
+
+
+def test_only_the_fetch_tool_has_the_token_and_it_fetches_the_tokenizer_too(gauge, hub):
+    hub.model = shutil.copytree(hub.model, gauge.folder / "model")
+    words = Tokenizer(models.WordLevel({f"w{i}": i for i in range(10)}, "w0"))
+    words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(hub.model)
+    (gauge.folder / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "print(sys.argv[-1], 'HF_TOKEN' in os.environ, file=open('tools.txt', 'a'), flush=True)"
+    )
+    gauge.env |= {"HF_TOKEN": "sesame", "PYTHONPATH": str(gauge.folder)}
+    case = EAGER | {"model": "lab/gated", "prompt": "w7 w8 w9", "prompt_tokens": None}
+    assert gauge.results(**case)[0]["prompt_tokens"] == 3
+    tools = set((gauge.folder / "tools.txt").read_text().splitlines())
+    assert {tool for tool in tools if tool.endswith("True")} == {"fetch True"}
+    assert "text False" in tools
+
+    # As for a user who downloaded the model with no listing of its files.
+    (listings,) = gauge.folder.glob("hf/hub/*/trees")
+    shutil.rmtree(listings)
+    gauge.env["HF_HUB_OFFLINE"] = "1"
+    assert gauge.results(**case)[0]["prompt_tokens"] == 3
 
 
 def test_the_revision_is_resolved_recorded_and_pinned(gauge, hub):

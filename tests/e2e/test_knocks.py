@@ -1,9 +1,11 @@
 """What a shared machine does to a run: kills, full disks, damaged stores, neighbours, odd paths."""
 
 import json
+import os
 import random
 import resource
 import shutil
+import signal
 import sqlite3
 import struct
 import subprocess
@@ -76,6 +78,30 @@ def test_a_killed_runner_loses_only_its_unfinished_case(gauge, plain, kills):
         assert statuses(gauge.json("run", resume=f"run-{number}")["results"]) == ["pass"] * 2
 
 
+def test_a_killed_runner_leaves_no_compiler_running(gauge, plain):
+    # One stays in the tool's process group, as Inductor's does, and one leaves it, as Ninja's do.
+    (gauge.folder / "sitecustomize.py").write_text(
+        "import subprocess, sys\n"
+        "if sys.argv[-1] == 'compile':\n"
+        "    subprocess.Popen(['sleep', '120'], start_new_session=True)\n"
+        "    subprocess.run('touch compiling; sleep 120', shell=True)"
+    )
+    gauge.env |= {"PYTHONPATH": str(gauge.folder), "KNOCK": str(gauge.folder)}
+    case = SMALL | {"model": plain, "backend": "aot_inductor", "mode": "forward", "cold": True}
+    command = [PROGRAM, "run", *flags(**case)]
+    with subprocess.Popen(
+        command, cwd=gauge.folder, env=gauge.env, start_new_session=True
+    ) as runner:
+        while not (gauge.folder / "compiling").exists():
+            assert runner.poll() is None
+            time.sleep(0.05)
+        os.killpg(runner.pid, signal.SIGKILL)  # As `timeout` and CI systems do.
+    deadline = time.monotonic() + 60
+    while marked_processes(f"KNOCK={gauge.folder}"):
+        assert time.monotonic() < deadline, "a compiler has outlived the runner"
+        time.sleep(0.01)
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     folder = tmp_path / "disk"
@@ -134,7 +160,8 @@ def test_two_runs_share_a_new_store_and_an_empty_cache(gauge, plain, backend):
         assert runner.returncode == 0, out + error
     for name in ("one", "two"):
         assert statuses(gauge.json("report", name)["results"]) == ["pass"]
-    assert len(list(gauge.folder.glob("cache/weights/*/*"))) == 1
+    files = sorted(file.name for file in gauge.folder.glob("cache/weights/*/*"))
+    assert files == ["config.json", "model.safetensors"]
 
 
 def test_input_past_a_limit_is_refused_in_little_memory_and_time(gauge):
