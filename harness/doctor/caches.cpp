@@ -1,4 +1,5 @@
 #include "harness/doctor/checks.hpp"
+#include "harness/runner/cache_limit.hpp"
 #include "harness/runner/installation.hpp"
 
 namespace torchgauge::doctor {
@@ -7,15 +8,23 @@ namespace {
 /// The weights of a 7B model, and its logits.
 constexpr double kEnoughBytes = 20.0 * (1 << 30);
 
-double bytes_under(const fs::path& folder) {
+std::string size_of(std::span<const CacheEntry> entries, std::string_view folder = "") {
   double bytes = 0;
-  std::error_code gone;  // A run may be removing files meanwhile.
-  for (fs::recursive_directory_iterator entry(folder, gone), end; entry != end;
-       entry.increment(gone)) {
-    const std::uintmax_t size = entry->file_size(gone);
-    if (!gone) bytes += static_cast<double>(size);
+  for (const CacheEntry& entry : entries)
+    bytes += folder.empty() || entry.folder == folder ? static_cast<double>(entry.bytes) : 0;
+  return format_bytes(bytes);
+}
+
+void check_size(const fs::path& folder, Findings& findings) {
+  const std::vector<CacheEntry> entries = cache_entries(folder);
+  try {
+    findings.fine(fmt::format("{}: {} of at most {}, with {} of packages and {} of weights",
+                              folder.string(), size_of(entries),
+                              format_bytes(static_cast<double>(cache_limit(folder))),
+                              size_of(entries, "packages"), size_of(entries, "weights")));
+  } catch (const InputError& error) {
+    findings.problem(fmt::format("{}; set it so, or unset it", error.what()));
   }
-  return bytes;
 }
 
 }  // namespace
@@ -31,17 +40,15 @@ void check_caches(Findings& findings) {
         "the cache cannot be written: {}; name another folder in TORCHGAUGE_CACHE", error.what()));
     return;
   }
-  findings.fine(fmt::format("{}: {} of packages, {} of weights", folder.string(),
-                            format_bytes(bytes_under(folder / "packages")),
-                            format_bytes(bytes_under(folder / "weights"))));
+  check_size(folder, findings);
   const auto free = static_cast<double>(fs::space(folder).available);
   if (free >= kEnoughBytes) {
     findings.fine(format_bytes(free) + " free");
   } else {
-    findings.warning(fmt::format(
-        "{} is free, and a model's converted or random weights take its full size; empty {}, or "
-        "name another folder in TORCHGAUGE_CACHE",
-        format_bytes(free), (folder / "weights").string()));
+    findings.warning(
+        fmt::format("{} is free, and a model's converted or random weights take its full size; run "
+                    "`torchgauge cache prune --all`, or name another folder in TORCHGAUGE_CACHE",
+                    format_bytes(free)));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "harness/formats/run_json.hpp"
 #include "harness/planning/demand.hpp"
 #include "harness/planning/memory.hpp"
+#include "harness/runner/cache_entries.hpp"
 #include "harness/runner/inputs.hpp"
 #include "harness/runner/referee.hpp"
 
@@ -34,8 +35,7 @@ Bench::Bench(const std::optional<std::string>& python, bool cold, Workers& worke
       library_(installation_, workers, eager_, progress),
       packages_(installation_, progress, scratch_.path(), cold,
                 [this](const Case& spec) { return orders_of(spec); }) {
-  for (const char* part : {"scratch", "weights", "packages", "workers"})
-    TemporaryFolder::remove_abandoned(cache_folder() / part);
+  for (const char* part : kCacheFolders) TemporaryFolder::remove_abandoned(cache_folder() / part);
 }
 
 void Bench::size_up(std::span<Side> sides, const protocol::ModelFiles& files,

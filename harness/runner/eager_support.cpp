@@ -1,6 +1,7 @@
 #include "harness/runner/eager_support.hpp"
 
 #include "harness/base/digest.hpp"
+#include "harness/runner/cache_hold.hpp"
 #include "harness/runner/fingerprint.hpp"
 
 namespace torchgauge {
@@ -11,6 +12,7 @@ protocol::TryKeys::Reply EagerSupport::try_keys(const protocol::TryKeys& request
   for (const fs::path& folder : installation_.modeling_folders())
     key.push_back(folder_fingerprint(folder, cache_folder() / "fingerprints"));
   const fs::path file = cache_folder() / "configs" / (digest(dump_json(key)) + ".json");
+  const CacheHold hold(file);
   protocol::TryKeys::Reply reply;
   // A file that is absent or damaged is written anew.
   if (!attempt([&] { reply = read_json_object(file); })) return reply;

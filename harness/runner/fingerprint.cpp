@@ -5,6 +5,7 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/base/files.hpp"
+#include "harness/runner/cache_hold.hpp"
 
 namespace torchgauge {
 namespace {
@@ -33,6 +34,7 @@ std::string folder_fingerprint(const fs::path& folder, const fs::path& memos) {
   std::string stamps;
   for (const std::string& file : files) stamps += file_stamp(file) + "\n";
   const fs::path memo = memos / digest(folder.native());
+  const CacheHold hold(memo);
   const std::string untouched = digest(stamps);
   if (fs::exists(memo)) {
     const MappedFile saved(memo);

@@ -1,8 +1,8 @@
 #include "harness/runner/model_library.hpp"
 
-#include <set>
-
 #include "harness/base/digest.hpp"
+#include "harness/runner/cache_limit.hpp"
+#include "harness/runner/file_digests.hpp"
 #include "harness/runner/model_config.hpp"
 
 namespace torchgauge {
@@ -22,12 +22,14 @@ std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
 /// Makes a folder of converted weights a whole model, which `from_pretrained` opens.
 void write_config(const protocol::ModelFiles& files) {
   const fs::path file = fs::path(files.checkpoint.value_or("")) / "config.json";
-  if (fs::exists(file)) return;
   Json config = files.config;
   config.erase("quantization_config");
   config.erase("torch_dtype");
   config["dtype"] = files.dtype;
-  write_atomically(file, dump_json(config, 2));
+  const std::string text = dump_json(config, 2);
+  std::string present;
+  attempt([&] { present = read_text(file, kMaxJsonFileBytes); });
+  if (present != text) write_atomically(file, text);
 }
 
 void check_prompts(const Series& series) {
@@ -59,12 +61,14 @@ void check_length(const Series& series, const protocol::Dimensions& dimensions) 
 Json key_of(const protocol::ModelFiles& files) {
   Json key{{"config", files.config}, {"dtype", files.dtype}};
   if (files.checkpoint) {
-    std::set<std::string> stamps;
+    // By content, since a chmod, a copy or a new download changes no weight.
+    key["files"] = Json::object();
     for (const fs::directory_entry& entry : fs::directory_iterator(*files.checkpoint)) {
-      if (entry.path().extension() == ".safetensors" || entry.path().extension() == ".json")
-        stamps.insert(file_stamp(entry));
+      const std::string name = entry.path().filename();
+      if ((name.ends_with(".safetensors") || name.ends_with(".index.json")) &&
+          entry.is_regular_file())
+        key["files"][name] = remembered_digest(entry, cache_folder() / "fingerprints");
     }
-    key["files"] = stamps;
   }
   if (files.code) {
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(*files.code)) {
@@ -78,9 +82,12 @@ Json key_of(const protocol::ModelFiles& files) {
 
 fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFiles& files,
                                       TimeLimit& limit) {
+  progress_.stage("looking for the weights in the cache");
   const fs::path folder = cache_folder() / "weights" / weights_key(spec, files);
+  const fs::path file = folder / "model.safetensors";
+  CacheScope::keep(folder);
   const Command worker = installation_.worker_of(spec.reference());
-  if (fs::exists(folder)) {
+  if (is_intact(file)) {
     protocol::Inspect cached{.model = files};
     cached.model.checkpoint = folder;
     bool mappable = false;
@@ -92,12 +99,14 @@ fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFil
   progress_.stage(fmt::format(
       "{} {}", files.checkpoint ? "converting the weights to" : "writing random weights in",
       name_of(files.dtype)));
+  trim_cache();
   const TemporaryFolder staging(folder.parent_path());
-  const fs::path staged = staging.path() / "model.safetensors";
+  const fs::path staged = staging.path() / file.filename();
   workers_.take(worker)->call(
       protocol::WriteWeights{.model = files, .seed = spec.seed, .output = staged}, limit);
-  fs::create_directories(folder);
-  fs::rename(staged, folder / staged.filename());
+  seal_into(
+      file, staged,
+      {{"model", spec.series.model}, {"weights", spec.series.weights}, {"dtype", files.dtype}});
   return folder;
 }
 

@@ -36,7 +36,8 @@ class ModelLibrary {
   Progress& progress_;
 };
 
-/// What a cache key holds of a model: its config and dtype, and any checkpoint's and code's state.
+/// What a cache key holds of a model: its config and dtype, and any checkpoint's and code's
+/// content.
 Json key_of(const protocol::ModelFiles& files);
 
 }  // namespace torchgauge

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/runner/cache_hold.hpp"
 #include "harness/runner/compiler.hpp"
 
 namespace torchgauge {
@@ -27,6 +28,7 @@ class PackageBuild {
 
   const Installation& installation_;
   PackageOrder order_;
+  CacheHold hold_{order_.entry};
   TemporaryFolder staging_;
   Compilation compilation_;
 };

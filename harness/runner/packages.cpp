@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/base/digest.hpp"
+#include "harness/runner/cache_limit.hpp"
 #include "harness/runner/fingerprint.hpp"
 #include "harness/runner/machine.hpp"
 #include "harness/runner/model_library.hpp"
@@ -150,13 +151,13 @@ CompileCost PackageCache::build(const PackageOrder& order,
 std::optional<CompileCost> PackageCache::provide(const PackageOrder& order, bool is_stored,
                                                  std::span<const Case> upcoming, TimeLimit& limit) {
   if (is_stored) {
-    note_use(order.entry);
     const auto early = early_.find(order.entry);
     const auto bill = early == early_.end() ? std::nullopt : std::exchange(early->second, {});
     if (!bill) return std::nullopt;
     limit.used += bill->used;
     return bill->cost;
   }
+  trim_cache();
   const std::vector<PackageOrder> companions = companions_of(order, upcoming);
   try {
     return build(order, companions, limit);
@@ -170,6 +171,7 @@ CompiledCase PackageCache::get(std::span<const PackageOrder> orders, std::span<c
                                TimeLimit& limit) {
   CompiledCase compiled{.cost = CompileCost{}};
   for (const PackageOrder& order : orders) {
+    CacheScope::keep(order.entry);
     std::optional<protocol::Package> package = find_package(order.entry);
     if (const auto cost = provide(order, package.has_value(), upcoming, limit)) {
       if (compiled.cost) compiled.cost->add(*cost);

@@ -63,6 +63,7 @@ void Runner::measure_alone(Side& side, CardWatch& card, const fs::path& folder,
 
 void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
                      const std::string& run_id) {
+  const CacheScope weights_and_packages;
   CardWatch card;
   CardWatch unwatched;  // NOLINT(misc-const-correctness): it is bound to a plain reference.
   std::optional<DeviceChoice> watched;
@@ -115,7 +116,7 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases,
     Case pinned = side.spec;
     result.revision = bench().sources().revision(pinned);
     if (result.revision) pinned.source.revision = result.revision;
-    result.command = fmt::format("{} run{}{}", options_.program, flags_of(pinned),
+    result.command = fmt::format("{} run{}{}", options_.program, masked(flags_of(pinned)),
                                  options_.cold ? " --cold" : "");
     if (options_.save_outputs && !side.failure) result.outputs = side.capture;
   }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "harness/runner/bench.hpp"
+#include "harness/runner/cache_limit.hpp"
 #include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge {
@@ -49,6 +50,7 @@ class Runner {
   std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,
                                    const std::string& run_id);
 
+  CacheScope cache_scope_;
   RunnerOptions options_;
   Progress& progress_;
   // The workers end first, since they use files in the benches' folders.

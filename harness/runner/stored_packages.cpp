@@ -1,19 +1,13 @@
 #include "harness/runner/stored_packages.hpp"
 
-#include <sys/stat.h>
-
-#include <algorithm>
-#include <map>
 #include <utility>
 
-#include "harness/base/dates.hpp"
 #include "harness/base/digest.hpp"
-#include "harness/runner/failure.hpp"
+#include "harness/base/secrets.hpp"
+#include "harness/runner/cache_hold.hpp"
 
 namespace torchgauge {
 namespace {
-
-fs::path manifest_of(const fs::path& entry) { return fs::path(entry).concat(".json"); }
 
 /// Named by its content, so that two runs that compile the same key never replace each other's
 /// file.
@@ -48,45 +42,7 @@ void store_package(const fs::path& entry, const Json& key, const Json& about,
                       {"package", package},
                       {"digest", digest(MappedFile(file).bytes())}};
   fs::rename(file, package_of(entry, manifest));
-  write_atomically(manifest_of(entry), dump_json(manifest));
-}
-
-void note_use(const fs::path& entry) {
-  std::error_code read_only;
-  fs::last_write_time(manifest_of(entry), fs::file_time_type::clock::now(), read_only);
-}
-
-std::vector<StoredPackage> stored_packages(const fs::path& folder) {
-  constexpr std::size_t kKeyLength = 32;
-  std::map<std::string, StoredPackage> by_key;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
-    const std::string name = entry.path().filename();
-    struct stat facts{};
-    if (name.find_first_not_of("0123456789abcdef") != kKeyLength || name[kKeyLength] != '.' ||
-        stat(entry.path().c_str(), &facts) != 0 || !S_ISREG(facts.st_mode))
-      continue;
-    StoredPackage& package = by_key[name.substr(0, kKeyLength)];
-    package.key = name.substr(0, kKeyLength);
-    package.files.push_back(entry.path());
-    package.bytes += facts.st_size;
-    package.used_at =
-        std::max(package.used_at, utc_time(static_cast<double>(facts.st_mtime)).value_or(""));
-    if (entry.path().extension() != ".json") continue;
-    attempt([&] {
-      const Json about = read_json_object(entry.path()).at("about");
-      package.model = about.at("model");
-      package.backend = about.at("backend");
-      package.graph = about.at("graph");
-      package.dtype = about.at("dtype");
-      package.torch = about.at("torch");
-    });
-  }
-  std::vector<StoredPackage> packages;
-  packages.reserve(by_key.size());
-  for (auto& [key, package] : by_key) packages.push_back(std::move(package));
-  std::ranges::sort(packages, std::greater(), &StoredPackage::used_at);
-  return packages;
+  write_atomically(manifest_of(entry), masked_document(dump_json(manifest)));
 }
 
 }  // namespace torchgauge

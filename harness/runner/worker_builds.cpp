@@ -1,6 +1,8 @@
 #include "harness/runner/worker_builds.hpp"
 
 #include "harness/base/digest.hpp"
+#include "harness/runner/cache_limit.hpp"
+#include "harness/runner/file_digests.hpp"
 #include "harness/runner/fingerprint.hpp"
 #include "harness/runner/installation.hpp"
 #include "harness/runner/machine.hpp"
@@ -23,6 +25,7 @@ void build(const protocol::Locate::Reply& found, const Json& built, const fs::pa
         found.executable, source.string());
   }
   progress.stage(fmt::format("building a worker for torch {}, once", found.versions.at("torch")));
+  trim_cache();
   const TemporaryFolder tree(cache_folder() / "workers");
   const auto show = [&](const std::string& line) { progress.detail(line); };
   const std::string cmake = built.at("cmake");
@@ -34,7 +37,7 @@ void build(const protocol::Locate::Reply& found, const Json& built, const fs::pa
   run_command({.arguments = {cmake, "--build", tree.path(), "--target", "torchgauge-worker",
                              "--parallel", std::to_string(describe_machine().cores)}},
               show);
-  fs::rename(tree.path() / "bin/torchgauge-worker", worker);
+  seal_into(worker, tree.path() / "bin/torchgauge-worker", {{"torch", found.versions.at("torch")}});
 }
 
 }  // namespace
@@ -54,9 +57,10 @@ std::string worker_for(const protocol::Locate::Reply& found, const std::string& 
   const fs::path folder = cache_folder() / "workers" /
                           digest(dump_json({torch.string(), version, found.versions.at("torch_git"),
                                             headers, digest(MappedFile(own_worker).bytes())}));
+  CacheScope::keep(folder);
   const FileDescriptor lock = lock_folder(folder);
   const fs::path worker = folder / "torchgauge-worker";
-  if (!fs::exists(worker)) build(found, built, worker, progress);
+  if (!is_intact(worker)) build(found, built, worker, progress);
   return worker;
 }
 
