@@ -17,5 +17,6 @@ dependencies:
   - nlohmann_json
   - nodejs
   - python=3.12
+  - re2
   - xxhash
   - yaml-cpp

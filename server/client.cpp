@@ -1,6 +1,7 @@
 #include "server/client.hpp"
 
 #include <httplib.h>
+#include <re2/re2.h>
 
 #include <csignal>
 
@@ -32,14 +33,11 @@ bool may_pass(int status) { return status >= 500 || status == 408 || status == 4
 
 Client::Client(const std::string& url, std::optional<std::string> token, int retries)
     : token_(std::move(token)), retries_(retries) {
-  std::smatch parts;
-  if (!std::regex_match(
-          url, parts,
-          std::regex(R"((https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)(/[^?#\s]*?)??/*)")))
+  if (!RE2::FullMatch(url,
+                      R"((https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)(/[^?#\s]*?)??/*)",
+                      &origin_, &base_path_))
     throw InputError("\"{}\" is not a server's URL, such as http://host:8484 or https://host/gauge",
                      url);
-  origin_ = parts[1];
-  base_path_ = parts[2];
 }
 
 Json Client::get(const std::string& route, const std::map<std::string, std::string>& parameters,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/base/files.hpp"
+#include "harness/base/secrets.hpp"
 
 namespace torchgauge {
 namespace {
@@ -28,19 +29,22 @@ std::optional<std::int64_t> graph_breaks_of(const Result& result) {
   return breaks ? std::optional(static_cast<std::int64_t>(breaks->value)) : std::nullopt;
 }
 
+Expectations::Expectations(fs::path path)
+    : path_(std::move(path)),
+      is_one_file_(fs::exists(path_) ? !fs::is_directory(path_)
+                                     : lower_case(path_.extension().string()) == ".csv") {}
+
 ExpectedFile& Expectations::file(const fs::path& path) {
   return files_.try_emplace(path, path).first->second;
 }
 
 ExpectedFile& Expectations::common_file(const Series& series) {
-  const bool single = fs::exists(path_) ? !fs::is_directory(path_)
-                                        : lower_case(path_.extension().string()) == ".csv";
-  return file(single ? path_ : path_ / (series.backend + ".csv"));
+  return file(is_one_file_ ? path_ : path_ / (series.backend + ".csv"));
 }
 
 ExpectedFile& Expectations::platform_file(const Series& series) {
   const fs::path& common = common_file(series).path();
-  return file(common == path_ ? common : path_ / name_of(series.device) / common.filename());
+  return file(is_one_file_ ? common : path_ / name_of(series.device) / common.filename());
 }
 
 ExpectedFile& Expectations::deciding_file(const Series& series) {
@@ -64,19 +68,39 @@ Check Expectations::check(const Result& result) {
   return check;
 }
 
-std::map<std::string, std::string> Expectations::models_beside(const Series& series) {
-  std::map<std::string, std::string> places;
-  for (ExpectedFile* source : {&platform_file(series), &common_file(series)}) {
-    for (Series other = series; const Expectation& row : source->rows()) {
-      other.model = row.name;
-      if (row.covers(other))
-        places.emplace(row.name, fmt::format("{}:{}", source->path().string(), row.row.line));
+std::map<std::pair<std::string, std::string>, std::string> Expectations::absent_from(
+    std::span<const Series> cases) {
+  std::map<std::pair<std::string, std::string>, std::string> places;
+  RowKeys seen;
+  for (const Series& series : cases) {
+    for (const ExpectedFile* source : {&platform_file(series), &common_file(series)}) {
+      for (const Qualifiers& qualifiers : qualifiers_covering(series)) {
+        if (!seen.emplace(source, series.backend, qualifiers).second) continue;
+        for (const Expectation* row : source->rows_with(qualifiers)) {
+          places.try_emplace({row->name, series.backend},
+                             fmt::format("{}:{}", source->path().string(), row->row.line));
+        }
+      }
     }
   }
+  for (const Series& series : cases) places.erase({series.model, series.backend});
   return places;
 }
 
-ExpectedFile& Expectations::record(const Result& result, std::span<const Result> all,
+Expectations::RowKeys Expectations::rows_over_flaws(std::span<const Result> results) {
+  RowKeys rows;
+  for (const Result& result : results) {
+    if (is_flawless(result)) continue;
+    const Series& series = result.series;
+    for (const ExpectedFile* source : {&platform_file(series), &common_file(series)}) {
+      for (const Qualifiers& qualifiers : qualifiers_covering(series))
+        rows.emplace(source, series.model, qualifiers);
+    }
+  }
+  return rows;
+}
+
+ExpectedFile& Expectations::record(const Result& result, const RowKeys& over_flaws,
                                    const std::string& reason) {
   const Series& series = result.series;
   // Only a pass is taken to hold for platforms, modes and dtypes that did not run. Where that is
@@ -84,11 +108,7 @@ ExpectedFile& Expectations::record(const Result& result, std::span<const Result>
   const bool new_pass = is_flawless(result) && deciding_file(series).find(series) == nullptr;
   ExpectedFile& target = new_pass ? common_file(series) : platform_file(series);
   const auto all_passed_under = [&](const Expectation& row) {
-    return std::ranges::none_of(all, [&](const Result& other) {
-      const bool same_file =
-          &target == &common_file(other.series) || &target == &platform_file(other.series);
-      return same_file && row.covers(other.series) && !is_flawless(other);
-    });
+    return !over_flaws.contains({&target, row.name, row.qualifiers()});
   };
 
   const Expectation broad{.name = series.model, .graph_breaks = 0};
@@ -107,29 +127,33 @@ ExpectedFile& Expectations::record(const Result& result, std::span<const Result>
     if (graph_breaks_of(result)) existing->graph_breaks = narrow.graph_breaks;
     if (is_flawless(result) || !reason.empty()) existing->reason = reason;
   } else {
-    target.rows().push_back(new_pass && all_passed_under(broad) ? broad : narrow);
+    target.add(new_pass && all_passed_under(broad) ? broad : narrow);
   }
   return target;
 }
 
-void Expectations::drop_if_no_difference(const Series& series) {
-  ExpectedFile& platform = platform_file(series);
-  ExpectedFile& common = common_file(series);
-  const Expectation* own = platform.find(series);
-  if (&platform == &common || own == nullptr || own->flaky) return;
-  // Only where every other row for the model says the same can no case be changed by the removal.
-  const auto differs = [&](const Expectation& row) {
-    return row.name == series.model &&
-           (!row.agrees_with(*own) ||
-            (series.is_traced() && row.graph_breaks != own->graph_breaks));
-  };
-  const Expectation* shared = common.find(series);
-  if (shared == nullptr || shared->qualifiers() > 0 ||
-      std::ranges::any_of(common.rows(), differs) ||
-      std::ranges::any_of(platform.rows(), differs)) {
-    return;
+void Expectations::drop_needless_rows(std::span<const Series> updated) {
+  // A model's cases that ask the same share one pass over its rows.
+  std::set<std::tuple<const ExpectedFile*, std::string, Status, std::optional<std::int64_t>, bool>>
+      asked;
+  for (const Series& series : updated) {
+    ExpectedFile& platform = platform_file(series);
+    ExpectedFile& common = common_file(series);
+    const Expectation* own = platform.find(series);
+    if (&platform == &common || own == nullptr || own->flaky) continue;
+    const Expectation* shared = common.find(series);
+    if (shared == nullptr || shared->qualifiers().count() > 0 ||
+        !asked.emplace(&platform, series.model, own->status, own->graph_breaks, series.is_traced())
+             .second)
+      continue;
+    // Only where every other row for the model says the same can no case be changed by the removal.
+    const auto differs = [&](const Expectation& row) {
+      return !row.agrees_with(*own) ||
+             (series.is_traced() && row.graph_breaks != own->graph_breaks);
+    };
+    if (!common.any_row_of(series.model, differs) && !platform.any_row_of(series.model, differs))
+      platform.remove_model(series.model);
   }
-  std::erase_if(platform.rows(), [&](const Expectation& row) { return row.name == series.model; });
 }
 
 bool Expectations::adds_breaks(const Result& result) {
@@ -143,6 +167,7 @@ std::vector<fs::path> Expectations::update(std::span<const Result> results,
   const auto is_off = [&](const Result& result) { return fails_gate(check(result).verdict); };
   std::set<ExpectedFile*> changed;
   std::vector<Series> updated;
+  const RowKeys over_flaws = rows_over_flaws(results);
   for (const Result& result : results) {
     if (!is_off(result)) continue;
     const bool new_skip = result.status == Status::kSkipped && !check(result).expected;
@@ -159,10 +184,10 @@ std::vector<fs::path> Expectations::update(std::span<const Result> results,
           label(result.series), graph_breaks_of(result).value_or(0));
     }
     const std::string why = is_flawless(result) ? "" : reason.value_or(result.message.value_or(""));
-    changed.insert(&record(result, results, why));
+    changed.insert(&record(result, over_flaws, masked(why)));
     updated.push_back(result.series);
   }
-  for (const Series& series : updated) drop_if_no_difference(series);
+  drop_needless_rows(updated);
 
   if (const auto stubborn = std::ranges::find_if(results, is_off); stubborn != results.end()) {
     throw InputError(

@@ -91,15 +91,30 @@ CsvRow write_row(CsvRow& header, const Expectation& expected) {
 
 }  // namespace
 
-bool Expectation::covers(const Series& series) const {
-  return name == series.model && mode.value_or(series.mode) == series.mode &&
-         dtype.value_or(series.dtype) == series.dtype &&
-         weights.value_or(series.weights) == series.weights &&
-         lower_case(variant.value_or(series.variant)) == lower_case(series.variant);
+int Qualifiers::count() const {
+  return (mode ? 1 : 0) + (dtype ? 1 : 0) + (weights ? 1 : 0) + (variant ? 1 : 0);
 }
 
-int Expectation::qualifiers() const {
-  return (mode ? 1 : 0) + (dtype ? 1 : 0) + (weights ? 1 : 0) + (variant ? 1 : 0);
+std::vector<Qualifiers> qualifiers_covering(const Series& series) {
+  const std::string variant = lower_case(series.variant);
+  std::vector<Qualifiers> all;
+  all.reserve(16);
+  // A bit for each qualifier, with the masks that have the most bits first.
+  for (const int mask : {15, 14, 13, 11, 7, 12, 10, 9, 6, 5, 3, 8, 4, 2, 1, 0}) {
+    Qualifiers& one = all.emplace_back();
+    if ((mask & 1) != 0) one.mode = series.mode;
+    if ((mask & 2) != 0) one.dtype = series.dtype;
+    if ((mask & 4) != 0) one.variant = variant;
+    if ((mask & 8) != 0) one.weights = series.weights;
+  }
+  return all;
+}
+
+Qualifiers Expectation::qualifiers() const {
+  return {.mode = mode,
+          .dtype = dtype,
+          .variant = variant ? std::optional(lower_case(*variant)) : std::nullopt,
+          .weights = weights};
 }
 
 bool Expectation::agrees_with(const Expectation& other) const {
@@ -118,44 +133,95 @@ ExpectedFile::ExpectedFile(fs::path path) : path_(std::move(path)) {
     check_columns(table_.header);
     for (const CsvRow& row : std::exchange(table_.rows, {})) {
       line = row.line;
-      rows_.push_back(read_row(table_.header, row));
+      add(read_row(table_.header, row));
     }
   } catch (const InputError& error) {
     throw InputError("{}:{}: {}", path_.string(), line, error.what());
   }
 }
 
-Expectation* ExpectedFile::find(const Series& series) {
-  Expectation* best = nullptr;
-  for (Expectation& row : rows_) {
-    if (row.covers(series) && (best == nullptr || row.qualifiers() > best->qualifiers()))
-      best = &row;
+const Expectation* ExpectedFile::Twins::against(const Expectation& other) const {
+  for (const std::size_t index : {std::size_t{0}, std::size_t{1}, dissenter.value_or(0)}) {
+    if (index < rows.size() && !rows[index].agrees_with(other)) return &rows[index];
   }
-  if (best == nullptr) return nullptr;
+  return nullptr;
+}
+
+Expectation* ExpectedFile::find(const Series& series) {
+  const auto model = by_model_.find(series.model);
+  if (model == by_model_.end()) return nullptr;
+  std::vector<Twins*> tied;
+  int most = 0;
+  for (const Qualifiers& qualifiers : qualifiers_covering(series)) {
+    if (qualifiers.count() < most) break;
+    const auto twins = model->second.find(qualifiers);
+    if (twins == model->second.end()) continue;
+    most = qualifiers.count();
+    tied.push_back(&twins->second);
+  }
+  if (tied.empty()) return nullptr;
+  std::ranges::sort(tied, {}, [](const Twins* twins) { return twins->rows.front().row.line; });
+  Expectation& best = tied.front()->rows.front();
   // Where a backend can have no break, the cell may say anything.
-  const std::string breaks = cell_of(table_.header, best->row, "graph_breaks");
-  if (series.is_traced() && !best->graph_breaks && !breaks.empty())
-    throw InputError("{}:{}: graph_breaks \"{}\" is not a count", path_.string(), best->row.line,
+  const std::string breaks = cell_of(table_.header, best.row, "graph_breaks");
+  if (series.is_traced() && !best.graph_breaks && !breaks.empty())
+    throw InputError("{}:{}: graph_breaks \"{}\" is not a count", path_.string(), best.row.line,
                      breaks);
-  for (const Expectation& row : rows_) {
-    const bool tied = row.covers(series) && row.qualifiers() == best->qualifiers();
-    if (tied && !row.agrees_with(*best)) {
+  for (const Twins* twins : tied) {
+    if (const Expectation* other = twins->against(best)) {
       throw InputError(
           "{}:{}: disagrees with line {} about \"{}\"; remove one, or add a narrower row",
-          path_.string(), row.row.line, best->row.line, label(series));
+          path_.string(), other->row.line, best.row.line, label(series));
     }
   }
-  return best;
+  return &best;
+}
+
+std::vector<const Expectation*> ExpectedFile::rows_with(const Qualifiers& qualifiers) const {
+  std::vector<const Expectation*> rows;
+  const auto models = models_with_.find(qualifiers);
+  if (models == models_with_.end()) return rows;
+  rows.reserve(models->second.size());
+  for (const std::string& model : models->second)
+    rows.push_back(&by_model_.at(model).at(qualifiers).rows.front());
+  return rows;
+}
+
+bool ExpectedFile::any_row_of(const std::string& model,
+                              const std::function<bool(const Expectation&)>& test) const {
+  const auto found = by_model_.find(model);
+  return found != by_model_.end() && std::ranges::any_of(found->second, [&](const auto& entry) {
+           return std::ranges::any_of(entry.second.rows, test);
+         });
+}
+
+void ExpectedFile::add(Expectation row) {
+  const Qualifiers qualifiers = row.qualifiers();
+  models_with_[qualifiers].insert(row.name);
+  Twins& twins = by_model_[row.name][qualifiers];
+  if (!twins.dissenter && twins.rows.size() > 1 && !row.agrees_with(twins.rows[1]))
+    twins.dissenter = twins.rows.size();
+  twins.rows.push_back(std::move(row));
+}
+
+void ExpectedFile::remove_model(const std::string& model) {
+  for (const auto& [qualifiers, twins] : by_model_[model]) models_with_[qualifiers].erase(model);
+  by_model_.erase(model);
 }
 
 void ExpectedFile::save() const {
-  std::vector<Expectation> sorted = rows_;
-  std::ranges::sort(sorted, {}, [](const Expectation& row) {
-    return std::tie(row.name, row.mode, row.dtype, row.variant, row.weights);
+  std::vector<const Expectation*> sorted;
+  for (const auto& [model, by_qualifiers] : by_model_) {
+    for (const auto& [qualifiers, twins] : by_qualifiers) {
+      for (const Expectation& row : twins.rows) sorted.push_back(&row);
+    }
+  }
+  std::ranges::stable_sort(sorted, {}, [](const Expectation* row) {
+    return std::tie(row->name, row->mode, row->dtype, row->variant, row->weights);
   });
   CsvTable table = table_;
-  for (const Expectation& expected : sorted)
-    table.rows.push_back(write_row(table.header, expected));
+  for (const Expectation* expected : sorted)
+    table.rows.push_back(write_row(table.header, *expected));
   for (CsvRow& row : table.rows) row.cells.resize(table.header.cells.size());
   write_atomically(path_, format_csv(table));
 }

@@ -30,15 +30,8 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
 }
 
 std::string absent_lines(const Run& run, Expectations& expectations) {
-  const std::vector<Series> cases = run.cases();
-  std::map<std::pair<std::string, std::string>, std::string> absent;
-  for (const Series& series : cases) {
-    for (const auto& [model, place] : expectations.models_beside(series))
-      absent[{model, series.backend}] = place;
-  }
-  for (const Series& series : cases) absent.erase({series.model, series.backend});
   std::string text;
-  for (const auto& [key, place] : absent)
+  for (const auto& [key, place] : expectations.absent_from(run.cases()))
     text += fmt::format("{:<16}  {} {}: expected by {}\n", "ABSENT", printable(key.first),
                         printable(key.second), place);
   return text;

@@ -30,6 +30,13 @@ class RowsByName {
   std::map<std::string, const SheetRow*> rows_;
 };
 
+/// The index of each name's first row.
+std::map<std::string, std::size_t> first_rows(const Sheet& sheet) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i < sheet.rows.size(); ++i) places.emplace(sheet.rows[i].cell("name"), i);
+  return places;
+}
+
 std::string cell_of(const SheetRow* row, std::string_view column) {
   return row == nullptr ? "" : row->cell(column);
 }
@@ -199,17 +206,18 @@ void update_expected(const Sheet& actual, const fs::path& path,
   // PyTorch's linter wants three blank lines between rows.
   const bool is_spaced = lines.empty() || lines.front().line > expected.table.header.line + 1;
   const RowsByName found(actual);
+  std::map<std::string, std::size_t> places = first_rows(expected);
   for (const SheetRow& row : actual.rows) {
     const std::string model = row.cell("name");
     if (cell_of(found.only(model), "accuracy").empty())
       throw InputError("{}: \"{}\" has no accuracy, or is there twice. Nothing was written",
                        row.place, model);
-    auto old = std::ranges::find(expected.rows, model,
-                                 [](const SheetRow& other) { return other.cell("name"); });
-    if (old == expected.rows.end())
-      old = expected.rows.insert(
-          old,
+    const auto [place, is_new] = places.try_emplace(model, expected.rows.size());
+    if (is_new) {
+      expected.rows.push_back(
           {.cells = {{"name", model}, {"graph_breaks", expected.has("graph_breaks") ? "0" : ""}}});
+    }
+    SheetRow* old = &expected.rows[place->second];
     if (worsens(row, *old)) {
       if (!reason)
         throw InputError(

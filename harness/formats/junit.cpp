@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
@@ -12,9 +13,13 @@ namespace {
 
 using Element = boost::property_tree::ptree;
 
-/// XML has no way to hold control characters, or bytes that are not UTF-8.
+/// XML has no way to hold control characters, U+FFFE, U+FFFF, or bytes that are not UTF-8, as
+/// those of a surrogate are not.
 std::string xml_text(const std::string& text) {
-  std::vector<std::string> lines = split(Json::parse(dump_json(text)).get<std::string>(), '\n');
+  auto unicode = Json::parse(dump_json(text)).get<std::string>();
+  for (const char* forbidden : {"\uFFFE", "\uFFFF"})
+    boost::algorithm::replace_all(unicode, forbidden, "\uFFFD");
+  std::vector<std::string> lines = split(unicode, '\n');
   std::ranges::transform(lines, lines.begin(), printable);
   return fmt::format("{}", fmt::join(lines, "\n"));
 }

@@ -1,1 +1,1 @@
-component(suite LINKS results USES ${yaml_library})
+component(suite LINKS results USES re2::re2 ${yaml_library})

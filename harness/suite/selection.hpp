@@ -8,7 +8,8 @@
 
 namespace torchgauge {
 
-/// Picks cases by regular expressions, which are searched for in any letter case.
+/// Picks cases by RE2's regular expressions, which are searched for in any letter case and in
+/// linear time.
 struct Selection {
   std::vector<std::string> wanted;    ///< In the model's name or the case's label. None for all.
   std::vector<std::string> unwanted;  ///< Likewise.

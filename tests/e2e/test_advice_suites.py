@@ -95,6 +95,12 @@ COMMANDS = {
     "amp in float16": ("run --model ./m --amp", r"or (--\w+) casts", "--amp", "@"),
     "no match": ("run --model ./m -k zzz", "--dry-run without it lists them", "-k zzz", ""),
     "none left": ("run --model ./m -x m", "--dry-run without it lists them", "-x m", ""),
+    "lookahead": (
+        "run --model ./m -k ^(?!zzz)",
+        r"drop others with (-\w)",
+        "-k ^(?!zzz)",
+        "@ ^zzz",
+    ),
     "no pair": ("ab --model ./m -k zzz", "--dry-run without it lists them", "-k zzz", ""),
     "shard": ("run --model ./m --shard 0/4", r"as in (\S+)", "0/4", "@"),
     "run id": ("run --model ./m --run-id latest", "choose another", "latest", "last"),

@@ -40,6 +40,55 @@ TEST_F(ExpectationsTest, VerdictsAreThoseOfPyTorchsChecker) {
   EXPECT_EQ(of("new", Status::kPass), "MISSING_EXPECTED");
 }
 
+/// A row for `some_series`, whose qualifiers are each blank, the case's own, or another's.
+struct DrawnRow {
+  std::string cells = "m";
+  int qualifiers = 0;
+  bool covers = true;
+  bool passes;
+
+  explicit DrawnRow(std::mt19937& random) : passes(random() % 4 != 0) {
+    cells += passes ? ",pass" : ",timeout";
+    for (const auto& choices :
+         {std::array{"generate", "forward"}, std::array{"float32", "float16"},
+          std::array{"Default", "fast"}, std::array{"pretrained", "random"}}) {
+      const auto draw = random() % 8;
+      cells += fmt::format(",{}", draw < 3 ? choices.at(draw / 2) : "");
+      qualifiers += draw < 3 ? 1 : 0;
+      covers = covers && draw != 2;
+    }
+  }
+};
+
+TEST_F(ExpectationsTest, TheIndexFindsWhatASearchOfEveryRowWould) {
+  std::mt19937 random(1);
+  std::set<std::string> outcomes;
+  for (int round = 0; round < 300; ++round) {
+    std::string text = "name,accuracy,mode,dtype,variant,weights\n";
+    std::map<int, std::set<std::string>> verdicts{{-1, {"MISSING_EXPECTED"}}};
+    for (int i = 0; i <= round % 12; ++i) {
+      const DrawnRow row(random);
+      text += row.cells + "\n";
+      if (row.covers) verdicts[row.qualifiers].insert(row.passes ? "PASS" : "IMPROVED");
+    }
+    write(kCommon, text);
+    const std::set<std::string>& narrowest = verdicts.rbegin()->second;
+    std::string found = "refused";
+    refusal([&] { found = verdict(ended(Status::kPass)); });
+    ASSERT_EQ(found, narrowest.size() == 1 ? *narrowest.begin() : "refused") << text;
+    outcomes.insert(found);
+  }
+  EXPECT_EQ(outcomes.size(), 4);
+  write(kCommon, "name,accuracy\nm,pass\nm,pass\nm,pass\nm,timeout\n");
+  EXPECT_THAT(refusal([&] { verdict(ended(Status::kPass)); }),
+              HasSubstr(":5: disagrees with line 2"));
+}
+
+TEST_F(ExpectationsTest, AReasonIsWrittenWithNoPassword) {
+  update({ended(Status::kFailToRun)}, "http://me:hunter2@mirror is down");
+  EXPECT_THAT(read(std::string("cpu/") + kCommon), HasSubstr("http://me:***@mirror is down"));
+}
+
 Result with_breaks(double count) {
   Result result = ended(Status::kPass);
   result.series.options["compiler"] = "inductor";
