@@ -7,6 +7,7 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/base/json.hpp"
+#include "harness/runner/cache_hold.hpp"
 
 namespace torchgauge {
 namespace {
@@ -56,6 +57,7 @@ std::set<std::string> variables_named_in(std::string_view source) {
 }
 
 std::set<std::string> variables_named_in(std::span<const fs::path> files, const fs::path& memo) {
+  const CacheHold hold(memo);
   if (fs::exists(memo)) {
     const Json saved = Json::parse(MappedFile(memo).text(), nullptr, /*allow_exceptions=*/false);
     if (saved.is_array()) return saved;

@@ -5,6 +5,7 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/base/files.hpp"
+#include "harness/runner/cache_hold.hpp"
 
 namespace torchgauge {
 namespace {
@@ -55,6 +56,7 @@ std::string folder_fingerprint(const fs::path& folder, const fs::path& memos) {
 std::string fingerprint_of(const NamedFiles& files, const fs::path& memo) {
   std::string stamps;
   for (const auto& [name, file] : files) stamps += name + file_stamp(file) + "\n";
+  const CacheHold hold(memo);
   const std::string untouched = digest(stamps);
   if (fs::exists(memo)) {
     const MappedFile saved(memo);

@@ -119,6 +119,7 @@ void Runner::measure(std::span<Side> sides, std::span<Workload> workloads,
                      const std::string& run_id) {
   end_rivals_together(sides);
   if (std::ranges::none_of(sides, &Side::is_wanted)) return;
+  const CacheScope weights_and_packages;
   prepare(sides, workloads, run_id);
   take_times(sides, workloads, run_id);
   for (const Workload& workload : workloads) {
@@ -148,7 +149,7 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases,
     Case pinned = side.spec;
     result.revision = bench().sources().revision(pinned);
     if (result.revision) pinned.source.revision = result.revision;
-    result.command = fmt::format("{} run{}{}", options_.program, flags_of(pinned),
+    result.command = fmt::format("{} run{}{}", options_.program, masked(flags_of(pinned)),
                                  options_.cold ? " --cold" : "");
     if (options_.save_outputs && !side.failure) result.outputs = side.capture;
   }

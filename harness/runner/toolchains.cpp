@@ -21,7 +21,7 @@ const Json& Toolchains::of(const std::string& backend) {
     const std::string fingerprint = folder_fingerprint(folder, fingerprint_memos());
     code[folder.filename().string()] = fingerprint;
     variables.merge(
-        variables_named_in(code_files(folder), fingerprint_memos() / (fingerprint + "-variables")));
+        variables_named_in(code_files(folder), fingerprint_memos() / (fingerprint + ".variables")));
   }
 
   // Any module can take part: a start-up hook may import it, or it may hide one of torch's needs.
@@ -41,7 +41,7 @@ const Json& Toolchains::of(const std::string& backend) {
       fingerprint_of(others, fingerprint_memos() / digest(dump_json({python.modules, backend})));
   variables.merge(variables_named_in(
       loose,
-      fingerprint_memos() / (digest(dump_json({rest, python.loose_modules})) + "-variables")));
+      fingerprint_memos() / (digest(dump_json({rest, python.loose_modules})) + ".variables")));
   for (const std::string& line : python.start_up_lines) variables.merge(variables_named_in(line));
 
   code["other_modules"] = rest;
