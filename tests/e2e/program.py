@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import textwrap
 from pathlib import Path
@@ -77,7 +78,8 @@ class Torchgauge:
         """Returns standard output and standard error."""
         with self.start(*words, **settings) as process:
             out, err = process.communicate()
-        assert code in (process.returncode, None), f"{err}\n{out[:4000]}"
+        causes = "\n".join(re.findall(r'"message": ?"(.*?)(?<!\\)"', out))
+        assert code in (process.returncode, None), f"{err}\n{out[:2000]}\n{causes}"
         return out, err
 
     def json(self, *words, **settings):

@@ -1,5 +1,6 @@
 """The reference takes the experts that the backend chose, where those were near-ties."""
 
+import json
 import shutil
 
 import pytest
@@ -11,26 +12,27 @@ from program import share_of_limit, statuses
 CASE = short_bfloat16_case("gpt_oss")
 
 
+def over_seeds(gauge, seeds, **settings):
+    """Each seed draws other weights and prompts."""
+    models = [CASE | {"name": f"seed-{seed}", "seed": seed} for seed in range(seeds)]
+    (gauge.folder / "seeds.yaml").write_text(json.dumps({"models": models}))
+    return gauge.results("seeds.yaml", code=None, prompt_tokens=None, new_tokens=None, **settings)
+
+
 @pytest.mark.parametrize(("seeds", "least"), [(4, 4), pytest.param(80, 76, marks=pytest.mark.slow)])
 def test_a_cache_fault_does_not_pass_by_chance_among_near_ties(gauge, seeds, least):
     gauge.plant("cache_shift", "eager")
-    results = []
-    for seed in range(seeds):
-        results += gauge.results(backend="eager", seed=seed, code=None, **CASE)
-    caught = statuses(results).count("fail_accuracy")
+    caught = statuses(over_seeds(gauge, seeds, backend="eager")).count("fail_accuracy")
     print(f"caught in {caught} of {seeds}")
     assert caught >= least
 
 
 @pytest.mark.slow
 def test_right_experts_do_not_fail_by_chance(gauge):
-    results = []
-    case = CASE | {"backend": "aot_inductor", "baseline": "aot_inductor"}
-    for seed in range(400):
-        results += gauge.results(seed=seed, code=None, **case)
+    results = over_seeds(gauge, 400, backend="aot_inductor", baseline="aot_inductor")
     worst = max(map(share_of_limit, results))
     print(f"{statuses(results).count('pass')} of 400 pass, the worst at {worst:.0%} of its limit")
-    assert set(statuses(results)) == {"pass"}
+    assert [one["message"] for one in results if one["status"] != "pass"] == []
 
 
 def test_both_references_follow_python_and_cpp_backends(gauge):
