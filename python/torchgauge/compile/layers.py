@@ -1,9 +1,11 @@
 """What this process changes in transformers' layers, so that a package stands without Python."""
 
+import importlib
 from typing import Any
 
 import torch
 import torch._meta_registrations
+from torchgen.aoti.fallback_ops import inductor_fallback_ops
 from transformers import AttentionInterface
 from transformers.integrations import moe
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
@@ -51,6 +53,12 @@ def allow_grouped_experts() -> None:
 
     registrations._meta_grouped_mm_common = rule
     vars(moe)["_can_use_grouped_mm"] = lambda *_: True
+    # Before 2.12 Inductor writes a call to a C function that libtorch lacks. As a fallback, the
+    # operator is called through the dispatcher.
+    operator = torch.ops.aten._grouped_mm.default
+    if str(operator) not in inductor_fallback_ops:
+        lowering: Any = importlib.import_module("torch._inductor.lowering")
+        lowering.make_fallback(operator, lowering.require_dense)
 
 
 def with_plain_experts(model: Any) -> Any:
