@@ -58,11 +58,6 @@ std::vector<Row> candidates(const Run& run, PytorchKind kind) {
       rows.push_back({.series = result.series, .result = &result});
   }
   for (const Series& series : run.missing) rows.push_back({.series = series});
-  // These files go into PyTorch's history and gates, and have no place to say that it was
-  // disturbed.
-  std::erase_if(rows, [&](const Row& row) {
-    return kind == PytorchKind::kPerformance && row.has_passed() && row.result->disturbed;
-  });
   // An imported row was either checked or timed.
   std::erase_if(rows, [&](const Row& row) {
     return row.series.weights == WeightsKind::kUnknown &&
@@ -112,6 +107,10 @@ std::vector<Row> rows_of(const Run& run, PytorchKind kind) {
       keep_one(*twin, row, kind);
     }
   }
+  // These go into PyTorch's history, which has no place to say that a time was disturbed.
+  std::erase_if(rows, [&](const Row& row) {
+    return kind == PytorchKind::kPerformance && row.has_passed() && row.result->disturbed;
+  });
   return rows;
 }
 

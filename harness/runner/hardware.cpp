@@ -98,7 +98,9 @@ Limits Hardware::measure_limits(const Case& spec, const protocol::MeasureLimits&
         disturbance_during(worker->process().id(), [&] { limits = worker->call(request, limit); });
     if (disturbance.share <= spec.budget.max_disturbance_percent / 100) return limits;
   }
-  throw Error("{}", disturbance.cause);
+  throw EnvironmentError(
+      "measuring the {} was disturbed: {}; run it on a quiet machine, or raise --max-disturbance",
+      spec.series.device == Device::kCpu ? "CPU" : "GPU", disturbance.cause);
 }
 
 Limits Hardware::limits(const Case& spec, bool afresh, bool doubtful) {

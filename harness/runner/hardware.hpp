@@ -27,7 +27,7 @@ class Hardware {
 
   /// Measured when first asked for, and then remembered for a day. With `afresh` nothing of
   /// another run is used, and what is measured on a `doubtful` card is not kept for one. It is an
-  /// Error if other work disturbs the measurement.
+  /// EnvironmentError if other work disturbs the measurement.
   Limits limits(const Case& spec, bool afresh, bool doubtful);
 
   /// The case's GPU by its address, or none.

@@ -19,7 +19,7 @@ PlannedDevice Planner::device_of(Case spec) {
                                                      : hardware.gpu(spec.device()).name,
           .memory_bytes = hardware.capacity_bytes(spec.device()),
           .reserved_bytes = kRuntimeBytes,
-          .limits = hardware.limits(spec, /*afresh=*/false, /*shared=*/false)};
+          .limits = hardware.limits(spec, /*afresh=*/false, /*doubtful=*/false)};
 }
 
 void Planner::fill(const Case& spec, Forecast& forecast) {

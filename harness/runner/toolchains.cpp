@@ -56,8 +56,13 @@ const Json& Toolchains::of(const std::string& backend) {
 }
 
 Json Toolchains::libtorch() const {
-  return folder_fingerprint(fs::path(installation_.python_code().folders.at("torch")) / "lib",
-                            fingerprint_memos());
+  const fs::path torch = installation_.python_code().folders.at("torch");
+  Json parts;
+  for (const char* part : {"lib", "include"}) {
+    if (fs::is_directory(torch / part))
+      parts[part] = folder_fingerprint(torch / part, fingerprint_memos());
+  }
+  return parts;
 }
 
 }  // namespace torchgauge

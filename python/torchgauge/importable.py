@@ -1,8 +1,8 @@
 """Lists all the code that this Python could import, without importing any."""
 
 import importlib.util
-import json
 import pkgutil
+import re
 import site
 import sys
 import sysconfig
@@ -17,7 +17,7 @@ def _editable_names(packages: Path) -> set[str]:
     """These may be served by a finder of their own, from no folder of `sys.path`."""
     names = set()
     for origin in packages.glob("*.dist-info/direct_url.json"):
-        if json.loads(origin.read_bytes()).get("dir_info", {}).get("editable"):
+        if re.search(rb'"editable":\s*true', origin.read_bytes()):
             names.add(origin.parent.name.partition("-")[0])
             for listed in origin.parent.glob("top_level.txt"):
                 names.update(listed.read_text(encoding="utf-8").split())

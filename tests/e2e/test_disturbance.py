@@ -55,6 +55,14 @@ def test_beside_other_work_a_result_keeps_its_verdict_and_enters_no_cache(gauge,
     assert "disturbed" in entry["skip_message"]
 
 
+def test_plan_gives_no_times_by_a_disturbed_bandwidth(gauge, plain):
+    gauge.env["TORCHGAUGE_CACHE"] = str(gauge.folder / "cache")
+    case = {"model": plain, "device": "cpu", "mode": "forward", "threads": 1}
+    with on_one_core(), other_work():
+        assert "or raise --max-disturbance" in gauge("plan", code=3, **case)[1]
+    gauge("plan", max_disturbance=100, **case)
+
+
 def test_more_threads_than_cores_give_no_verdict(gauge, plain):
     with on_one_core():
         case = CASE | {"threads": None, "a_set": "threads=1", "b_set": "threads=2"}

@@ -54,16 +54,18 @@ def _share_one_fake_mode(program: ExportedProgram) -> None:
             program.state_dict[name] = torch.nn.Parameter(traced[node], requires_grad=False)
 
 
-def _code_digest(package: str) -> str:
-    """Of the generated sources, with the commands that built them, and of the GPU's kernels.
+def _without_paths(source: bytes) -> bytes:
+    """Its comments end with the commands that built it, whose paths differ in each environment."""
+    return re.sub(rb"(?m)^// .*", lambda comment: re.sub(rb"\S*/\w\S*", b"", comment[0]), source)
 
-    Left out is what differs between two compiles of one program: paths, and names made of hashes.
-    """
+
+def _code_digest(package: str) -> str:
+    """Of the generated sources and their compiler flags, and of the GPU's kernels."""
     parts = []
     with zipfile.ZipFile(package) as archive:
         for name in archive.namelist():
             if name.endswith(".cpp"):
-                parts.append(re.sub(rb"(?<!\S)[^\s/]*/\w[^\s/]*/\S+", b"", archive.read(name)))
+                parts.append(_without_paths(archive.read(name)))
             elif name.endswith((".cubin", ".hsaco")):
                 parts.append(archive.read(name))
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
