@@ -12,7 +12,7 @@ from torch.distributed.tensor._collective_utils import MeshTopoInfo, allgather_c
 from transformers import AutoConfig, AutoModelForCausalLM, WhisperForConditionalGeneration
 
 from architectures import FOREIGN, NATIVE, SIZES
-from program import PUBLIC_CONFIGS, ROOT
+from program import PUBLIC_CONFIGS, QUICK, ROOT
 
 GIB = 2**30
 ALL = NATIVE | FOREIGN
@@ -122,6 +122,7 @@ def test_an_all_to_all_cost_is_used_where_torch_has_one(gauge):
 def test_this_machine_is_measured_and_a_bad_model_leaves_the_others_planned(gauge, tiny):
     gauge.env["TORCHGAUGE_CACHE"] = str(gauge.folder / "cache")
     flags = {"model": f"{tiny('llama')},./absent", "device": "cpu", "tensor_parallel": "1,2"}
+    flags["max_disturbance"] = QUICK["max_disturbance"]
     good, bad = gauge.json("plan", code=1, **flags)["cases"]
     assert "absent/config.json" in bad["error"]
     (result,) = gauge.results(model=tiny("llama"), device="cpu", backend="eager", mode="generate")

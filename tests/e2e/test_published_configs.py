@@ -33,10 +33,13 @@ def shrunk(config):
     """A suite's `config` for it. The head size stays, and with it the RoPE."""
     if "text_config" in config:
         return {"text_config": shrunk(config["text_config"])}
+    if config.get("model_type") == "falcon":  # It keeps two older spellings, which nothing reads.
+        config = {key: config[key] for key in config.keys() - {"n_head", "n_layer"}}
     small = {key: 2 for key in LAYERS + HEADS if key in config} or {"num_hidden_layers": 2}
     small |= {key: min(2, config[key]) for key in KEY_HEADS if config.get(key)}
     heads = next((config[key] for key in HEADS if key in config), 16)
-    small |= {key: 2 * (config[key] // heads) for key in WIDTHS if key in config}
+    for key in config.keys() & WIDTHS:
+        small[key] = 2 * (config.get("head_dim") or config[key] // heads)
     inner = ("intermediate_size", "intermediate_size_mlp", "ffn_dim", "n_inner")
     small |= {key: 64 for key in config if key.endswith(inner) and config[key]}
     if "first_k_dense_replace" in config:
@@ -49,7 +52,8 @@ def shrunk(config):
 @pytest.mark.parametrize("folder", sorted(FOLDER.glob("*/")), ids=lambda folder: folder.name)
 def test_a_published_config_passes_or_is_refused_for_what_it_is(gauge, folder):
     config = json.loads((folder / "config.json").read_text())
-    is_ours = config["model_type"] in NATIVE
+    # `eager` declines a model that attends both ways.
+    is_ours = config["model_type"] in NATIVE and config.get("is_causal", True)
     refusal = REFUSED.get(folder.name)
     if "quantization_config" in config and config["model_type"] != "gpt_oss":
         refusal = "quantisation is not read|is not a causal language model"
