@@ -12,7 +12,7 @@ int main() try {
     const std::vector<double> values = Json::parse(line);
     Json found{{"steps", Json::array()}, {"alarms", Json::array()}};
     Watch watch;
-    for (const Step& step : find_steps(values, kLatency.floor, watch)) {
+    for (const Step& step : find_steps(values, {.floor = kLatency.floor}, watch)) {
       if (step.confirmed) found["steps"].push_back(step.first);
     }
     for (const Alarm& alarm : watch.alarms) found["alarms"].push_back(alarm.first);

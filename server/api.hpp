@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "harness/history/changes.hpp"
+#include "harness/history/gate.hpp"
 
 // The routes that read. openapi.json describes each.
 namespace torchgauge::server {

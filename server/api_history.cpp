@@ -31,20 +31,27 @@ std::vector<const Track*> chosen_tracks(const Query& query, const Scope& scope) 
   return tracks;
 }
 
+std::optional<Estimate> estimate_of(const Track& track, const Outcome& outcome,
+                                    const std::string& metric, Store& store) {
+  // The speed of a wrong answer is no part of a history, nor is one that was disturbed.
+  if (!outcome.counts()) return std::nullopt;
+  if (metric != kBaselineLatency.name) return store.find_estimate(*outcome.run, track, metric);
+  const auto value = track.value(kBaselineColumn, track.find(*outcome.run).value_or(0));
+  return value ? std::optional(Estimate{.value = *value}) : std::nullopt;
+}
+
 Json points_of(const Track& track, std::span<const Outcome> outcomes, const std::string& metric,
                Store& store) {
   Json points = Json::array();
   for (const Outcome& outcome : outcomes) {
     const RunInfo& run = outcome.run->info;
-    // The speed of a wrong answer is no part of a history.
-    const auto estimate = outcome.status == Status::kPass
-                              ? store.find_estimate(*outcome.run, track, metric)
-                              : std::nullopt;
+    const auto estimate = estimate_of(track, outcome, metric, store);
     Json& point = points.emplace_back(estimate ? Json(*estimate) : Json{{"value", nullptr}});
     point["run"] = run.id;
     point["started_at"] = run.started_at;
     point["commit"] = run.commit;
     point["status"] = status_word(outcome);
+    point["disturbed"] = outcome.disturbed;
   }
   return points;
 }
@@ -69,14 +76,14 @@ Json version_changes(std::span<const Outcome> outcomes) {
 }
 
 /// Between the confirmed changes: the median, and two deviations of the noise to each side of it.
-Json levels_of(const Points& points, std::span<const Change* const> changes) {
+Json levels_of(const Points& points, std::span<const Shift* const> shifts) {
   Json levels = Json::array();
   if (points.values.size() < kMinHistory) return levels;
   std::vector<double> logs(points.values.size());
   std::ranges::transform(points.values, logs.begin(), [](double value) { return std::log(value); });
   const auto starts_level = [&](std::size_t i) {
-    return std::ranges::any_of(changes, [&](const Change* change) {
-      return change->confirmed && change->first.id == points.runs[i]->info.id;
+    return std::ranges::any_of(shifts, [&](const Shift* shift) {
+      return shift->confirmed && shift->first.id == points.runs[i]->info.id;
     });
   };
   for (std::size_t first = 0, end = 1; end <= logs.size(); ++end) {
@@ -96,22 +103,30 @@ Json levels_of(const Points& points, std::span<const Change* const> changes) {
 }
 
 Json history_of(const Track& track, const std::string& metric, std::size_t runs, const View& view) {
-  const auto outcomes = std::span(track.outcomes).last(std::min(runs, track.outcomes.size()));
-  std::vector<const Change*> changes;
+  const std::size_t count = track.outcomes.size();
+  std::vector<Outcome> outcomes;
+  for (std::size_t place = count - std::min(runs, count); place < count; ++place)
+    outcomes.push_back(track.outcomes[track.at(place)]);
+  Json changes = Json::array();
+  std::vector<const Shift*> shifts;
   for (const Change& change : view.watcher.changes_of(track)) {
-    if (change.metric.name == metric) changes.push_back(&change);
+    for (const Shift& shift : change.shifts) {
+      if (shift.metric.name != metric) continue;
+      changes.push_back(change_document(change, shift));
+      shifts.push_back(&shift);
+    }
   }
-  const auto known = find_metric(metric);
+  const auto known = find_column(metric);
   Json out = describe(track);
   out["runs"] = track.outcomes.size();
   out["points"] = points_of(track, outcomes, metric, view.store);
   out["versions"] = version_changes(outcomes);
-  out["levels"] = known ? levels_of(track.points(*known), changes) : Json::array();
+  out["levels"] = known ? levels_of(track.points(*known), shifts) : Json::array();
   out["changes"] = changes;
 
   std::set<std::string> measured;
-  for (std::size_t i = 0; i < kMetrics.size(); ++i) {
-    if (!track.values[i].empty()) measured.emplace(kMetrics[i].name);
+  for (std::size_t i = 0; i < kHistoryMetrics.size(); ++i) {
+    if (!track.values[i].empty()) measured.emplace(kHistoryMetrics[i].name);
   }
   if (const auto last = view.store.find_case(*track.outcomes.back().run, track)) {
     for (const auto& [name, estimate] : last->result.metrics.all()) measured.insert(name);
@@ -159,13 +174,14 @@ Json show_history(const Query& query, const View& view) {
 Json list_changes(const Query& query, const View& view) {
   const auto standing = query.word<Standing>("standing");
   const Scope scope = scope_of(view.store, view.timeline, query.text("run"), query.text("branch"));
-  std::vector<const Change*> changes = view.watcher.changes_of(scope.tracks);
+  const Gate gate = gate_of(scope, view.watcher);
+  std::vector<const Change*> changes = gate.changes;
   std::erase_if(changes,
-                [&](const Change* change) { return standing && standing_of(*change) != standing; });
+                [&](const Change* change) { return standing && change->standing != standing; });
   const auto page = query.page(changes, Query::kMaxPage, Query::kNoLimit);
-  Json body = changes_document(scope.branch, scope.runs, page);
+  Json body = changes_document(gate, page);
   body["total"] = changes.size();
-  if (query.text("report") == "true") body["report"] = report_of(changes, scope.branch, scope.runs);
+  if (query.text("report") == "true") body["report"] = report_of(gate, changes);
   return body;
 }
 

@@ -25,6 +25,7 @@ Json row_of(const Result& result, const RunInfo& run, const Timeline& timeline) 
   Json row = describe(*timeline.find_track(run.branch, machine_of(result, run), result.series));
   row["status"] = result.status;
   row["message"] = result.message;
+  row["disturbed"] = result.disturbed;
   row["warnings"] = result.warnings;
   row["compile_cache"] = result.compile_cache;
   if (result.verdict) row["verdict"] = result.verdict;

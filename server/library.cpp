@@ -4,7 +4,7 @@ namespace torchgauge::server {
 
 void Library::catch_up(Store& store) {
   const StoreState state = store.state();
-  if (held_ && held_->timeline.state() == state) return;
+  if (held_ && held_->timeline.is_up_to_date(state)) return;
   const std::unique_lock alone(held_lock_);
   // It is put back only once it is whole.
   std::unique_ptr<Held> held = std::move(held_);

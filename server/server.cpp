@@ -81,7 +81,9 @@ void add_reads(httplib::Server& http, const Options& options, Library& library) 
     });
   }
   add("server", [&](const Request&, const View& view) { return describe_server(options, view); });
-  add("metrics", [](const Request&, const View&) { return Json{{"metrics", kMetrics}}; });
+  add("metrics", [](const Request&, const View&) {
+    return Json{{"metrics", kMetrics}, {"derived", std::array{kBaselineLatency}}};
+  });
   http.Get(std::string(kApi) + "runs/([^]+)", [&](const Request& request, Response& response) {
     library.read([&](const View& view) {
       const std::optional<Run> run = view.store.find_run(request.matches[1]);

@@ -4,6 +4,7 @@
 #include "harness/formats/merges.hpp"
 #include "harness/formats/run_documents.hpp"
 #include "harness/formats/run_json.hpp"
+#include "harness/results/run_dates.hpp"
 
 namespace torchgauge::server {
 namespace {
@@ -12,6 +13,7 @@ std::vector<Run> runs_in(std::string_view body) {
   std::vector<Run> runs;
   for_each_json_object(body, "the body", [&](const PlacedJson& document) {
     runs.push_back(read_run_document(document));
+    within(document.place, [&] { require_possible_dates(runs.back().info); });
   });
   if (runs.empty()) throw InputError("the body has no run");
   return runs;

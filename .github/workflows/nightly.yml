@@ -41,7 +41,7 @@ jobs:
         run: |
           build/bin/torchgauge run configs/nightly.yaml --cold --device "$PLATFORM" \
             --shard "$SHARD/4" --run-id "$GITHUB_RUN_ID-$PLATFORM" --branch "$GITHUB_REF_NAME" \
-            --expected expected --format json >"shard-$SHARD.json" || (($? == 1))
+            --expected expected/nightly --format json >"shard-$SHARD.json" || (($? == 1))
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -73,7 +73,7 @@ jobs:
         # With no server, an empty history would pass the gate.
         run: |
           [[ $SERVER == http*://* ]] || { echo "::error::Set the variable TORCHGAUGE_SERVER to its URL."; exit 1; }
-          scripts/nightly-gate "$SERVER" "$GITHUB_RUN_ID-$PLATFORM" expected report shards/*.json
+          scripts/nightly-gate "$SERVER" "$GITHUB_RUN_ID-$PLATFORM" expected/nightly report shards/*.json
       - name: Show the summary
         if: ${{ !cancelled() && hashFiles('report/summary.md') }}
         run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"

@@ -9,6 +9,14 @@
 namespace torchgauge::cli {
 namespace {
 
+Report report_of_judged(const Run& run, const std::string& absent) {
+  Report report{.facts = {describe_judged(run)}};
+  for (const std::string& line : split(absent, '\n')) {
+    if (!line.empty()) report.facts.push_back(line);
+  }
+  return report;
+}
+
 int check_run(const CheckFlags& flags, const Invocation& invocation) {
   const RunFormat& format = find_run_format(flags.format);
   Run run = flags.source.load_run(flags.run);
@@ -25,9 +33,12 @@ int check_run(const CheckFlags& flags, const Invocation& invocation) {
                       absent, describe_tally(tally(run))));
   } else {
     print(format.write(run));
+    // A summary that is read alone must show why the gate failed.
+    if (format.name == "markdown") print(report_in_markdown(report_of_judged(run, absent)));
     std::cerr << verdict_lines(run, expectations, /*failures_only=*/true) << absent;
   }
-  std::cerr << update_advice(run, invocation.program, flags.expected, flags.source.flag());
+  std::cerr << describe_judged(run) << "\n"
+            << update_advice(run, invocation.program, flags.expected, flags.source.flag());
   return passes_gate(run) && absent.empty() ? kExitFine : kExitGateFailed;
 }
 

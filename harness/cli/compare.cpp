@@ -35,16 +35,14 @@ Action declare_compare(CLI::App& app) {
       ->type_name("RUN")
       ->required();
   app.add_option("head", flags->head, "Likewise")->type_name("RUN")->required();
-  app.add_flag("--strict", flags->strict, "Exit 1 on a regression, or if no case is in both");
+  app.add_flag("--strict", flags->strict, "Exit 1 on a regression, or if nothing could be judged");
   flags->source.declare(app);
   add_report_format_option(app, flags->format);
 
   return [flags](const Invocation& /*invocation*/) {
     const Json found = compare(flags->source, flags->base, flags->head);
     print_reply(flags->format, found);
-    const bool fails =
-        found.at("counts").at("regression") > 0 || found.at("pass_rate").at("cases") == 0;
-    return flags->strict && fails ? kExitGateFailed : kExitFine;
+    return flags->strict && found.at("passes") == false ? kExitGateFailed : kExitFine;
   };
 }
 

@@ -1,6 +1,6 @@
 #include "harness/base/files.hpp"
 #include "harness/cli/common.hpp"
-#include "harness/store/store.hpp"
+#include "harness/store/run_names.hpp"
 
 namespace torchgauge::cli {
 namespace {
@@ -9,6 +9,7 @@ struct DbFlags {
   std::string db;
   std::string copy;
   std::string older_than;
+  std::vector<std::string> runs;
   bool dry_run = false;
 };
 
@@ -35,11 +36,26 @@ void prune(const DbFlags& flags) {
                     counted(pruned.runs, "run"), before, flags.db, size_of(flags.db)));
 }
 
+void remove_runs(const DbFlags& flags) {
+  Store store = Store::open(flags.db);
+  // Every name is of the store as it was.
+  std::vector<std::string> ids;
+  for (const std::string& name : flags.runs) {
+    if (name.empty()) throw InputError("db remove: a run's name is empty");
+    const std::string id = RunNames(store).id_of(name);
+    if (std::ranges::count(ids, id) == 0) ids.push_back(id);
+  }
+  for (std::size_t i = 0; const std::int64_t results : store.remove(ids, flags.dry_run)) {
+    print(fmt::format("{} run {} and its {} from {}\n", flags.dry_run ? "Would remove" : "Removed",
+                      printable(ids[i++]), counted(results, "result"), flags.db));
+  }
+}
+
 }  // namespace
 
 Action declare_db(CLI::App& app) {
   const auto flags = std::make_shared<DbFlags>();
-  app.description("Back a store up, or prune it");
+  app.description("Back a store up, prune it, or remove a run");
   app.require_subcommand(1);
   add_db_option(app, flags->db);
   CLI::App* backup = app.add_subcommand("backup", "Copy the store, even while it is in use")
@@ -56,8 +72,17 @@ Action declare_db(CLI::App& app) {
       ->type_name("AGE")
       ->required();
   pruning->add_flag("--dry-run", flags->dry_run, "Say how much, and drop nothing");
-  return [flags, backup](const Invocation& /*invocation*/) {
-    (backup->parsed() ? back_up : prune)(*flags);
+  CLI::App* removing = app.add_subcommand("remove", "Take runs out of the store, for good")
+                           ->allow_extras(false)
+                           ->fallthrough();
+  removing->add_option("runs", flags->runs, "Their ids, or any other names of runs")
+      ->type_name("RUN")
+      ->required();
+  removing->add_flag("--dry-run", flags->dry_run, "Say which, and remove nothing");
+  return [flags, backup, pruning, removing](const Invocation& /*invocation*/) {
+    if (backup->parsed()) back_up(*flags);
+    if (pruning->parsed()) prune(*flags);
+    if (removing->parsed()) remove_runs(*flags);
     return kExitFine;
   };
 }

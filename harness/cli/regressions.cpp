@@ -4,7 +4,7 @@
 
 #include "harness/cli/source.hpp"
 #include "harness/formats/changes.hpp"
-#include "harness/history/changes.hpp"
+#include "harness/history/gate.hpp"
 
 namespace torchgauge::cli {
 namespace {
@@ -27,23 +27,24 @@ Json find_changes(const RegressionsFlags& flags) {
   const Scope scope = scope_of(store, timeline, flags.run, flags.branch);
   Watcher watcher;
   watcher.catch_up(scope.tracks);
-  const std::vector<const Change*> changes = watcher.changes_of(scope.tracks);
-  Json document = changes_document(scope.branch, scope.runs, changes);
-  document["report"] = report_of(changes, scope.branch, scope.runs);
+  watcher.catch_up(scope.predecessors);
+  const Gate gate = gate_of(scope, watcher);
+  Json document = changes_document(gate, gate.changes);
+  document["report"] = report_of(gate, gate.changes);
   return document;
 }
 
 int gate_on_changes(const RegressionsFlags& flags, const Invocation& invocation) {
   const Json found = find_changes(flags);
-  if (found.at("runs") == 0)
+  if (found.at("runs") == 0 && found.at("misdated").empty())
     throw InputError("{}: has no run yet, and so nothing to gate on", flags.source.flag());
   print_reply(flags.format, found);
-  if (std::ranges::none_of(found.at("changes"),
-                           [](const Json& change) { return change.at("fails_gate") == true; }))
-    return kExitFine;
-  std::cerr << fmt::format("If one is intended:\n  {} accept ID... {} --reason TEXT\n",
-                           invocation.program, flags.source.flag());
-  return kExitGateFailed;
+  if (std::ranges::any_of(found.at("changes"),
+                          [](const Json& change) { return change.at("fails_gate") == true; })) {
+    std::cerr << fmt::format("If one is intended:\n  {} accept ID... {} --reason TEXT\n",
+                             invocation.program, flags.source.flag());
+  }
+  return found.at("passes") == true ? kExitFine : kExitGateFailed;
 }
 
 Report accept(const Source& source, const std::vector<std::string>& ids,

@@ -45,7 +45,7 @@ int start(RunFlags& flags, const Invocation& invocation, const Recipe& recipe,
 /// Unless the cases are named again, the run's own flags apply, under any that are given now.
 int resume(RunFlags& typed, const Invocation& invocation, Recipe recipe) {
   Store store = Store::open(typed.db);
-  Run run = RunNames(store).load(typed.resume);
+  Run run = RunNames(store, RunNames::Among::kAll).load(typed.resume);
   if (!typed.identity.id.empty() && typed.identity.id != run.info.id)
     throw InputError("--run-id: a resumed run keeps its id, \"{}\"", run.info.id);
   if (std::ranges::any_of(std::array{"suite", "--model", "--only", "--config"},

@@ -4,6 +4,7 @@
 
 #include "harness/cli/run_outlets.hpp"
 #include "harness/formats/dry_run.hpp"
+#include "harness/runner/modified_torch.hpp"
 #include "harness/runner/runner.hpp"
 #include "harness/store/store.hpp"
 
@@ -105,11 +106,26 @@ class LocalRun {
     return kExitFine;
   }
 
+  /// An experiment must not enter the history of main unasked.
+  void note_modified_torch(RunInfo& info) {
+    const auto files = modified_torch_files(runner().bench().installation(), progress_);
+    if (!files) return;
+    info.versions["torch_modified"] = *files;
+    if (flags_.identity.names_branch || request_.resumed) return;
+    info.branch = "local";
+    progress_.clear();
+    std::cerr << fmt::format(
+        "note: PyTorch is modified in {}, so this run is on the branch local; --branch names "
+        "another\n",
+        printable(*files));
+  }
+
   void begin(const std::vector<Case>& cases, const std::optional<Shards>& shards, Store& store) {
     RunInfo& info = run_.info;
     info =
         flags_.identity.describe(runner().bench().installation().versions(), request_.invocation);
     info.shards = shards;
+    note_modified_torch(info);
     for (const Case& spec : cases) run_.missing.push_back(spec.series);
     if (!request_.resumed) {
       if (!flags_.shard.empty() && flags_.identity.id.empty())

@@ -4,6 +4,7 @@
 
 #include "harness/base/system.hpp"
 #include "harness/runner/machine.hpp"
+#include "harness/runner/variables.hpp"
 
 namespace torchgauge::cli {
 
@@ -13,7 +14,9 @@ void RunIdentity::declare(CLI::App& app) {
   app.add_option("--commit", commit, "The commit under test; by default torch's");
   // CI passes an empty variable where it has no branch.
   const auto take_branch = [this](const std::string& given) {
-    if (!given.empty()) branch = given;
+    if (given.empty()) return;
+    branch = given;
+    names_branch = true;
   };
   app.add_option_function<std::string>("--branch", take_branch, "The branch under test")
       ->default_str(branch);
@@ -32,7 +35,8 @@ RunInfo RunIdentity::describe(const std::map<std::string, std::string>& versions
                .branch = branch,
                .command = invocation.command_line,
                .machine = describe_machine(),
-               .versions = versions};
+               .versions = versions,
+               .variables = variables_that_move_numbers()};
   info.versions["torchgauge"] = TORCHGAUGE_VERSION;
   if (!machine.empty()) info.machine.name = machine;
   return info;

@@ -10,6 +10,7 @@ struct RunIdentity {
   std::string machine;
   std::string commit;
   std::string branch = "main";
+  bool names_branch = false;  ///< Whether --branch was given.
 
   void declare(CLI::App& app);
   /// Throws an InputError for an id that could not be asked for again.

@@ -59,6 +59,7 @@ int RunOutlets::finish(const Run& run, const std::vector<Series>& of_other_shard
   if (format() == "json")
     shown.missing.insert(shown.missing.end(), of_other_shards.begin(), of_other_shards.end());
   print(live_table_ ? terminal_foot(shown) : format_.write(shown));
+  if (expectations_ || tally(run).judged() == 0) std::cerr << describe_judged(run) << "\n";
   if (expectations_) {
     const std::string failures = verdict_lines(run, *expectations_, /*failures_only=*/true);
     if (format() == "table") {

@@ -32,7 +32,7 @@ struct Source {
 
 /// For an option that goes to `load_run`.
 inline constexpr const char* kRunHelp =
-    "A run's id, or a branch or commit for its newest; the latest by default";
+    "A run's id, or a branch or commit for its newest finished run; the latest by default";
 
 /// The `limit` that leaves nothing out.
 inline constexpr const char* kWholeList = "1000000000";

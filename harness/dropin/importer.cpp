@@ -5,6 +5,7 @@
 #include "harness/base/digest.hpp"
 #include "harness/base/files.hpp"
 #include "harness/formats/pytorch_tables.hpp"
+#include "harness/results/run_dates.hpp"
 
 namespace torchgauge {
 namespace {
@@ -103,6 +104,10 @@ void Importer::add_document(const PlacedJson& document) {
   RunInfo& info = run.info;
   info.id = flags_.run_id.value_or(info.id);
   info.started_at = flags_.started_at.value_or(info.started_at);
+  // The clock that dated its start wrongly dated its end too.
+  if (flags_.started_at && info.finished_at && !PossibleDates::now().hold(*info.finished_at))
+    info.finished_at.reset();
+  within(document.place, [&] { require_possible_dates(info); });
   info.commit = flags_.commit.value_or(info.commit);
   info.branch = flags_.branch.value_or(info.branch);
   if (flags_.machine) {
@@ -130,6 +135,7 @@ void Importer::add_rows(const std::vector<StatedRow>& rows, const fs::path& path
     const std::string id =
         facts.run_id.value_or(fmt::format("{}-{:.8}", path.stem().string(), tag));
     Run& run = run_for(id, ++repeats[{id, result.series}], facts);
+    if (run.results.empty()) within(row.place, [&] { require_possible_dates(run.info); });
     if (facts.branch.value_or(run.info.branch) != run.info.branch ||
         facts.commit.value_or(run.info.commit) != run.info.commit)
       throw InputError(

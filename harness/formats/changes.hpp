@@ -4,20 +4,19 @@
 
 #include "harness/base/json.hpp"
 #include "harness/formats/report.hpp"
-#include "harness/results/history.hpp"
+#include "harness/results/change.hpp"
 
 // What `regressions` prints.
 namespace torchgauge {
 
 void to_json(Json& out, const RunMark& run);
 void to_json(Json& out, const Change* change);
+/// With the figures of one of its shifts in place of its lead's.
+Json change_document(const Change& change, const Shift& shown);
 
-Json changes_document(const std::string& branch, std::size_t runs,
-                      std::span<const Change* const> changes);
-
-/// `runs` is how many the branch has.
-Report report_of(std::span<const Change* const> changes, const std::string& branch,
-                 std::size_t runs);
+/// The verdict, with some or all of its changes.
+Json changes_document(const Gate& gate, std::span<const Change* const> changes);
+Report report_of(const Gate& gate, std::span<const Change* const> changes);
 Report report_of_accepted(std::span<const Change* const> changes);
 
 }  // namespace torchgauge

@@ -9,7 +9,6 @@
 namespace torchgauge {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PassRate, cases, base_passed, head_passed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EnvironmentChange, name, base, head)
 
 namespace {
 
@@ -85,6 +84,10 @@ Section environment_section(const Differences& found) {
 
 }  // namespace
 
+void to_json(Json& out, const EnvironmentChange& change) {
+  out = {{"name", change.name}, {"base", change.base}, {"head", change.head}};
+}
+
 Json counts_of(const Differences& differences) {
   return {
       {"regression", differences.count(Direction::kRegression)},
@@ -102,6 +105,11 @@ void to_json(Json& out, const Differences& differences) {
          {"pass_rate", differences.pass_rate},
          {"environment", differences.environment},
          {"counts", counts_of(differences)},
+         {"series", differences.series},
+         {"judged", differences.judged},
+         {"obstacle", differences.obstacle},
+         {"newer_runs", differences.newer_runs},
+         {"passes", differences.passes()},
          {"total", differences.metrics.size()},
          {"geometric_means", Json::array()},
          {"statuses", Json::array()},
@@ -137,7 +145,8 @@ Report report_of(const Differences& differences) {
   Report report{
       .headline = headline_of(differences),
       .facts = {describe_end("Base", differences.base), describe_end("Head", differences.head),
-                describe_passes(differences.pass_rate)},
+                describe_passes(differences.pass_rate),
+                fmt::format("{} of {} series judged", differences.judged, differences.series)},
       .sections = {status_section(differences),
                    metric_section("Worse", differences, Finding::kRegression),
                    metric_section("Better", differences, Finding::kImprovement),
@@ -160,6 +169,10 @@ Report report_of(const Differences& differences) {
         "A figure is judged once its series has 5 runs on the base's branch and machine. "
         "`torchgauge ab` needs no history.");
   }
+  for (const std::string& id : differences.newer_runs)
+    report.notes.push_back(fmt::format("Run {} is newer, but has not finished.", id));
+  if (differences.obstacle)
+    report.notes.push_back(fmt::format("With --strict this fails: {}.", *differences.obstacle));
   return report;
 }
 

@@ -32,8 +32,7 @@ Element& add_test(Element& suite, const Series& series) {
 
 /// The element that says how the case ended, or empty for a pass.
 std::string_view outcome_of(const Result& result) {
-  if (!passes_gate(Run{.results = {{.status = result.status, .verdict = result.verdict}}}))
-    return "failure";
+  if (fails_gate(result)) return "failure";
   return result.status == Status::kPass ? "" : "skipped";
 }
 

@@ -12,12 +12,17 @@ Report report_of(std::span<const Merged> runs, const std::string& place) {
     section.rows.push_back(
         {run.id, run.started_at, std::to_string(run.added), std::to_string(run.known)});
     total.added += run.added;
+    total.replaced += run.replaced;
     total.passed_over += run.passed_over;
   }
   Report report{.headline = fmt::format("Added {} to {}", counted(total.added, "result"), place),
                 .sections = {section}};
+  if (total.replaced > 0)
+    report.notes.push_back(
+        fmt::format("Replaced {} of a shard that was run again; the earlier attempt is kept.",
+                    counted(total.replaced, "result")));
   if (total.passed_over > 0)
-    report.notes.push_back(fmt::format("Passed over {} of a shard that had reported them before.",
+    report.notes.push_back(fmt::format("Passed over {} of a shard that has been run again since.",
                                        counted(total.passed_over, "result")));
   if (std::ranges::count(runs, kUnknownWord, &Merged::started_at) > 0)
     report.notes.emplace_back(

@@ -9,7 +9,7 @@
 // What `import` and `push` print.
 namespace torchgauge {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Merged, id, started_at, added, known, passed_over)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Merged, id, started_at, added, known, replaced, passed_over)
 
 inline Json merges_document(const std::vector<Merged>& runs) { return {{"runs", runs}}; }
 

@@ -61,16 +61,21 @@ RunInfo read_info(const Json& document) {
   return info;
 }
 
+Result checked_result(const Json& item) {
+  require_fields(item, {"model", "backend", "mode", "device", "dtype", "status"});
+  auto result = item.get<Result>();
+  settle_series(result.series);
+  check_metrics(result.metrics);
+  return result;
+}
+
 Run read_run(const Json& document) {
   Run run{.info = read_info(document)};
   if (!document.at("results").is_array()) throw InputError("\"results\" is not a list");
   std::set<Series> seen;
   for (const Json& item : document.at("results")) {
     within(fmt::format("result {}", run.results.size() + 1), [&] {
-      require_fields(item, {"model", "backend", "mode", "device", "dtype", "status"});
-      Result& result = run.results.emplace_back(item.get<Result>());
-      settle_series(result.series);
-      check_metrics(result.metrics);
+      const Result& result = run.results.emplace_back(checked_result(item));
       if (!seen.insert(result.series).second)
         throw InputError("the run has \"{}\" already", label(result.series));
     });
@@ -80,6 +85,10 @@ Run read_run(const Json& document) {
       require_fields(item, {"model", "backend"});
       settle_series(run.missing.emplace_back(item.get<Series>()));
     }
+  });
+  within("\"replaced\"", [&] {
+    for (const Json& item : document.value("replaced", Json()))
+      run.replaced.push_back(checked_result(item));
   });
   return run;
 }

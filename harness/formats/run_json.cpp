@@ -93,6 +93,7 @@ void info_fields(auto& info, auto field) {
   field("command", info.command);
   field("machine", info.machine);
   field("versions", info.versions);
+  field("variables", info.variables);
   field("shards", info.shards);
 }
 
@@ -241,12 +242,14 @@ void to_json(Json& out, const Run& run) {
   out["summary"] = tally(run);
   out["results"] = run.results;
   out["missing"] = run.missing;
+  out["replaced"] = run.replaced;
 }
 
 std::string dump_run(const Run& run) {
   Json head = run.info;
   head["summary"] = tally(run);
   head["missing"] = run.missing;
+  head["replaced"] = run.replaced;
   std::string text = dump_json(head);
   text.back() = ',';
   text += R"("results":[)";

@@ -50,6 +50,13 @@ std::vector<std::string> run_notes(const Run& run) {
   return notes;
 }
 
+std::string describe_judged(const Run& run) {
+  const Tally counts = tally(run);
+  return fmt::format("Judged {} of {} series{}", counts.judged(),
+                     counts.judged() + counts.skipped + counts.missing,
+                     counts.judged() == 0 && !passes_gate(run) ? ", so the gate fails" : "");
+}
+
 std::string describe_tally(const Tally& counts) {
   return fmt::format("{} passed, {} known failing, {} newly failing, {} skipped, {} missing",
                      counts.passed, counts.known_failing, counts.newly_failing, counts.skipped,

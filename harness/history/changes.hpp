@@ -3,8 +3,7 @@
 #include <map>
 #include <span>
 
-#include "harness/stats/alarms.hpp"
-#include "harness/store/timeline.hpp"
+#include "harness/history/shifts.hpp"
 
 namespace torchgauge {
 
@@ -13,12 +12,13 @@ class Watcher {
  public:
   void catch_up(std::span<const Track* const> tracks);
 
-  /// Oldest first within each metric. The track must have been caught up with.
+  // These need the track to have been caught up with.
+  /// Oldest first.
   [[nodiscard]] const std::vector<Change>& changes_of(const Track& track) const {
     return tracks_.at(&track).changes;
   }
-  /// Those that fail the gate come first, and then the newest.
-  [[nodiscard]] std::vector<const Change*> changes_of(std::span<const Track* const> tracks) const;
+  /// Whether it has enough runs for a change to be found, or a predecessor that has.
+  [[nodiscard]] bool can_judge(const Track& track) const { return tracks_.at(&track).can_judge; }
 
   /// Throws NotFound unless each id, or its start, names one change.
   [[nodiscard]] std::vector<const Change*> named(std::span<const std::string> ids) const;
@@ -30,25 +30,21 @@ class Watcher {
   };
   struct WatchedTrack {
     std::int64_t revision = -1;
+    std::int64_t revisions_alike = -1;
     std::map<std::size_t, WatchedMetric> metrics;
-    std::vector<Change> changes;
+    std::map<std::size_t, std::vector<Step>> steps;  ///< By column, for those with values.
+    std::vector<Change> changes;                     ///< Any handover comes first.
+    std::ptrdiff_t handovers = 0;
+    bool is_long_enough = false;
+    bool can_judge = false;
 
+    void find_own_changes(const Track& track);
     void catch_up(const Track& track);
   };
 
+  [[nodiscard]] std::vector<const Change*> starting(const std::string& id, bool by_shifts) const;
+
   std::map<const Track*, WatchedTrack> tracks_;
 };
-
-/// What `regressions` looks at.
-struct Scope {
-  std::string branch;
-  std::size_t runs = 0;  ///< On that branch.
-  std::vector<const Track*> tracks;
-};
-
-/// The series of the run that is named, or else of the branch. With neither it is main, or the only
-/// branch. A branch with no run is NotFound, since a gate on it would always pass.
-Scope scope_of(Store& store, const Timeline& timeline, const std::string& run,
-               const std::string& branch);
 
 }  // namespace torchgauge

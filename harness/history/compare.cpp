@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "harness/history/environment.hpp"
 #include "harness/stats/noise.hpp"
@@ -10,40 +11,55 @@
 namespace torchgauge {
 namespace {
 
+bool is_disturbed(const Entry& entry) {
+  return entry.ended_in(Status::kPass) && entry.result->disturbed;
+}
+
 std::string describe(const Entry& entry) {
   if (entry.series == nullptr) return "absent";
+  if (is_disturbed(entry)) return "disturbed";
   return entry.result == nullptr ? "missing" : std::string(name_of(entry.result->status));
 }
 
 bool has_failed(const Entry& entry) {
-  return entry.series != nullptr && !entry.ended_in(Status::kPass) &&
-         !entry.ended_in(Status::kSkipped);
+  return !entry.ended_in(Status::kPass) && !entry.ended_in(Status::kSkipped);
+}
+
+/// Both runs got to its end, and neither skipped it.
+bool is_in_common(const Match& match) {
+  return std::ranges::all_of(std::array{match.base, match.head}, [](const Entry& entry) {
+    return entry.result != nullptr && !entry.ended_in(Status::kSkipped);
+  });
 }
 
 std::optional<StatusChange> status_change(const Match& match) {
   const auto& [base, head] = match;
   StatusChange change{.series = match.series(), .base = describe(base), .head = describe(head)};
   if (head.result != nullptr) change.message = head.result->message;
-  if (change.base != change.head) {
+  for (const Entry& entry : {head, base}) {
+    if (!change.message && is_disturbed(entry)) change.message = entry.result->disturbed;
+  }
+  if (base.result != nullptr && head.result != nullptr) {
     if (has_failed(head) && !has_failed(base)) change.direction = Direction::kRegression;
     if (has_failed(base) && head.ended_in(Status::kPass))
       change.direction = Direction::kImprovement;
-    return change;
   }
-  if (!match.both_passed()) return std::nullopt;
-  const auto before = base.result->metrics.get(kGraphBreaks);
-  const auto after = head.result->metrics.get(kGraphBreaks);
-  if (!before || !after || before->value == after->value) return std::nullopt;
-  change.direction =
-      after->value > before->value ? Direction::kRegression : Direction::kImprovement;
-  change.message = fmt::format("graph breaks went from {} to {}", before->value, after->value);
-  return change;
+  if (match.both_passed()) {
+    const auto before = base.result->metrics.get(kGraphBreaks);
+    const auto after = head.result->metrics.get(kGraphBreaks);
+    if (before && after && before->value != after->value) {
+      change.direction =
+          after->value > before->value ? Direction::kRegression : Direction::kImprovement;
+      change.message = fmt::format("graph breaks went from {} to {}", before->value, after->value);
+    }
+  }
+  const bool is_news =
+      change.base != change.head || change.direction != Direction::kNeither || is_disturbed(head);
+  return is_news ? std::optional(change) : std::nullopt;
 }
 
 void count_passes(const Match& match, PassRate& rate) {
-  for (const Entry& entry : {match.base, match.head}) {
-    if (entry.series == nullptr || entry.ended_in(Status::kSkipped)) return;
-  }
+  if (!is_in_common(match)) return;
   ++rate.cases;
   if (match.base.ended_in(Status::kPass)) ++rate.base_passed;
   if (match.head.ended_in(Status::kPass)) ++rate.head_passed;
@@ -59,7 +75,7 @@ std::optional<Estimate> comparable(const Result& result, const Metric& metric) {
 
 std::vector<Aggregate> aggregate(std::span<const MetricChange> changes) {
   std::vector<Aggregate> aggregates;
-  for (const Metric& metric : kMetrics) {
+  for (const Metric& metric : kHistoryMetrics) {
     Aggregate sum{.metric = metric};
     for (const MetricChange& change : changes) {
       if (change.metric.name != metric.name) continue;
@@ -91,10 +107,10 @@ class Judge {
         base.series == head.series && machine_of(base, base_.info) == place->machine;
     const Track* track =
         one_series ? timeline_.find_track(base_.info.branch, place->machine, base.series) : nullptr;
-    for (std::size_t index = 0; index < kMetrics.size(); ++index) {
-      const Metric& metric = kMetrics[index];
-      const auto before = comparable(base, metric);
-      const auto after = comparable(head, metric);
+    for (std::size_t index = 0; index < kHistoryMetrics.size(); ++index) {
+      const Metric& metric = kHistoryMetrics[index];
+      const auto before = figure_of(base, base_, index);
+      const auto after = before ? figure_of(head, head_, index) : std::nullopt;
       if (!before || !after) continue;
       MetricChange& change = changes_.emplace_back(
           MetricChange{.place = place, .metric = metric, .base = *before, .head = *after});
@@ -131,6 +147,17 @@ class Judge {
   }
 
  private:
+  [[nodiscard]] std::optional<Estimate> figure_of(const Result& result, const RunSummary& run,
+                                                  std::size_t column) const {
+    if (column != kBaselineColumn) return comparable(result, kHistoryMetrics[column]);
+    if (!result.metrics.get(kSpeedup)) return std::nullopt;
+    const Track& track =
+        *timeline_.find_track(run.info.branch, machine_of(result, run.info), result.series);
+    const auto outcome = track.find(run);
+    const auto value = outcome ? track.value(column, *outcome) : std::nullopt;
+    return value ? std::optional(Estimate{.value = *value}) : std::nullopt;
+  }
+
   /// The runs up to the base, and later ones where those are few. The head has no say in its judge.
   [[nodiscard]] std::vector<double> around_base(const Track& track, std::size_t metric) const {
     const std::vector<double>& values = track.values.at(metric);
@@ -156,12 +183,36 @@ class Judge {
   std::map<std::size_t, double> chances_;  ///< By the place in `changes_`.
 };
 
+/// A series is judged by its figures. Only where the runs have none do its statuses suffice.
+void count_judged(std::span<const Match> matches, const Run& head, Differences& found) {
+  std::set<const PlacedSeries*> judged;
+  for (const MetricChange& change : found.metrics) {
+    if (change.finding != Finding::kUnjudged) judged.insert(change.place.get());
+  }
+  const auto is_timed = [](const Match& match) {
+    return match.both_passed() && (is_disturbed(match.base) || is_disturbed(match.head) ||
+                                   match.base.result->metrics.get(kLatency));
+  };
+  const bool has_figures = !found.metrics.empty() || std::ranges::any_of(matches, is_timed);
+  found.series = matches.size();
+  found.judged = has_figures ? judged.size() : found.pass_rate.cases;
+  if (found.base.id == found.head.id) {
+    found.judged = 0;
+    found.obstacle = "the base and the head are the same run";
+  } else if (found.judged == 0) {
+    found.obstacle = "no series could be judged";
+  } else if (!head.missing.empty()) {
+    found.obstacle = fmt::format("the head is missing {} of its cases", head.missing.size());
+  }
+}
+
 }  // namespace
 
 Differences compare_named(Store& store, const Timeline& timeline, const std::string& base_name,
                           const std::string& head_name) {
+  RunNames names(store);
   const auto load = [&](const std::string& name, const RunInfo* other) {
-    const RunSummary& run = *timeline.find_run(RunNames(store).id_of(name, other));
+    const RunSummary& run = *timeline.find_run(names.id_of(name, other));
     return store.load_briefly(run, timeline.tracks_of(run));
   };
   const Run head = load(head_name, nullptr);
@@ -169,7 +220,9 @@ Differences compare_named(Store& store, const Timeline& timeline, const std::str
   const std::vector<Match> matches = match_cases(base, head);
   Differences found{.base = base.info,
                     .head = head.info,
-                    .environment = compare_environments(base.info, head.info, matches)};
+                    .environment = compare_environments(base.info, head.info, matches),
+                    .newer_runs = names.passed_over()};
+  found.newer_runs.erase(std::ranges::unique(found.newer_runs).begin(), found.newer_runs.end());
   Judge judge(base.info, head.info, timeline);
   for (const Match& match : matches) {
     count_passes(match, found.pass_rate);
@@ -180,11 +233,13 @@ Differences compare_named(Store& store, const Timeline& timeline, const std::str
       found.statuses.emplace_back(*change).machine =
           result == nullptr ? run.machine.name : machine_of(*result, run);
     }
-    if (match.both_passed()) judge.add(*match.base.result, *match.head.result);
+    if (match.both_passed() && !is_disturbed(match.base) && !is_disturbed(match.head))
+      judge.add(*match.base.result, *match.head.result);
   }
   std::ranges::stable_sort(found.statuses, {}, &StatusChange::direction);
   found.metrics = judge.finish();
   found.aggregates = aggregate(found.metrics);
+  count_judged(matches, head, found);
   return found;
 }
 

@@ -50,6 +50,7 @@ std::vector<EnvironmentChange> compare_environments(const RunInfo& base, const R
                                                     std::span<const Match> matches) {
   std::vector<EnvironmentChange> changes;
   add_differences(facts_of(base), facts_of(head), changes);
+  if (base.variables && head.variables) add_differences(*base.variables, *head.variables, changes);
   for (const Match& match : matches) {
     if (match.both_passed())
       add_differences(facts_of(*match.base.result, base), facts_of(*match.head.result, head),

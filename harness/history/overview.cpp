@@ -2,45 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "harness/base/dates.hpp"
+#include "harness/history/cadence.hpp"
 
 namespace torchgauge {
 namespace {
 
 using Runs = std::vector<const RunSummary*>;
-
-double time_of(const RunSummary* run) { return seconds_at(run->info.started_at).value_or(0); }
-
-/// When something comes: a machine's runs, or a series' results.
-class Cadence {
- public:
-  /// `runs` are oldest first.
-  explicit Cadence(std::span<const RunSummary* const> runs) : last_(time_of(runs.back())) {
-    constexpr double kOneBatch = 3600;
-    std::vector<double> gaps;
-    for (double later = last_; const RunSummary* run : runs | std::views::reverse) {
-      const double time = time_of(run);
-      if (time == 0 || gaps.size() == kGaps) break;
-      if (later - time < kOneBatch) continue;
-      gaps.push_back(later - time);
-      later = time;
-    }
-    if (gaps.size() >= 2) gap_ = median(gaps);
-  }
-
-  static constexpr std::size_t kGaps = 7;
-
-  [[nodiscard]] std::optional<double> gap() const { return gap_; }
-  [[nodiscard]] bool is_overdue(double now) const {
-    return gap_ && now - last_ > std::max(2.5 * *gap_, 1.5 * kSecondsInDay);
-  }
-
- private:
-  double last_;
-  std::optional<double> gap_;
-};
 
 /// A case of a run that is going on is not yet missing. After a day, its runner must have died.
 std::span<const Outcome> settled_outcomes(const Track& track, double now) {
@@ -52,6 +21,11 @@ std::span<const Outcome> settled_outcomes(const Track& track, double now) {
   while (!outcomes.empty() && is_awaited(outcomes.back()))
     outcomes = outcomes.first(outcomes.size() - 1);
   return outcomes;
+}
+
+/// Without the last runs, if they went back to old commits.
+std::span<const Outcome> up_to_the_tip(const Track& track, std::span<const Outcome> outcomes) {
+  return outcomes.first(std::min(outcomes.size(), track.at(track.outcomes.size() - 1) + 1));
 }
 
 std::optional<NewFailure> failure_of(const Track& track, std::span<const Outcome> outcomes) {
@@ -142,20 +116,13 @@ Runs ticks_among(const Runs& runs, double start) {
   return ticks;
 }
 
-Cadence cadence_of(std::span<const Outcome> outcomes) {
-  Runs runs;
-  for (const Outcome& outcome : outcomes.last(std::min(outcomes.size(), Cadence::kGaps + 1)))
-    runs.push_back(outcome.run);
-  return Cadence(runs);
-}
-
 void list_changes(const std::vector<Change>& changes, double start, Overview& overview) {
   for (const Change& change : changes) {
-    const Standing standing = standing_of(change);
+    const Standing standing = change.standing;
     if (standing == Standing::kOpen) overview.regressions.push_back(&change);
     if (standing == Standing::kSuspected) overview.suspected.push_back(&change);
-    if (standing == Standing::kImproved && !change.recovered &&
-        seconds_at(change.first.started_at).value_or(0) >= start)
+    if (standing == Standing::kImproved && !change.lead().recovered &&
+        seconds_at(change.lead().first.started_at).value_or(0) >= start)
       overview.improvements.push_back(&change);
   }
 }
@@ -195,11 +162,11 @@ std::map<std::string, Runs> runs_by_machine(std::span<const Track* const> tracks
 Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Scope& scope,
                      double days, double now) {
   Runs runs = timeline.runs();
-  std::erase_if(runs, [&](const RunSummary* run) { return run->info.branch != scope.branch; });
+  std::erase_if(runs, [&](const RunSummary* run) {
+    return run->info.branch != scope.branch || run->misdated;
+  });
   if (runs.empty()) return {};
-  // One machine's wrong clock must not make all else look old.
-  const auto past = std::ranges::upper_bound(runs, now + kSecondsInDay, {}, time_of);
-  const double newest = time_of(past == runs.begin() ? runs.back() : *std::prev(past));
+  const double newest = time_of(runs.back());
   const double start = newest - (days * kSecondsInDay);
   constexpr double kRetiredAfter = 180 * kSecondsInDay;
   std::map<std::string, Runs> machines = runs_by_machine(scope.tracks);
@@ -216,13 +183,14 @@ Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Sco
     GroupSums& group =
         groups.try_emplace({series.device, series.backend, series.baseline}, overview.ticks)
             .first->second;
-    if (cadence_of(outcomes).is_overdue(newest)) {
+    if (Cadence::of(outcomes).is_overdue(newest)) {
       group.add_overdue();
       continue;
     }
-    group.add(*track, outcomes);
+    const std::span<const Outcome> current = up_to_the_tip(*track, outcomes);
+    group.add(*track, current);
     list_changes(watcher.changes_of(*track), start, overview);
-    const auto failure = failure_of(*track, outcomes);
+    const auto failure = failure_of(*track, current);
     if (failure && time_of(failure->first->run) >= start) overview.failures.push_back(*failure);
   }
 

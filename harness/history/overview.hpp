@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/history/changes.hpp"
+#include "harness/history/gate.hpp"
 
 // How a branch stands today. docs/dashboard.md has the rules.
 namespace torchgauge {

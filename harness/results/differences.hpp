@@ -19,7 +19,8 @@ constexpr std::array<std::string_view, 3> names_of(Direction) {
 struct StatusChange {
   Series series;
   std::string machine;
-  std::string base;  ///< A status, "missing", or "absent" where the run does not have the case.
+  /// A status, "disturbed", "missing", or "absent" where the run does not have the case.
+  std::string base;
   std::string head;
   Direction direction = Direction::kNeither;
   std::optional<std::string> message;
@@ -56,7 +57,7 @@ struct Aggregate {
   double head = 0;
 };
 
-/// Over the cases that both runs have and neither skipped.
+/// Over the cases that ended in both runs, and that neither skipped.
 struct PassRate {
   int cases = 0;
   int base_passed = 0;
@@ -79,6 +80,13 @@ struct Differences {
   std::vector<StatusChange> statuses;  ///< The worsenings first.
   std::vector<MetricChange> metrics;   ///< The largest first.
   std::vector<EnvironmentChange> environment;
+  std::size_t series = 0;               ///< In either run.
+  std::size_t judged = 0;               ///< Of those.
+  std::optional<std::string> obstacle;  ///< Why the comparison proves too little to pass.
+  std::vector<std::string> newer_runs;  ///< Unfinished ones, which a branch's name passed over.
+
+  /// The verdict of `compare --strict`.
+  [[nodiscard]] bool passes() const { return !obstacle && count(Direction::kRegression) == 0; }
 
   /// The statuses and metrics that went this way.
   [[nodiscard]] std::size_t count(Direction direction) const {

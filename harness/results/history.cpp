@@ -1,6 +1,5 @@
 #include "harness/results/history.hpp"
 
-#include <cmath>
 #include <tuple>
 
 namespace torchgauge {
@@ -19,25 +18,36 @@ Tally Outcome::tally() const {
   return one;
 }
 
-Points Track::points(std::size_t metric) const {
-  const std::vector<double>& all = values.at(metric);
+std::optional<std::size_t> Track::find(const RunSummary& run) const {
+  const auto found = std::ranges::lower_bound(outcomes, &run, precedes, &Outcome::run);
+  if (found == outcomes.end() || found->run != &run) return std::nullopt;
+  return found - outcomes.begin();
+}
+
+std::optional<double> Track::value(std::size_t column, std::size_t outcome) const {
+  const std::vector<double>& all = values.at(column);
+  return !all.empty() && all[outcome] > 0 ? std::optional(all[outcome]) : std::nullopt;
+}
+
+bool Track::has_values(std::size_t outcome) const {
+  return std::ranges::any_of(
+      values, [&](const std::vector<double>& all) { return !all.empty() && all[outcome] > 0; });
+}
+
+Points Track::points(std::size_t column) const {
+  const std::vector<double>& all = values.at(column);
   Points found;
   found.runs.reserve(all.size());
   found.values.reserve(all.size());
-  for (std::size_t i = 0; i < all.size(); ++i) {
+  found.places.reserve(all.size());
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    const std::size_t i = at(place);
     if (all[i] == 0) continue;
     found.runs.push_back(outcomes[i].run);
     found.values.push_back(all[i]);
+    found.places.push_back(place);
   }
   return found;
-}
-
-double Change::size() const { return std::abs(std::log(ratio())); }
-
-Standing standing_of(const Change& change) {
-  if (change.fails_gate()) return Standing::kOpen;
-  if (change.acceptance || (change.recovered && change.is_regression())) return Standing::kSettled;
-  return change.confirmed ? Standing::kImproved : Standing::kSuspected;
 }
 
 }  // namespace torchgauge

@@ -1,18 +1,41 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/results/run.hpp"
 
-// A series over the runs of one branch, and the changes in it.
+// A series over the runs of one branch.
 namespace torchgauge {
+
+/// A result's latency times its speedup. It counts where the baseline has no result of its own,
+/// since a baseline that slows would otherwise show only as a better speedup.
+inline constexpr Metric kBaselineLatency{"baseline_latency_ms", "Baseline's latency", "ms",
+                                         Better::kLower, 0.01};
+inline constexpr std::size_t kBaselineColumn = kMetrics.size();
+
+/// What a history has a column for: kMetrics, and then what is worked out from them.
+inline constexpr auto kHistoryMetrics = [] {
+  std::array<Metric, kMetrics.size() + 1> all{};
+  std::ranges::copy(kMetrics, all.begin());
+  all[kBaselineColumn] = kBaselineLatency;
+  return all;
+}();
+
+constexpr std::optional<std::size_t> find_column(std::string_view metric) {
+  return metric == kBaselineLatency.name ? kBaselineColumn : find_metric(metric);
+}
 
 struct RunSummary {
   std::int64_t key = 0;  ///< In its store.
   RunInfo info;
   Tally tally;
+  bool misdated = false;        ///< Its date is impossible, so it is in no history.
+  std::size_t rank = 0;         ///< How many runs came before it.
+  std::size_t commit_rank = 0;  ///< That of the first run at its commit, branch and machine.
+  bool revisits = false;        ///< Its branch has had its commit before, and a newer one since.
 };
 
 /// Runs with no date come first, and runs that began together are in the order they were stored.
@@ -22,8 +45,11 @@ struct Outcome {
   const RunSummary* run = nullptr;
   std::optional<Status> status;  ///< Absent while the case is missing.
   std::optional<Verdict> verdict;
+  bool disturbed = false;
 
   [[nodiscard]] Tally tally() const;
+  /// Whether its metrics are part of a history.
+  [[nodiscard]] bool counts() const { return status == Status::kPass && !disturbed; }
 };
 
 /// The note that a change was intended.
@@ -35,10 +61,11 @@ struct Acceptance {
   std::string accepted_at;
 };
 
-/// A metric's values in the runs that passed and have it, oldest first.
+/// A metric's values in the runs that count and have it, in the order of their commits.
 struct Points {
   std::vector<const RunSummary*> runs;
   std::vector<double> values;
+  std::vector<std::size_t> places;  ///< Among all of the series' runs, in that order.
 };
 
 /// One series on one machine and one branch.
@@ -49,13 +76,24 @@ struct Track {
   std::string branch;
   Series series;
   std::vector<Outcome> outcomes;  ///< Oldest first.
-  /// For each of kMetrics that is watched, a value for each outcome, which is 0 where none counts.
-  /// It is empty where the series has never had one.
-  std::array<std::vector<double>, kMetrics.size()> values;
+  /// The indices of the outcomes in the order of their commits. Empty where that is the same.
+  std::vector<std::size_t> order;
+  /// For each of kHistoryMetrics that is watched, a value for each outcome, which is 0 where none
+  /// counts. It is empty where the series has never had one.
+  std::array<std::vector<double>, kHistoryMetrics.size()> values;
   std::vector<Acceptance> acceptances;
+  /// The branch's tracks of this case on any machine and hardware, with this one.
+  const std::vector<const Track*>* alike = nullptr;
   std::int64_t revision = 0;  ///< Grows whenever any of this changes.
 
-  [[nodiscard]] Points points(std::size_t metric) const;
+  /// The index of the outcome at this place in the order of commits.
+  [[nodiscard]] std::size_t at(std::size_t place) const {
+    return order.empty() ? place : order[place];
+  }
+  [[nodiscard]] std::optional<std::size_t> find(const RunSummary& run) const;
+  [[nodiscard]] std::optional<double> value(std::size_t column, std::size_t outcome) const;
+  [[nodiscard]] bool has_values(std::size_t outcome) const;
+  [[nodiscard]] Points points(std::size_t column) const;
 };
 
 struct RunMark {
@@ -65,37 +103,5 @@ struct RunMark {
 
   static RunMark of(const RunInfo& run) { return {run.id, run.started_at, run.commit}; }
 };
-
-struct Change {
-  std::string id;
-  const Track* track = nullptr;
-  Metric metric;
-  RunMark last_before;
-  RunMark first;
-  std::string
-      anchor;  ///< The run that the id and an acceptance are tied to, since `first` may move.
-  double before = 0;
-  double after = 0;
-  double latest = 0;
-  bool confirmed = false;
-  bool gradual = false;
-  bool recovered = false;
-  std::optional<Acceptance> acceptance;
-
-  [[nodiscard]] double ratio() const { return after / before; }
-  [[nodiscard]] double size() const;
-  [[nodiscard]] bool is_regression() const { return metric.worsens(ratio()); }
-  [[nodiscard]] bool fails_gate() const {
-    return is_regression() && confirmed && !recovered && !acceptance;
-  }
-};
-
-/// What a change asks of its reader.
-enum class Standing : std::uint8_t { kOpen, kSuspected, kImproved, kSettled };
-constexpr std::array<std::string_view, 4> names_of(Standing) {
-  return {"open", "suspected", "improved", "settled"};
-}
-
-Standing standing_of(const Change& change);
 
 }  // namespace torchgauge

@@ -8,6 +8,10 @@ bool Shards::awaits(std::int64_t index) const {
   return std::ranges::count(awaited, index, &AwaitedShard::index) > 0;
 }
 
+bool RunInfo::is_finished() const {
+  return state == RunState::kFinished && awaited_cases().empty();
+}
+
 std::vector<Series> RunInfo::awaited_cases() const {
   std::vector<Series> cases;
   if (!shards) return cases;
@@ -64,12 +68,16 @@ Tally tally(const Run& run) {
   return counts;
 }
 
+bool fails_gate(const Result& result) {
+  Tally one;
+  one.add(result.status, result.verdict);
+  return one.newly_failing > 0 || (result.verdict && fails_gate(*result.verdict));
+}
+
 bool passes_gate(const Run& run) {
-  const Tally counts = tally(run);
-  return counts.newly_failing == 0 && counts.missing == 0 &&
-         std::ranges::none_of(run.results, [](const Result& result) {
-           return result.verdict && fails_gate(*result.verdict);
-         });
+  const bool is_one_shard = run.info.shards && !run.info.shards->awaited.empty();
+  return run.missing.empty() && (tally(run).judged() > 0 || is_one_shard) &&
+         std::ranges::none_of(run.results, [](const Result& one) { return fails_gate(one); });
 }
 
 }  // namespace torchgauge

@@ -47,8 +47,12 @@ struct RunInfo {
   std::string command;
   Machine machine;
   std::map<std::string, std::string> versions;
+  /// The environment variables that move numbers. Absent where they were not recorded.
+  std::optional<std::map<std::string, std::string>> variables;
   std::optional<Shards> shards;
 
+  /// It ran to its end, and so did each of its shards.
+  [[nodiscard]] bool is_finished() const;
   /// Those of the shards that have not reported.
   [[nodiscard]] std::vector<Series> awaited_cases() const;
 };
@@ -56,7 +60,8 @@ struct RunInfo {
 struct Run {
   RunInfo info;
   std::vector<Result> results;
-  std::vector<Series> missing;  ///< Planned cases that have not ended.
+  std::vector<Series> missing;   ///< Planned cases that have not ended.
+  std::vector<Result> replaced;  ///< Earlier attempts, of shards that were run again.
 
   /// The missing ones, and those of the results.
   [[nodiscard]] std::vector<Series> cases() const;
@@ -74,6 +79,7 @@ struct Tally {
 
   void add(Status status, std::optional<Verdict> verdict);
   Tally& operator+=(const Tally& other);
+  [[nodiscard]] int judged() const { return passed + known_failing + newly_failing; }
 };
 
 /// What became of a run's results when it was merged into a store.
@@ -82,7 +88,8 @@ struct Merged {
   std::string started_at;
   int added = 0;
   int known = 0;        ///< Stored already, and the same.
-  int passed_over = 0;  ///< Stored already, and not the same.
+  int replaced = 0;     ///< Took the place of an earlier attempt.
+  int passed_over = 0;  ///< Of an attempt that a later one has replaced.
 };
 
 Tally tally(const Run& run);
@@ -92,7 +99,10 @@ Series on_any_hardware(Series series);
 
 const std::string& machine_of(const Result& result, const RunInfo& run);
 
-/// Whether the run should end in exit code 0.
+bool fails_gate(const Result& result);
+
+/// Whether the run should end in exit code 0. It must have judged a case, unless it is one shard of
+/// several.
 bool passes_gate(const Run& run);
 
 }  // namespace torchgauge

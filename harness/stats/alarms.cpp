@@ -26,6 +26,7 @@ constexpr double kSpikeSpread = 2;
 constexpr double kLeastDeviations = 2;
 
 constexpr std::size_t kHoldingRuns = 3;
+constexpr std::size_t kLeapRuns = 2;
 constexpr std::size_t kMaxRunsSince = 32;
 /// The old level is that of its first runs, so that drift adds up against it.
 constexpr std::size_t kAnchorRuns = 60;
@@ -145,6 +146,31 @@ Split split_at(std::span<const double> segment, std::size_t runs_since, const Fi
                            std::min(evidence, most_evidence(before, new_level, size, runs_since)))};
 }
 
+/// Two runs that are both half as large again as the old level, or that much smaller, need no
+/// third. Noise may hide a little of the size.
+bool ends_in_a_leap(std::span<const double> segment, const Fit& fit) {
+  constexpr double kLeap = 1.5;
+  constexpr double kLeastSeen = 1.4;
+  constexpr double kFarOut = 4;
+  constexpr double kRareEnough = 4;
+  if (segment.size() < 2 * kLeapRuns) return false;
+  const auto [lowest, highest] = std::ranges::minmax(segment.last(kLeapRuns));
+  const auto distance_from = [low = lowest, high = highest](double level) {
+    return std::clamp(level, low, high) - level;
+  };
+  const double needed = std::max(
+      {std::log(kLeap) - (kFarOut * fit.scale()), std::log(kLeastSeen), kFarOut * fit.scale()});
+  const auto earlier = segment.first(segment.size() - kLeapRuns);
+  // This spares nearly all runs the fit, and leaves the end of a slope to the other rules.
+  if (std::abs(distance_from(earlier.back())) < needed / 2) return false;
+  const auto before = earlier.last(std::min(earlier.size(), kAnchorRuns));
+  const double old_level = fit.level(before);
+  const double nearest = distance_from(old_level);
+  const auto as_far = std::ranges::count_if(
+      before, [&](double value) { return (value - old_level) / nearest >= 2.0 / 3; });
+  return std::abs(nearest) >= needed && surprise(as_far, before.size()) >= kRareEnough;
+}
+
 /// The median of a segment's start, which stays the same once the segment is long.
 class RoughLevel {
  public:
@@ -187,12 +213,13 @@ void watch_series(std::span<const double> logs, double floor, Watch& watch) {
     const std::size_t learnt = seen <= kNoiseWindow ? seen : seen - (seen % 10);
     // Some metrics repeat exactly, and a change of `floor` in those is beyond doubt.
     if (!fit || learnt == seen) fit.emplace(noise_of(logs.first(learnt), floor / 10), learnt);
-    const Split split = best_split(logs.first(seen).subspan(start), *fit, floor, rough);
+    const auto segment = logs.first(seen).subspan(start);
+    const Split split = best_split(segment, *fit, floor, rough);
     watch.seen = seen;
     watch.suspect.reset();
-    if (split.confirms(floor)) {
-      start = seen - split.runs_since;
-      watch.alarms.push_back({.first = start});
+    if (split.confirms(floor) || ends_in_a_leap(segment, *fit)) {
+      start = seen - (split.confirms(floor) ? split.runs_since : kLeapRuns);
+      watch.alarms.push_back({.first = start, .last = seen - 1});
     } else if (split.evidence >= kSuspicious) {
       watch.suspect = seen - split.runs_since;
     }

@@ -10,6 +10,7 @@ namespace torchgauge {
 
 struct Alarm {
   std::size_t first = 0;  ///< The first run at the new level.
+  std::size_t last = 0;   ///< The run that confirmed it.
 };
 
 struct Watch {

@@ -85,6 +85,20 @@ CREATE TABLE recipes (
   run    INTEGER PRIMARY KEY REFERENCES runs,
   recipe TEXT NOT NULL
 ) STRICT;
+)sql",
+                                 R"sql(
+ALTER TABLE results ADD COLUMN disturbed INTEGER NOT NULL DEFAULT 0;
+
+-- For a shard's result, when its attempt ended. A later attempt replaces it.
+ALTER TABLE results ADD COLUMN attempted_at TEXT;
+
+-- The results of shards that were run again, whole.
+CREATE TABLE attempts (
+  key    INTEGER PRIMARY KEY,
+  run    INTEGER NOT NULL REFERENCES runs,
+  result TEXT NOT NULL
+) STRICT;
+CREATE INDEX attempts_by_run ON attempts (run);
 )sql"};
 
 std::size_t checked_version(Database& database, const std::filesystem::path& path) {

@@ -49,6 +49,7 @@ void read_case(Database& database, const Statement& row, const std::string& mach
   if (machine != run.info.machine.name) result.machine = machine;
 }
 
+constexpr const char* kWithSeries = " JOIN series ON series.key = results.series";
 constexpr const char* kOfRun =
     " WHERE results.key IN (SELECT key FROM results WHERE run = ?) ORDER BY results.key";
 
@@ -103,6 +104,25 @@ bool Store::has_outcome(std::int64_t row, const Result& result) {
          read_metrics(database_, row) == result.metrics;
 }
 
+Result Store::read_result(std::int64_t row, const RunInfo& run) {
+  Statement found = database_.query(
+      select_cases("summary, raw, machine, identity") + kWithSeries + " WHERE results.key = ?",
+      row);
+  found.next();
+  Run own{.info = {.machine = run.machine}};
+  read_case(database_, found, found.text(5), Json::parse(found.view(6)), own);
+  return std::move(own.results.at(0));
+}
+
+std::vector<Result> Store::read_attempts(std::int64_t run) {
+  std::vector<Result> results;
+  for (Statement row =
+           database_.query("SELECT result FROM attempts WHERE run = ? ORDER BY key", run);
+       row.next();)
+    results.push_back(Json::parse(row.view(0)));
+  return results;
+}
+
 std::optional<RunInfo> Store::find_info(const std::string& id) {
   Statement row = database_.query("SELECT info FROM runs WHERE id = ?", id);
   return row.next() ? std::optional<RunInfo>(parse_json(row.text(0), path_.string()).get<RunInfo>())
@@ -113,9 +133,8 @@ std::optional<Run> Store::find_run(const std::string& id) {
   const Transaction moment = snapshot();
   std::optional<RunInfo> info = find_info(id);
   if (!info) return std::nullopt;
-  Run run{.info = *std::move(info)};
-  const std::string sql = select_cases("summary, raw, machine, identity") +
-                          " JOIN series ON series.key = results.series" + kOfRun;
+  Run run{.info = *std::move(info), .replaced = read_attempts(run_key(id))};
+  const std::string sql = select_cases("summary, raw, machine, identity") + kWithSeries + kOfRun;
   for (Statement row = database_.query(sql, run_key(id)); row.next();)
     read_case(database_, row, row.text(5), Json::parse(row.view(6)), run);
   std::ranges::move(run.info.awaited_cases(), std::back_inserter(run.missing));
@@ -170,11 +189,13 @@ std::optional<Json> Store::find_recipe(const std::string& id) {
 void Store::accept(std::span<const Change* const> changes, const std::string& reason) {
   Transaction transaction(database_, Transaction::Kind::kWrite);
   for (const Change* change : changes) {
-    const std::int64_t run = run_key(change->anchor);
-    database_.execute("INSERT OR REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)",
-                      change->track->key, change->metric.name, run, change->ratio(), reason,
-                      utc_now());
-    revise(run);
+    for (const Shift& shift : change->shifts) {
+      const std::int64_t run = run_key(shift.anchor);
+      database_.execute("INSERT OR REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)",
+                        change->track->key, shift.metric.name, run, shift.ratio(), reason,
+                        utc_now());
+      revise(run);
+    }
   }
   transaction.commit();
 }

@@ -4,12 +4,13 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "harness/base/json.hpp"
-#include "harness/results/history.hpp"
+#include "harness/results/change.hpp"
 #include "harness/store/sqlite.hpp"
 
 namespace torchgauge {
@@ -43,8 +44,8 @@ struct Pruned {
   std::int64_t results = 0;
 };
 
-/// The results, in one SQLite file. Each write is committed before it returns, and only pruning
-/// changes a stored result.
+/// The results, in one SQLite file. Each write is committed before it returns, and a stored result
+/// is lost only to pruning or to the removal of its run.
 class Store {
  public:
   /// Opens a store, and makes it if there is none.
@@ -60,8 +61,8 @@ class Store {
   /// False for the state of another store, and of a copy that has gone its own way.
   bool has_been_in(const StoreState& state);
 
-  /// Records a run, or a shard that its run awaits, with its planned cases. They count as missing
-  /// until they have a result.
+  /// Records a run or a shard with its planned cases. They count as missing until they have a
+  /// result, so a shard that has run before has its results set aside.
   void begin_run(const RunInfo& info, std::span<const Series> planned);
   /// The same for a run that has begun before.
   void resume_run(const RunInfo& info, std::span<const Series> planned);
@@ -86,6 +87,8 @@ class Store {
   void back_up(const std::filesystem::path& copy);
   /// Drops the samples and logs of the runs that began before a time.
   Pruned prune(const std::string& before, bool dry_run);
+  /// Takes out all of these runs or none, and returns how many results each had.
+  std::vector<std::int64_t> remove(std::span<const std::string> ids, bool dry_run);
 
   /// How the run was started here, for resuming it. It is no part of the run's document, so an
   /// imported run can never name a command to be run.
@@ -108,14 +111,23 @@ class Store {
 
   std::int64_t run_key(const std::string& id);
   bool has_outcome(std::int64_t row, const Result& result);
+  Result read_result(std::int64_t row, const RunInfo& run);
+  std::vector<Result> read_attempts(std::int64_t run);
 
   const std::string& identity_of(const Series& series);
   std::int64_t series_key(const std::string& machine, const Series& series);
   /// The case's row in a run, which is planned if there is none.
   Row row_of(std::int64_t run, const std::string& machine, const Series& series);
   /// For a shard that is run again, perhaps on another machine of a pool.
-  std::optional<Row> row_on_any_hardware(std::int64_t run, const Series& series);
-  void write_result(const Row& row, const std::string& machine, const Result& result);
+  /// It is none of those `taken`, and joins them.
+  std::optional<Row> row_on_any_hardware(std::int64_t run, const Series& series,
+                                         std::set<std::int64_t>& taken);
+  void write_result(const Row& row, const RunInfo& part, const Result& result);
+  /// Keeps the row's result as an earlier attempt, and leaves its case planned.
+  void set_aside(std::int64_t run, const Row& row, const RunInfo& stored);
+  void keep_attempt(std::int64_t run, Result result, const RunInfo& part, const RunInfo& stored);
+  /// Those that came with a part of the run, unless they are kept already.
+  void keep_attempts(std::int64_t run, const Run& part, const RunInfo& stored);
   void write_info(const RunInfo& info);
   void revise(std::int64_t run);
   /// Makes the run, or adds to it what this part knows. Returns its key.
@@ -123,6 +135,9 @@ class Store {
   void settle(const RunInfo& part);
   void plan(const RunInfo& info, std::span<const Series> planned);
   Merged merge_one(const Run& run);
+  /// Whether a shard's result takes the place of the other one in its row.
+  bool replace(std::int64_t run, const Row& row, const RunInfo& part, const RunInfo& stored,
+               const Result& result, std::span<const Result> attempts);
 
   std::filesystem::path path_;
   Database database_;

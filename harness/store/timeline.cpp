@@ -1,13 +1,16 @@
 #include "harness/store/timeline.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "harness/formats/run_json.hpp"
+#include "harness/results/commit_order.hpp"
+#include "harness/results/run_dates.hpp"
 
 namespace torchgauge {
 namespace {
 
-using Values = std::array<double, kMetrics.size()>;
+using Values = std::array<double, kHistoryMetrics.size()>;
 
 std::ptrdiff_t place_of(const RunSummary& run, const Track& track) {
   const std::vector<Outcome>& outcomes = track.outcomes;
@@ -44,44 +47,95 @@ Values watched_values(Database& database, std::int64_t result, std::optional<Com
   }
   Values watched{};
   const auto has = [&](std::string_view name) { return all.at(find_metric(name).value_or(0)) > 0; };
-  for (std::size_t metric = 0; metric < all.size(); ++metric) {
+  for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
     if (all[metric] > 0 && is_comparable(kMetrics[metric], cache, has))
       watched[metric] = all[metric];
   }
+  constexpr std::size_t kLatencyColumn = find_metric(kLatency.name).value_or(0);
+  constexpr std::size_t kSpeedupColumn = find_metric(kSpeedup.name).value_or(0);
+  watched[kBaselineColumn] = watched[kLatencyColumn] * watched[kSpeedupColumn];
   return watched;
+}
+
+/// The same for a backend's own result as for its part as another's baseline.
+std::string work_of(const Track& track, const std::string& backend) {
+  Series series = track.series;
+  series.backend = backend;
+  series.baseline = series.variant = "";
+  if (backend == "eager" || backend == "transformers") {
+    // The other options are a compiler's.
+    constexpr std::array<std::string_view, 4> kOwn{"cudagraphs", "deterministic", "prompt", "tf32"};
+    std::erase_if(series.options,
+                  [&](const auto& option) { return std::ranges::count(kOwn, option.first) == 0; });
+  }
+  return series_id(track.machine, series);
+}
+
+void order_track(Track& track) {
+  track.order.clear();
+  if (std::ranges::none_of(track.outcomes, [](const Outcome& one) { return one.run->revisits; }))
+    return;
+  std::vector<const RunSummary*> runs(track.outcomes.size());
+  std::ranges::transform(track.outcomes, runs.begin(), &Outcome::run);
+  const std::vector<std::size_t> places = places_of(runs);
+  if (!std::ranges::is_sorted(places)) track.order = sorted_by(places);
 }
 
 }  // namespace
 
-Track& Timeline::track_for(Database& database, const std::string& branch, std::int64_t series) {
-  Branch& held = branches_[branch];
-  if (const auto found = held.tracks.find(series); found != held.tracks.end()) return found->second;
+Timeline::HeldTrack& Timeline::track_for(Database& database, const std::string& branch,
+                                         std::int64_t series) {
+  Branch& own = branches_[branch];
+  if (const auto found = own.tracks.find(series); found != own.tracks.end()) return found->second;
   Statement row = database.query("SELECT machine, identity FROM series WHERE key = ?", series);
   row.next();
   Track read{
       .key = series, .machine = row.text(0), .branch = branch, .series = Json::parse(row.view(1))};
-  read.id = series_id(read.machine, read.series);
-  Track& track = held.tracks.emplace(series, std::move(read)).first->second;
-  held.by_machine[track.machine][track.series] = &track;
-  return track;
+  HeldTrack& held = own.tracks.emplace(series, HeldTrack{.track = std::move(read)}).first->second;
+  Track& track = held.track;
+  track.id = series_id(track.machine, track.series);
+  held.work = work_of(track, track.series.backend);
+  // In `ab` the baseline is another Python's, which may be any.
+  if (track.series.baseline != "A") held.baseline_work = work_of(track, track.series.baseline);
+  own.by_machine[track.machine][track.series] = &track;
+  std::vector<const Track*>& alike = own.on_any_hardware[on_any_hardware(track.series)];
+  alike.push_back(&track);
+  track.alike = &alike;
+  return held;
 }
 
 void Timeline::read_results(Database& database, HeldRun& run) {
+  struct Read {
+    HeldTrack* held;
+    Outcome outcome;
+    Values values;
+  };
   RunSummary& summary = run.summary;
   summary.tally = {.missing = static_cast<int>(summary.info.awaited_cases().size())};
-  for (Statement row = database.query(
-           "SELECT key, series, status, verdict, compile_cache FROM results WHERE run = ?",
-           summary.key);
+  std::vector<Read> results;
+  std::unordered_set<std::string_view> timed;
+  for (Statement row = database.query("SELECT key, series, status, verdict, compile_cache, "
+                                      "disturbed FROM results WHERE run = ?",
+                                      summary.key);
        row.next();) {
-    const Outcome outcome{
-        .run = &summary, .status = row.word<Status>(2), .verdict = row.word<Verdict>(3)};
-    const Values values = outcome.status == Status::kPass
-                              ? watched_values(database, row.integer(0), row.word<CompileCache>(4))
-                              : Values{};
-    Track& track = track_for(database, summary.info.branch, row.integer(1));
-    add_outcome(track, outcome, values);
-    run.tracks.push_back(&track);
+    const Outcome outcome{.run = &summary,
+                          .status = row.word<Status>(2),
+                          .verdict = row.word<Verdict>(3),
+                          .disturbed = row.integer(5) != 0};
+    HeldTrack& held = track_for(database, summary.info.branch, row.integer(1));
+    results.push_back({&held, outcome,
+                       outcome.counts()
+                           ? watched_values(database, row.integer(0), row.word<CompileCache>(4))
+                           : Values{}});
+    if (outcome.status != Status::kSkipped) timed.insert(held.work);
+    run.tracks.push_back(&held.track);
     summary.tally += outcome.tally();
+  }
+  if (summary.misdated) return;
+  for (auto& [held, outcome, values] : results) {
+    if (held->baseline_work.empty() || timed.contains(held->baseline_work))
+      values[kBaselineColumn] = 0;
+    add_outcome(held->track, outcome, values);
   }
   add_awaited(run);
   run.tracks.shrink_to_fit();
@@ -92,7 +146,8 @@ void Timeline::read_results(Database& database, HeldRun& run) {
 void Timeline::add_awaited(HeldRun& run) {
   for (const Series& series : run.summary.info.awaited_cases()) {
     Track* latest = nullptr;
-    for (auto& [key, track] : branches_[run.summary.info.branch].tracks) {
+    for (auto& [key, held] : branches_[run.summary.info.branch].tracks) {
+      Track& track = held.track;
       if (track.outcomes.empty() || track.series.model != series.model ||
           on_any_hardware(track.series) != on_any_hardware(series))
         continue;
@@ -107,7 +162,7 @@ void Timeline::add_awaited(HeldRun& run) {
 
 void Timeline::read_acceptances(Database& database) {
   for (auto& [name, branch] : branches_) {
-    for (auto& [key, track] : branch.tracks) track.acceptances.clear();
+    for (auto& [key, held] : branch.tracks) held.track.acceptances.clear();
   }
   // Accepting revises the run, so its tracks are already marked as changed.
   for (Statement row = database.query(
@@ -115,31 +170,87 @@ void Timeline::read_acceptances(Database& database) {
            "JOIN runs ON runs.key = run ORDER BY accepted_at");
        row.next();) {
     track_for(database, row.text(0), row.integer(1))
-        .acceptances.push_back({.metric = row.text(2),
-                                .run = row.text(3),
-                                .ratio = row.real(4),
-                                .reason = row.text(5),
-                                .accepted_at = row.text(6)});
+        .track.acceptances.push_back({.metric = row.text(2),
+                                      .run = row.text(3),
+                                      .ratio = row.real(4),
+                                      .reason = row.text(5),
+                                      .accepted_at = row.text(6)});
   }
+}
+
+void Timeline::clear(HeldRun& run) {
+  for (Track* track : std::exchange(run.tracks, {})) {
+    if (!run.summary.misdated) remove_outcome(*track, run.summary);
+  }
+}
+
+void Timeline::drop_removed_runs(Database& database) {
+  std::unordered_set<const HeldRun*> kept;
+  for (Statement row = database.query("SELECT id, key FROM runs"); row.next();) {
+    const auto held = runs_.find(row.text(0));
+    if (held != runs_.end() && held->second.summary.key == row.integer(1))
+      kept.insert(&held->second);
+  }
+  for (auto run = runs_.begin(); run != runs_.end();) {
+    const bool is_kept = kept.contains(&run->second);
+    if (!is_kept) clear(run->second);
+    run = is_kept ? std::next(run) : runs_.erase(run);
+  }
+}
+
+void Timeline::order_by_commits() {
+  std::vector<RunSummary*> all;
+  std::unordered_set<const RunSummary*> revisited;
+  for (auto& [id, run] : runs_) {
+    all.push_back(&run.summary);
+    if (run.summary.revisits) revisited.insert(&run.summary);
+  }
+  std::ranges::sort(all, precedes);
+  rank_runs(all);
+  order_.assign(all.begin(), all.end());
+  // A run that came late, or was removed, may have been the first at its commit.
+  for (auto& [id, run] : runs_) {
+    const std::int64_t since = all[run.summary.commit_rank]->key;
+    if (std::exchange(run.commit_since, since) == since &&
+        run.summary.revisits == revisited.contains(&run.summary))
+      continue;
+    for (Track* track : run.tracks) ++track->revision;
+  }
+  for (auto& [name, branch] : branches_) {
+    for (auto& [key, held] : branch.tracks) {
+      if (std::exchange(held.ordered, held.track.revision) != held.track.revision)
+        order_track(held.track);
+    }
+  }
+}
+
+bool Timeline::is_up_to_date(const StoreState& state) const {
+  return state == state_ && !(next_due_ && PossibleDates::now().hold(*next_due_));
 }
 
 void Timeline::catch_up(Store& store) {
   Database& database = store.database_;
   const Transaction moment = store.snapshot();
   const StoreState now = store.state();
-  if (now == state_) return;
+  if (is_up_to_date(now)) return;
+  drop_removed_runs(database);
+  const PossibleDates possible = PossibleDates::now();
   for (Statement row = database.query(
-           "SELECT key, id, info FROM runs WHERE revision > ? ORDER BY started_at, key",
-           state_.revision);
+           "SELECT key, id, info FROM runs WHERE revision > ? OR started_at >= ? ORDER BY "
+           "started_at, key",
+           state_.revision, next_due_);
        row.next();) {
-    const auto [entry, is_new] = runs_.try_emplace(row.text(1));
-    HeldRun& run = entry->second;
-    if (is_new) order_.push_back(&run.summary);
-    for (Track* track : std::exchange(run.tracks, {})) remove_outcome(*track, run.summary);
+    HeldRun& run = runs_[row.text(1)];
+    clear(run);
     run.summary = {.key = row.integer(0), .info = parse_json(row.view(2), store.path().string())};
+    run.summary.misdated = !possible.hold(run.summary.info.started_at);
     read_results(database, run);
   }
-  std::ranges::sort(order_, precedes);
+  order_by_commits();
+  const auto future = std::ranges::find_if(order_, [&](const RunSummary* run) {
+    return run->misdated && run->info.started_at > possible.last;
+  });
+  next_due_ = future == order_.end() ? std::nullopt : std::optional((*future)->info.started_at);
   read_acceptances(database);
   state_ = now;
 }
@@ -153,8 +264,8 @@ std::vector<const Track*> Timeline::tracks(const std::optional<std::string>& bra
   std::vector<const Track*> found;
   for (const auto& [name, held] : branches_) {
     if (branch && name != *branch) continue;
-    for (const auto& [key, track] : held.tracks) {
-      if (!track.outcomes.empty()) found.push_back(&track);
+    for (const auto& [key, one] : held.tracks) {
+      if (!one.track.outcomes.empty()) found.push_back(&one.track);
     }
   }
   return found;

@@ -19,11 +19,13 @@ class Timeline {
   Timeline& operator=(const Timeline&) = delete;
 
   [[nodiscard]] const StoreState& state() const { return state_; }
+  /// False too once the date of a run that was in the future has come.
+  [[nodiscard]] bool is_up_to_date(const StoreState& state) const;
   /// Reads the runs that have changed since the last time, when the store must have been in
   /// `state`.
   void catch_up(Store& store);
 
-  /// Oldest first.
+  /// Oldest first, with those that are misdated.
   [[nodiscard]] const std::vector<const RunSummary*>& runs() const { return order_; }
   [[nodiscard]] const RunSummary* find_run(const std::string& id) const;
 
@@ -38,13 +40,24 @@ class Timeline {
   struct HeldRun {
     RunSummary summary;
     std::vector<Track*> tracks;
+    std::int64_t commit_since = 0;  ///< The key of the run at `commit_rank`.
+  };
+  struct HeldTrack {
+    Track track;
+    std::string work;           ///< A digest of what its backend does.
+    std::string baseline_work;  ///< The same for its baseline, or empty if that is not watched.
+    std::int64_t ordered = 0;   ///< The revision that `Track::order` is of.
   };
   struct Branch {
-    std::map<std::int64_t, Track> tracks;  ///< By the series' key.
+    std::map<std::int64_t, HeldTrack> tracks;  ///< By the series' key.
     std::map<std::string, std::map<Series, const Track*>> by_machine;
+    std::map<Series, std::vector<const Track*>> on_any_hardware;
   };
 
-  Track& track_for(Database& database, const std::string& branch, std::int64_t series);
+  HeldTrack& track_for(Database& database, const std::string& branch, std::int64_t series);
+  static void clear(HeldRun& run);
+  void drop_removed_runs(Database& database);
+  void order_by_commits();
   void read_results(Database& database, HeldRun& run);
   void add_awaited(HeldRun& run);
   void read_acceptances(Database& database);
@@ -52,6 +65,7 @@ class Timeline {
   StoreState state_;
   std::unordered_map<std::string, HeldRun> runs_;
   std::vector<const RunSummary*> order_;
+  std::optional<std::string> next_due_;  ///< The first date that is still in the future.
   std::map<std::string, Branch> branches_;
 };
 

@@ -1,4 +1,4 @@
-// Backing a store up, and pruning it.
+// Backing a store up, pruning it, and taking runs out of it.
 
 #include "harness/base/files.hpp"
 #include "harness/store/store.hpp"
@@ -37,13 +37,52 @@ Pruned Store::prune(const std::string& before, bool dry_run) {
         database_.integer(fmt::format("SELECT count(*) FROM details {}", kUnpruned), run)
             .value_or(0);
     if (results == 0) continue;
-    if (!dry_run)
+    if (!dry_run) {
+      database_.execute(
+          "UPDATE attempts SET result = json_remove(result, '$.samples', '$.baseline_samples', "
+          "'$.log') WHERE run = ?",
+          run);
       database_.execute(fmt::format("UPDATE details SET raw = NULL {}", kUnpruned), run);
+    }
     pruned.results += results;
     ++pruned.runs;
   }
   if (pruned.results > 0 && !dry_run) database_.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
   return pruned;
+}
+
+std::vector<std::int64_t> Store::remove(std::span<const std::string> ids, bool dry_run) {
+  // A change that began with the run now begins with the series' next, and stays accepted.
+  constexpr std::string_view kHandOnAcceptances = R"sql(
+    UPDATE OR IGNORE acceptances SET run = coalesce(
+      (SELECT later.key FROM runs AS own JOIN runs AS later USING (branch)
+         JOIN results ON results.run = later.key AND results.series = acceptances.series
+       WHERE own.key = ?1 AND (later.started_at, later.key) > (own.started_at, own.key)
+         AND status = 'pass' AND NOT disturbed
+       ORDER BY later.started_at, later.key LIMIT 1), run)
+    WHERE run = ?1)sql";
+  Transaction transaction(database_,
+                          dry_run ? Transaction::Kind::kRead : Transaction::Kind::kWrite);
+  std::vector<std::int64_t> counts;
+  for (const std::string& id : ids) {
+    const std::int64_t run = run_key(id);
+    counts.push_back(
+        database_.integer("SELECT count(status) FROM results WHERE run = ?", run).value_or(0));
+    if (dry_run) continue;
+    revise(run);
+    database_.execute(kHandOnAcceptances, run);
+    for (const char* table : {"metrics", "details"}) {
+      database_.execute(
+          fmt::format("DELETE FROM {} WHERE result IN (SELECT key FROM results WHERE run = ?)",
+                      table),
+          run);
+    }
+    for (const char* table : {"results", "attempts", "acceptances", "recipes"})
+      database_.execute(fmt::format("DELETE FROM {} WHERE run = ?", table), run);
+    database_.execute("DELETE FROM runs WHERE key = ?", run);
+  }
+  if (!dry_run) transaction.commit();
+  return counts;
 }
 
 }  // namespace torchgauge

@@ -62,9 +62,6 @@ def test_a_run_whose_folder_is_gone_is_resumed_with_its_flags(gauge, plain):
 def test_shards_are_merged_and_finished_as_advised(gauge, plain):
     settings = EAGER | {"model": plain, "batch_size": "1,2", "shard": "1/2", "run_id": "n"}
     first = gauge.json("run", **settings)
-    flag = refused(gauge, r"already has this shard .*; (--\w+) finishes it", "run", **settings)
-    gauge("run", flag, "n", **settings)
-
     gauge("import", write(gauge, "first.json", first), db="other.db")
     refused(gauge, "give its suite and flags beside --resume", "run", resume="n", db="other.db")
     gauge("run", resume="n", db="other.db", **settings | {"shard": "2/2"})

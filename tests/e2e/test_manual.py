@@ -58,7 +58,9 @@ def furnish(gauge, plain):
     (folder / "nightly/dec-25/inductor_huggingface_amp_inference_cuda_performance.csv").write_text(
         timed
     )
-    (folder / "shard-1.json").write_text(json.dumps(night(0, [case()], id="tonight")))
+    (folder / "shard-1.json").write_text(
+        json.dumps(night(0, [case(), case(str(plain))], id="tonight"))
+    )
     history = nights({"m": [100] * 20 + [130] * 6}, first=1)
     store(gauge, history + nights({"m": [130] * 2}, first=30, branch="my-branch"))
     gauge.env |= {"HOME": str(folder), "NIGHT": "tonight", "HF_HUB_OFFLINE": "1"}

@@ -12,6 +12,9 @@ import pytest
 from documents import night
 from program import PROGRAM, ROOT
 
+# The id that each store's own release gave its accepted change.
+ACCEPTED = {2: "e7edef9024", 3: "e8201d7cbd"}
+
 
 def with_fields_of(old, new):
     """`new` without the fields that were added after `old`."""
@@ -37,7 +40,7 @@ def open_folder():
         yield Path(name)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize(
     ("file_mode", "folder_mode"), [(0o444, 0o777), (0o666, 0o555), (0o444, 0o555)]
 )
@@ -70,11 +73,14 @@ def test_a_read_only_store_is_read_and_left_as_it_is(open_folder, version, file_
     assert (database.read_bytes(), sorted(open_folder.iterdir())) == before
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_released_store_opens_whole(gauge, version):
     stored = restore(version, gauge.folder / "torchgauge.db")
     released = json.loads(stored.with_suffix(".json").read_text())
     assert with_fields_of(released, json.loads(gauge("report", format="json")[0])) == released
     if version >= 2:
         (change,) = gauge.json("regressions", branch="generated")["changes"]
-        assert change["accepted"]["reason"] == "intended"
+        assert (change["id"], change["accepted"]["reason"]) == (ACCEPTED[version], "intended")
+    if version >= 3:
+        run = gauge.json("report", "sharded")
+        assert (run["results"][0]["disturbed"], run["replaced"][0]["status"]) == ("busy", "OOM")

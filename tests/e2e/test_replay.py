@@ -35,6 +35,6 @@ def test_accuracy_is_checked_through_the_replay(gauge, llama3):
 
 
 def test_on_a_cpu_it_is_a_skip_and_never_a_plain_run(gauge, llama3):
-    results = gauge.results(model=llama3, device="cpu", mode="generate", cudagraphs=True)
+    results = gauge.results(model=llama3, device="cpu", mode="generate", cudagraphs=True, code=1)
     assert statuses(results) == ["pass_due_to_skip"] * 2
     assert {result["message"] for result in results} == {"cudagraphs needs a GPU"}

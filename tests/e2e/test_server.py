@@ -179,12 +179,9 @@ def test_a_restored_backup_is_read_afresh(gauge, server):
         {"state": "running", "missing": [case("b") | {"threads": 8}]},
     ],
 )
-def test_a_lost_shard_or_runner_is_a_new_failure_whatever_another_clock_says(gauge, server, lost):
+def test_a_lost_shard_or_runner_is_a_new_failure(gauge, server, lost):
     both = [case("a"), case("b") | {"threads": 8}]
-    store(
-        gauge,
-        [night(0, both), night(1, both[:1], **lost), night(20_000, [case("c")], machine="wrong")],
-    )
+    store(gauge, [night(0, both), night(1, both[:1], **lost)])
     (failure,) = server.get("overview")["failures"]["items"]
     assert (failure["model"], failure["status"], failure["previous_run"]["id"]) == (
         "b",

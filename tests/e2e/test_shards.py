@@ -8,6 +8,7 @@ import pytest
 from checkpoints import PLAIN
 from documents import case, night, store
 from program import PROGRAM, QUICK, ROOT, statuses
+from served import serving
 
 MODELS = ["c", "a", "B"]
 SUITE = {
@@ -99,17 +100,48 @@ def test_shards_merge_and_the_nightly_gate_sees_a_missing_one(gauge, suite):
     assert models(gauge.json("run", resume="night", db="1.db")["results"]) == MODELS
 
 
-def test_a_shard_that_is_run_again_on_other_hardware_finishes_its_cases_once(gauge):
-    def shard(threads, done, missing):
-        cases = [[case(model) | {"threads": threads} for model in part] for part in (done, missing)]
-        return night(1, cases[0], missing=cases[1], shards={"count": 1, "plan": "p", "awaited": []})
+def attempt(hour, done, missing="", threads=8, **result):
+    cases = [
+        [case(model, **result) | {"threads": threads} for model in part] for part in (done, missing)
+    ]
+    shards = {"count": 1, "plan": "p", "awaited": []}
+    started = f"2026-01-02T0{hour}:00:00Z"
+    return night(1, cases[0], missing=cases[1], shards=shards, started_at=started)
 
-    store(gauge, [shard(8, "a", "b"), shard(16, "ab", "")])
+
+def test_a_shard_that_is_run_again_on_other_hardware_has_its_cases_once(gauge):
+    store(gauge, [attempt(1, "a", "b", latency_ms=1), attempt(2, "ab", threads=16, latency_ms=2)])
     run = gauge.json("report")
     assert ([(one["model"], one["threads"]) for one in run["results"]], run["missing"]) == (
-        [("a", 8), ("b", 16)],
+        [("a", 16), ("b", 16)],
         [],
     )
+    assert [(one["model"], one["threads"]) for one in run["replaced"]] == [("a", 8)]
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0], [0, 1, 0, 1, 0]])
+def test_the_later_attempt_stands_in_any_order_and_the_earlier_is_kept(gauge, order):
+    attempts = [attempt(1, "a", status="OOM"), attempt(2, "a", latency_ms=2)]
+    for index in order:
+        store(gauge, [attempts[index]])
+    run = gauge.json("report")
+    assert (statuses(run["results"]), statuses(run["replaced"])) == (["pass"], ["OOM"])
+    with serving(gauge, db="shared.db") as server:
+        for _ in range(2):
+            gauge("push", to=server.url)
+        assert gauge.json("report", server=server.url) == run
+
+
+def test_a_shard_is_run_again_into_its_store(gauge, suite):
+    first, second = (
+        gauge.run(suite, shard="2/2", run_id="night", threads=1, machine=name)["results"]
+        for name in ("node1", "node2")
+    )
+    run = gauge.json("report")
+    assert (run["replaced"], models(run["missing"])) == (first, ["c", "a"])
+    assert run["results"] == [one | {"machine": "node2"} for one in second]
+    gauge("db", "prune", older_than="2999-01-01")
+    assert gauge.json("report")["replaced"] == [one | {"samples": []} for one in first]
 
 
 def test_a_run_that_is_refused_leaves_its_output_files(gauge, suite):

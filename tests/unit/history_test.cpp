@@ -13,7 +13,7 @@ namespace {
 
 std::vector<Step> steps_in(std::span<const double> values) {
   Watch watch;
-  return find_steps(values, 0.01, watch);
+  return find_steps(values, {.floor = 0.01}, watch);
 }
 
 TEST(Steps, AreFoundInNoiseWhateverTheUnitAndNoiseAloneHasNone) {
@@ -66,7 +66,7 @@ TEST(Steps, ThatAreSmallArePlacedByAllTheRunsSince) {
     for (int run = 0; double& value : values) value = noise(random) * (run++ < 60 ? 1 : 1.017);
     const std::vector<Step> steps = steps_in(values);
     if (steps.size() != 1 || !steps.front().confirmed) continue;
-    if (steps.front().alarm > 70) ++late_alarms;
+    if (steps.front().alarm.first > 70) ++late_alarms;
     if (steps.front().first > 70) ++misplaced;
   }
   EXPECT_LT(4 * misplaced, late_alarms);
@@ -87,7 +87,7 @@ TEST(Steps, AreTheSameWhetherRunsComeOneByOneOrAllAtOnce) {
   Watch watch;
   for (std::size_t seen = 1; seen <= values.size(); ++seen) {
     const auto so_far = std::span(values).first(seen);
-    ASSERT_EQ(places(find_steps(so_far, 0.01, watch)), places(steps_in(so_far))) << seen;
+    ASSERT_EQ(places(find_steps(so_far, {.floor = 0.01}, watch)), places(steps_in(so_far))) << seen;
   }
   EXPECT_GE(watch.alarms.size(), 5);
 }

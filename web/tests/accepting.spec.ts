@@ -40,10 +40,7 @@ test("accepting takes the right token, also behind a proxy", async ({
   }
 });
 
-test("a history accepts one metric's change, and leaves the others", async ({
-  page,
-  serveRuns,
-}) => {
+test("a history of one metric accepts the whole change", async ({ page, serveRuns }) => {
   const { url } = await serveRuns(nights(), TOKEN);
   await open(page, url, { page: "history", series: await seriesOf(url, "acme/slower") });
   await page.getByRole("button", { name: "Accept…" }).click();
@@ -53,8 +50,8 @@ test("a history accepts one metric's change, and leaves the others", async ({
   await expect(card(page, "Changes")).toContainText("the safer softmax");
 
   await link(page, "Overview").click();
-  await expect(card(page, "Regressions")).toContainText("Speedup");
-  await expect(card(page, "Regressions")).not.toContainText("Latency");
+  await expect(card(page, "Improvements")).toBeVisible();
+  await expect(card(page, "Regressions")).toHaveCount(0);
 });
 
 test("a read-only server gives the command instead", async ({ page, store }) => {
@@ -64,7 +61,7 @@ test("a read-only server gives the command instead", async ({ page, store }) => 
   await page.keyboard.type("it's $(safer)");
   await expect(page.getByLabel("Token")).toHaveCount(0);
   await expect(page.getByRole("dialog").locator("code")).toHaveText(
-    /^torchgauge accept( [0-9a-f]{10}){4} --reason 'it'\\''s \$\(safer\)'$/,
+    /^torchgauge accept [0-9a-f]{10} --reason 'it'\\''s \$\(safer\)'$/,
   );
   await page.keyboard.press("Escape");
   await expect(page.getByRole("dialog")).toHaveCount(0);

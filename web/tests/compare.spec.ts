@@ -8,9 +8,9 @@ test("the last two runs are compared by default, status first", async ({ page, s
   await expect(link(card(page, "The two runs"), LATEST)).toBeVisible();
   await expect(rows(page, "Status changes")).toHaveCount(2);
   await expect(rows(page, "Status changes").filter({ hasText: "acme/lost" })).toContainText(
-    /pass.*missing.*regression/,
+    /pass.*missing–/,
   );
-  await expect(page.getByRole("list", { name: "Findings" })).toContainText("18 → 16 of 19");
+  await expect(page.getByRole("list", { name: "Findings" })).toContainText("17 → 16 of 18");
   await expect(rows(page, "Geometric means").filter({ hasText: "Latency" })).toContainText(
     /ms.*ms.*%16/,
   );

@@ -97,3 +97,21 @@ test("a store of one run leads to that run, and says what more would show", asyn
   await expect(page.getByRole("alert")).toContainText("A comparison takes two runs");
   expect(browserErrors.splice(0)).toEqual([expect.stringContaining("404")]);
 });
+
+test("a change of threads is named, and a disturbed result is in no history", async ({
+  page,
+  serveRuns,
+}) => {
+  const results = Array.from({ length: 11 }, (_, night) => ({
+    threads: night < 8 ? 8 : 4,
+    disturbed: night === 10 ? "another process" : null,
+    metrics: { latency_ms: night < 8 ? 100 : 200 },
+  }));
+  const runs = results.map((result, night) => plainRun([result], `night-${night}`));
+  await open(page, (await serveRuns(runs)).url);
+  await expect(card(page, "Regressions")).toContainText(/\+100.*threads 8 → 4/);
+  await link(card(page, "Regressions"), "m").click();
+  await expect(rows(page, "Runs in view").first()).toContainText(/night-10–.*disturbed/);
+  await link(page, "night-10").click();
+  await expect(page.getByText("another process")).toBeVisible();
+});

@@ -38,7 +38,7 @@ async function request<T>(path: string, init?: RequestInit): Promise<T> {
 
 interface Replies {
   server: ServerInfo;
-  metrics: { metrics: Metric[] };
+  metrics: { metrics: Metric[]; derived: Metric[] };
   overview: Overview;
   runs: RunListing;
   results: RunTable;
@@ -63,8 +63,8 @@ export interface Site extends ServerInfo {
 export async function fetchSite(): Promise<Site> {
   if (REPORT)
     return { writable: false, runs: 1, branches: [], machines: [], metrics: REPORT.metrics };
-  const [server, { metrics }] = await Promise.all([get("server"), get("metrics")]);
-  return { ...server, metrics };
+  const [server, { metrics, derived }] = await Promise.all([get("server"), get("metrics")]);
+  return { ...server, metrics: [...metrics, ...derived] };
 }
 
 /** Every row of a run, since the browser sorts and filters them. */

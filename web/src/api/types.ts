@@ -114,6 +114,7 @@ export interface BriefResult extends PlacedSeries {
   metrics: Record<string, Estimate | null>;
   compile_cache: "hit" | "miss" | "cold" | null;
   warnings: string[];
+  disturbed: string | null;
   ab_verdict?: string;
 }
 
@@ -202,23 +203,28 @@ export interface ServerInfo {
   machines: string[];
 }
 
-export interface Change extends PlacedSeries {
+/** One metric's part in a change. */
+export interface Shift {
+  metric: string;
+  before: number;
+  after: number;
+  ratio: number;
+  direction: "regression" | "improvement" | "neither";
+  state: "suspected" | "confirmed";
+}
+
+export interface Change extends PlacedSeries, Shift {
   id: string;
   branch: string;
-  metric: string;
+  /** All that moved together, with the one that it is shown by. */
+  metrics: Shift[];
+  notes: string[];
   first_run: string;
   first_commit: string;
   started_at: string;
   previous_run: string;
   previous_commit: string;
-  before: number;
-  after: number;
-  ratio: number;
-  direction: "regression" | "improvement";
-  state: "suspected" | "confirmed";
   standing: "open" | "suspected" | "improved" | "settled";
-  gradual: boolean;
-  recovered: boolean;
   accepted: { reason: string; at: string } | null;
 }
 
@@ -291,7 +297,8 @@ export interface Point {
   started_at: string;
   commit: string;
   status: string;
-  /** Null unless it passed. */
+  disturbed: boolean;
+  /** Null unless it passed undisturbed. */
   value: number | null;
   low?: number;
   high?: number;
@@ -350,6 +357,7 @@ export interface Comparison {
   base: RunInfo;
   head: RunInfo;
   counts: Record<Finding, number>;
+  newer_runs: string[];
   pass_rate: { cases: number; base_passed: number; head_passed: number };
   geometric_means: { metric: string; cases: number; base: number; head: number; ratio: number }[];
   statuses: StatusChange[];

@@ -92,6 +92,11 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
       {result.message && (
         <p class={`message verbatim message-${outcomeOf({ result })}`}>{result.message}</p>
       )}
+      {result.disturbed && (
+        <p class="message verbatim message-warning">
+          <strong>Disturbed, and so in no history:</strong> {result.disturbed}
+        </p>
+      )}
       {result.warnings.map((warning) => (
         <p key={warning} class="message verbatim message-warning">
           <strong>Warning:</strong> {warning}

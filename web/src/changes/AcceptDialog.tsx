@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ApiError, acceptChanges } from "../api/client";
+import type { Change } from "../api/types";
 import { Command } from "../components/Command";
 import { describeSeries } from "../components/SeriesName";
 import { useSite } from "../site";
 import { recall, remember } from "../storage";
-import { describeChanges, type Step } from "./step";
+import { describeShifts } from "./shifts";
 
 interface Props {
-  changes: Step;
+  change: Change;
   onAccepted: () => void;
   onClose: () => void;
 }
@@ -22,7 +23,7 @@ function explain(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function AcceptDialog({ changes, onAccepted, onClose }: Props): JSX.Element {
+export function AcceptDialog({ change, onAccepted, onClose }: Props): JSX.Element {
   const { writable, metrics } = useSite();
   const dialog = useRef<HTMLDialogElement>(null);
   const [reason, setReason] = useState("");
@@ -31,14 +32,13 @@ export function AcceptDialog({ changes, onAccepted, onClose }: Props): JSX.Eleme
   const [problem, setProblem] = useState<string>();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const ids = changes.map(({ id }) => id);
   const submit = async (event: Event): Promise<void> => {
     event.preventDefault();
     if (!writable || sending) return;
     setSending(true);
     setProblem(undefined);
     try {
-      await acceptChanges(ids, reason, token);
+      await acceptChanges([change.id], reason, token);
       remember("sessionStorage", "token", token);
       dialog.current?.close();
       onAccepted();
@@ -52,9 +52,9 @@ export function AcceptDialog({ changes, onAccepted, onClose }: Props): JSX.Eleme
       <form onSubmit={submit}>
         <h2 id="accept-title">Accept this change</h2>
         <p>
-          <strong>{changes[0].model}</strong>
-          <small>{describeSeries(changes[0], changes[0].machine)}</small>
-          {describeChanges(changes, metrics)}
+          <strong>{change.model}</strong>
+          <small>{describeSeries(change, change.machine)}</small>
+          {describeShifts(change.metrics, metrics)}
         </p>
         <p class="muted">It will no longer fail the gate. A later step still will.</p>
         <label class="dialog-field">
@@ -84,7 +84,7 @@ export function AcceptDialog({ changes, onAccepted, onClose }: Props): JSX.Eleme
           <>
             <p>This server is read-only. Run this where its store is:</p>
             <Command
-              text={`torchgauge accept ${ids.join(" ")} --reason ${shellQuoted(reason || "…")}`}
+              text={`torchgauge accept ${change.id} --reason ${shellQuoted(reason || "…")}`}
             />
           </>
         )}

@@ -1,37 +1,43 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { Change } from "../api/types";
 import { Delta } from "../components/Delta";
 import { formatDate, formatQuantity } from "../format";
 import { metricNamed, titleOf } from "../metrics";
 import { useSite } from "../site";
 import { AcceptDialog } from "./AcceptDialog";
 import { CommitRange } from "./CommitRange";
-import { describeChanges, type Step } from "./step";
+import { describeShifts } from "./shifts";
+
+const WORDS = { regression: "worse", improvement: "better", neither: "no change" };
 
 interface Props {
-  step: Step;
+  change: Change;
   subject: ComponentChildren;
   onAccepted: () => void;
 }
 
-export function ChangeRow({ step, subject, onAccepted }: Props): JSX.Element {
+export function ChangeRow({ change, subject, onAccepted }: Props): JSX.Element {
   const { metrics } = useSite();
   const [accepting, setAccepting] = useState(false);
-  const [change, ...others] = step;
+  const others = change.metrics.filter((shift) => shift.metric !== change.metric);
   const metric = metricNamed(metrics, change.metric);
-  const acceptable = change.direction === "regression" && change.standing !== "settled";
+  const acceptable =
+    change.standing !== "settled" &&
+    change.metrics.some(({ direction }) => direction === "regression");
+  const finding = change.direction === "neither" ? "noise" : change.direction;
   return (
     <li class="event">
       <div class="event-size">
-        <Delta ratio={change.ratio} finding={change.direction} />{" "}
-        <span class="muted hint">{change.direction === "regression" ? "worse" : "better"}</span>
+        <Delta ratio={change.ratio} finding={finding} />{" "}
+        <span class="muted hint">{WORDS[change.direction]}</span>
       </div>
       <div class="event-subject">{subject}</div>
       <div class="event-detail">
         {titleOf(metric)} {formatQuantity(change.before, metric.unit)} →{" "}
-        <strong>{formatQuantity(change.after, metric.unit)}</strong>{" "}
-        {change.gradual && <span class="tag">gradual</span>}
-        {others.length > 0 && <small>with {describeChanges(others, metrics)}</small>}
+        <strong>{formatQuantity(change.after, metric.unit)}</strong>
+        {change.notes.length > 0 && <small>{change.notes.join("; ")}</small>}
+        {others.length > 0 && <small>with {describeShifts(others, metrics)}</small>}
       </div>
       <div class="event-when">
         <CommitRange
@@ -48,7 +54,7 @@ export function ChangeRow({ step, subject, onAccepted }: Props): JSX.Element {
         )}
         {accepting && (
           <AcceptDialog
-            changes={step}
+            change={change}
             onAccepted={onAccepted}
             onClose={() => setAccepting(false)}
           />

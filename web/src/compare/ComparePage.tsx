@@ -105,6 +105,11 @@ export function ComparePage({ query }: PageProps): JSX.Element {
             </span>
             <Side name="Head" run={comparison.head} />
           </section>
+          {comparison.newer_runs.map((id) => (
+            <p key={id} class="message">
+              Run <a href={resultsLink(id)}>{id}</a> is newer, but has not finished.
+            </p>
+          ))}
           <Tiles label="Findings" tiles={tilesOf(comparison)} />
           <StatusChanges comparison={comparison} query={query} />
           <div class="columns">

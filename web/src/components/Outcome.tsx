@@ -42,6 +42,7 @@ const KINDS_OF_STATUS: Record<string, OutcomeKind> = {
   pass: "passed",
   pass_due_to_skip: "skipped",
   absent: "skipped",
+  disturbed: "skipped",
   missing: "missing",
 };
 

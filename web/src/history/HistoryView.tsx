@@ -11,6 +11,7 @@ import { metricNamed, metricsNamed, titleOf, unitNote } from "../metrics";
 import { href, hrefWith, update } from "../route";
 import { useSite } from "../site";
 import { HistoryChart } from "./HistoryChart";
+import { describeStep } from "./notes";
 import { PointTable } from "./PointTable";
 import { zoomIn, zoomParams } from "./zoom";
 
@@ -18,17 +19,11 @@ const RECENT = [30, 100];
 const MOST_RUNS = 100_000;
 
 function Standing({ change }: { change: Change }): JSX.Element {
-  const { state, direction, accepted, recovered, standing, id } = change;
-  const notes = [
-    standing === "open" && "fails the gate",
-    recovered && (direction === "regression" ? "since recovered" : "since lost"),
-    `id ${id}`,
-  ];
+  const { accepted, standing, id } = change;
+  const notes = [standing === "open" && "fails the gate", `id ${id}`];
   return (
     <>
-      <span class="sentence">
-        {state} {direction}
-      </span>
+      <span class="sentence">{describeStep(change)}</span>
       <small>{dotted(notes)}</small>
       {accepted && (
         <small>
@@ -131,7 +126,7 @@ export function HistoryView({
             {[...changes].reverse().map((change) => (
               <ChangeRow
                 key={change.id}
-                step={[change]}
+                change={change}
                 subject={<Standing change={change} />}
                 onAccepted={onAccepted}
               />

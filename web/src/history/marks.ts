@@ -84,10 +84,11 @@ export class Marks {
       text: `${name} ${to}`,
       colour: palette.muted,
     }));
+    const tones = { regression: palette.bad, improvement: palette.good, neither: palette.muted };
     const changes = history.changes.map(({ first_run, ratio, direction, state }) => ({
       run: first_run,
       text: `${ratio > 1 ? "▲" : "▼"} ${formatChange(ratio)}${state === "suspected" ? "?" : ""}`,
-      colour: direction === "regression" ? palette.bad : palette.good,
+      colour: tones[direction],
     }));
     this.rules(plot, versions, 26, [4, 4]);
     this.rules(plot, changes, 10, []);

@@ -2,7 +2,6 @@ import type { JSX } from "preact";
 import type { Failure, Overview } from "../api/types";
 import { ChangeRow } from "../changes/ChangeRow";
 import { CommitRange } from "../changes/CommitRange";
-import { stepsOf } from "../changes/step";
 import { Card } from "../components/Card";
 import { Status } from "../components/Outcome";
 import { SeriesName } from "../components/SeriesName";
@@ -18,15 +17,15 @@ const LISTS = [
     name: "regressions",
     title: "Regressions",
     tone: "bad",
-    note: "figures that fail the gate",
+    note: "changes that fail the gate",
   },
   {
     name: "suspected",
     title: "Suspected",
     tone: "caution",
-    note: "figures that await more runs",
+    note: "changes that await more runs",
   },
-  { name: "improvements", title: "Improvements", tone: "good", note: "figures, in this period" },
+  { name: "improvements", title: "Improvements", tone: "good", note: "in this period" },
 ] as const;
 
 const FIRST_ROWS = 5;
@@ -34,10 +33,9 @@ const MORE_ROWS = 20;
 const MOST_ITEMS = 1000;
 const FEWEST_RUNS_TO_JUDGE = 5;
 
-/** A row gathers the metrics of a step, so it takes several of the API's items. */
 export function limitFor(query: URLSearchParams): number {
   const rows = LISTS.map(({ name }) => countIn(query, name));
-  return Math.min(MOST_ITEMS, 4 * Math.max(FIRST_ROWS, ...rows));
+  return Math.min(MOST_ITEMS, Math.max(FIRST_ROWS, ...rows));
 }
 
 function FailureRow({ failure, branch }: { failure: Failure; branch: string }): JSX.Element {
@@ -83,26 +81,26 @@ function List({
   if (total === 0) return null;
   const count = countIn(query, name) || FIRST_ROWS;
   const failures = name === "failures" ? overview.failures.items.slice(0, count) : [];
-  const steps = name === "failures" ? [] : stepsOf(overview[name].items).slice(0, count);
-  const shown = failures.length + steps.flat().length;
+  const changes = name === "failures" ? [] : overview[name].items.slice(0, count);
+  const shown = failures.length + changes.length;
   return (
     <Card title={title} note={name === "failures" ? "newest first" : "largest first"}>
       <ul>
         {failures.map((failure) => (
           <FailureRow key={failure.series_id} failure={failure} branch={overview.branch} />
         ))}
-        {steps.map((step) => {
-          const [{ id, series_id, branch, metric }] = step;
+        {changes.map((change) => {
+          const { id, series_id, branch, metric } = change;
           const subject = (
-            <SeriesName series={step[0]} link={historyLink(series_id, branch, metric)} />
+            <SeriesName series={change} link={historyLink(series_id, branch, metric)} />
           );
-          return <ChangeRow key={id} step={step} subject={subject} onAccepted={onAccepted} />;
+          return <ChangeRow key={id} change={change} subject={subject} onAccepted={onAccepted} />;
         })}
       </ul>
       {shown < total && (
         <div class="pager">
           <span class="muted">
-            {formatWhole(shown)} of {formatCount(total, name === "failures" ? "case" : "figure")}
+            {formatWhole(shown)} of {formatCount(total, name === "failures" ? "case" : "change")}
           </span>
           {shown < Math.max(items.length, MOST_ITEMS) ? (
             <a class="button" href={hrefWith({ [name]: count + MORE_ROWS })}>

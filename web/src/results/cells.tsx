@@ -41,6 +41,11 @@ export function StatusCell({ row }: { row: Pick<Row, "result"> }): JSX.Element {
           {verdict}
         </span>
       )}{" "}
+      {row.result?.disturbed && (
+        <span class="tag tag-caution" title={row.result.disturbed}>
+          disturbed
+        </span>
+      )}{" "}
       {ab_verdict && <span class="tag">B: {ab_verdict.replace("_", " ")}</span>}{" "}
       {warnings.length > 0 && (
         <span class="tag tag-caution" title={warnings.join("\n")}>

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "harness/results/run.hpp"
+
+// A wrong clock would put a run at the wrong end of every history.
+namespace torchgauge {
+
+/// The times at which a run can have started.
+struct PossibleDates {
+  std::string first;
+  std::string last;
+
+  /// From before any PyTorch until a day from now, which allows for a wrong time zone.
+  static PossibleDates now();
+
+  /// A date that is not known is possible.
+  [[nodiscard]] bool hold(const std::string& time) const {
+    return time == kUnknownWord || (first <= time && time <= last);
+  }
+};
+
+/// Throws an InputError.
+void require_possible_dates(const RunInfo& info);
+
+}  // namespace torchgauge
