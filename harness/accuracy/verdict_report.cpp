@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/formats/cells.hpp"
+
 namespace torchgauge {
 
 std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only) {
@@ -10,6 +12,7 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
     const Check check = expectations.check(result);
     if (failures_only && !fails_gate(check.verdict)) continue;
     text += fmt::format("{:<16}  {}", name_of(check.verdict), label(result.series));
+    text += format_caveats(caveats_of(result));
     if (check.verdict != Verdict::kPass)
       text += fmt::format(": accuracy={}", name_of(result.status));
     if (check.expected && check.expected != result.status)
@@ -30,15 +33,8 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
 }
 
 std::string absent_lines(const Run& run, Expectations& expectations) {
-  const std::vector<Series> cases = run.cases();
-  std::map<std::pair<std::string, std::string>, std::string> absent;
-  for (const Series& series : cases) {
-    for (const auto& [model, place] : expectations.models_beside(series))
-      absent[{model, series.backend}] = place;
-  }
-  for (const Series& series : cases) absent.erase({series.model, series.backend});
   std::string text;
-  for (const auto& [key, place] : absent)
+  for (const auto& [key, place] : expectations.absent_from(run.cases()))
     text += fmt::format("{:<16}  {} {}: expected by {}\n", "ABSENT", printable(key.first),
                         printable(key.second), place);
   return text;

@@ -1,6 +1,7 @@
 #include "harness/formats/run_json.hpp"
 
 #include "harness/base/digest.hpp"
+#include "harness/base/secrets.hpp"
 
 namespace torchgauge {
 
@@ -153,6 +154,7 @@ void to_json(Json& out, const Result& result) {
   out = result.series;
   result_fields(result, writer(out));
   if (!result.verdict) out.erase("verdict");
+  out["caveats"] = caveats_of(result);
 }
 
 void from_json(const Json& in, Result& result) {
@@ -170,10 +172,10 @@ StoredOutcome dump_outcome(const Result& result) {
       if (Json json = value; !json.empty()) summary[name] = std::move(json);
     }
   });
-  return {.summary = dump_json(summary),
+  return {.summary = masked_document(dump_json(summary)),
           .raw = fmt::format(R"({{"samples":{},"baseline_samples":{},"log":{}}})",
                              dump_samples(result.samples), dump_samples(result.baseline_samples),
-                             dump_json(result.log))};
+                             masked_document(dump_json(result.log)))};
 }
 
 std::string series_id(const std::string& machine, const Series& series) {

@@ -39,9 +39,10 @@ void Client::send(std::string_view operation, Json request) {
 std::optional<Json> Client::take(const std::string& text, CompileWatch* watch) {
   std::optional<WorkerLine> line = parse_worker_line(text);
   if (!line) {
-    throw CaseFailure(Status::kFailToRun,
-                      fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, text),
-                      process_.log_tail());
+    throw CaseFailure(
+        Status::kFailToRun,
+        fmt::format("the answer to \"{}\" is not a reply: {:.200}", pending_, masked(text)),
+        process_.log_tail());
   }
   if (line->progress) progress_.detail(*line->progress);
   if (line->stage && watch != nullptr) {
@@ -56,6 +57,14 @@ std::optional<Json> Client::take(const std::string& text, CompileWatch* watch) {
   throw CaseFailure(status_of(line->error->kind), line->error->message, log);
 }
 
+Seconds Client::take_wait() {
+  constexpr Seconds kLongestTick{3};
+  const Seconds wait = std::exchange(uncharged_, {}).elapsed();
+  if (wait > kLongestTick) note_suspension();
+  const int now = count_suspensions();
+  return std::exchange(suspensions_, now) == now ? wait : std::min(wait, kTick);
+}
+
 std::optional<Json> Client::receive(TimeLimit& limit, CompileWatch* watch) {
   throw_if_interrupted();
   // Asked before reading, so that a child's last words are not missed.
@@ -63,7 +72,7 @@ std::optional<Json> Client::receive(TimeLimit& limit, CompileWatch* watch) {
   const std::optional<std::string> line =
       process_.read_line(watch != nullptr ? kWatchingTick : kTick);
   if (watch != nullptr) watch->look();
-  limit.used += std::exchange(uncharged_, {}).elapsed();
+  limit.used += take_wait();
   if (!line && exit) {
     throw_if_interrupted();  // Slurm signals the workers too, and that is no failure of theirs.
     throw death(*exit);

@@ -44,7 +44,8 @@ class Installation {
   [[nodiscard]] Command worker_of(const std::string& backend,
                                   const Executables& executables = {}) const;
   [[nodiscard]] Command tool(std::string_view name) const {
-    return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)}};
+    return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)},
+            .gets_hub_token = name == "fetch"};
   }
 
   [[nodiscard]] const std::map<std::string, std::string>& versions() const {
@@ -58,6 +59,7 @@ class Installation {
   [[nodiscard]] bool has(const std::string& module) const {
     return found_.folders.contains(module);
   }
+  [[nodiscard]] const protocol::Locate::Reply& python_code() const { return found_; }
   /// The folders whose code decides what model a config describes.
   [[nodiscard]] std::vector<fs::path> modeling_folders() const;
   /// The folders whose code decides what a backend's compile produces.

@@ -5,6 +5,8 @@
 #include <span>
 
 #include "harness/runner/bench.hpp"
+#include "harness/runner/cache_limit.hpp"
+#include "harness/runner/turns.hpp"
 #include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge {
@@ -42,6 +44,9 @@ class Runner {
     Conditions conditions;
   };
 
+  Turn take_turn(std::span<Workload> workloads, Use use);
+  void prepare(std::span<Side> sides, std::span<Workload> workloads, const std::string& run_id);
+  void take_times(std::span<Side> sides, std::span<Workload> workloads, const std::string& run_id);
   void measure_alone(Side& side, CardWatch& card, const fs::path& folder,
                      const std::string& run_id);
   /// `sides` are those of all the workloads.
@@ -49,6 +54,7 @@ class Runner {
   std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,
                                    const std::string& run_id);
 
+  CacheScope cache_scope_;
   RunnerOptions options_;
   Progress& progress_;
   // The workers end first, since they use files in the benches' folders.

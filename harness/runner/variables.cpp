@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/base/secrets.hpp"
 #include "harness/base/text.hpp"
 
 namespace torchgauge {
@@ -30,15 +31,6 @@ bool may_name_a_secret(std::string_view name) {
   });
 }
 
-/// A remote cache's URL may hold a user and a password.
-std::string without_login(std::string value) {
-  const std::size_t scheme = value.find("://");
-  const std::size_t at = value.rfind('@');
-  if (scheme != std::string::npos && at != std::string::npos && at > scheme)
-    value.replace(scheme + 3, at - scheme - 3, "***");
-  return value;
-}
-
 }  // namespace
 
 std::map<std::string, std::string> variables_that_move_numbers() {
@@ -48,9 +40,7 @@ std::map<std::string, std::string> variables_that_move_numbers() {
     const std::string_view name = text.substr(0, text.find('='));
     const auto starts_it = [&](std::string_view prefix) { return name.starts_with(prefix); };
     if (name.size() == text.size() || std::ranges::none_of(kRecordedPrefixes, starts_it)) continue;
-    variables.emplace(name, may_name_a_secret(name)
-                                ? "***"
-                                : without_login(std::string(text.substr(name.size() + 1))));
+    variables.emplace(name, may_name_a_secret(name) ? "***" : masked(text.substr(name.size() + 1)));
   }
   return variables;
 }

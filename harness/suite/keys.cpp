@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "harness/base/files.hpp"
+#include "harness/base/secrets.hpp"
 #include "harness/suite/definitions.hpp"
 
 namespace torchgauge {
@@ -63,7 +64,7 @@ void set_model(Case& spec, const Value& value) {
   std::error_code absent;
   const bool is_folder = name.find_first_of("/.~") == 0 || fs::is_directory(folder, absent);
   spec.source.location = is_folder ? fs::absolute(folder).lexically_normal().string() : name;
-  spec.series.model = name;
+  spec.series.model = masked_document(name);
 }
 
 void set_config(Case& spec, const Value& value) {
@@ -202,6 +203,9 @@ constexpr auto kKeys = std::to_array<Key>({
     {"warm_up", kOne, "auto", "Seconds that each launch runs the workload before its samples",
      [](Case& c, const Value& v) { if (!is_auto(v)) c.budget.warm_up = Seconds(quantity(v, 's', 0, kMaxSeconds)); },
      [](const Case& c) { return c.budget.warm_up ? text(c.budget.warm_up->count()) : ""; }},
+    {"max_disturbance", kOne, "10%", "The share of a sample's time that other work may take, before it counts as disturbed",
+     [](Case& c, const Value& v) { c.budget.max_disturbance_percent = quantity(v, '%', 0, 100); },
+     [](const Case& c) { return text(c.budget.max_disturbance_percent); }},
     {"timeout", kOne, "2000", "Seconds that a case may take, compiling included",
      [](Case& c, const Value& v) { c.timeout = Seconds(quantity(v, 's', 0.1, kMaxSeconds)); },
      [](const Case& c) { return text(c.timeout.count()); }},
