@@ -101,6 +101,20 @@ def score(name: str, detect: Detector, trials: Trials) -> Score:
     return result
 
 
+def score_large_steps() -> None:
+    random = np.random.default_rng(SEED)
+    # Each history ends with the step's second run.
+    histories = [
+        generate(random, runs + RUNS_AFTER, NOISE, 0.5)[: runs + 2]
+        for runs in random.integers(30, 100, 3000)
+    ]
+    found = sum(
+        any(first >= len(history) - 2 - MAX_MISPLACED for first in alarms)
+        for history, alarms in zip(histories, ours(histories), strict=True)
+    )
+    print(f"torchgauge: confirms {found / len(histories):.1%} of 1.5x steps by their second run")
+
+
 def rivals(trials: Trials) -> list[Score]:
     scores = [
         score(f"{limit:.0%} for {holds}", partial(threshold, limit=limit, holds=holds), trials)
@@ -139,6 +153,7 @@ def main() -> int:
     own = score("torchgauge", ours, trials)
     score("torchgauge, after 10 to 30 runs", ours, make_trials(NOISE, (10, 30)))
     score("torchgauge, in 1.7% noise", ours, make_trials(NOISE * 3**0.5))
+    score_large_steps()
     quiet = [other.found for other in rivals(trials) if other.false_per_100k < MAX_FALSE_PER_100K]
     met = own.found >= MIN_FOUND and own.false_per_100k < MAX_FALSE_PER_100K
     return 0 if met and own.found > max(quiet, default=0) else 1
