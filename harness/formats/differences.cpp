@@ -166,7 +166,8 @@ Report report_of(const Differences& differences) {
   if (const auto unjudged = count(Finding::kUnjudged); unjudged > 0) {
     report.headline += fmt::format(", {} not judged", counted(unjudged, "figure"));
     report.notes.emplace_back(
-        "A figure is judged once its series has 5 runs on the base's branch and machine. "
+        "A figure is judged once its series has 5 runs on the base's machine, on its branch or the "
+        "trunk. "
         "`torchgauge ab` needs no history.");
   }
   for (const std::string& id : differences.newer_runs)

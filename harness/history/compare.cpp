@@ -91,13 +91,21 @@ std::vector<Aggregate> aggregate(std::span<const MetricChange> changes) {
   return aggregates;
 }
 
+std::string longest_branch(const Timeline& timeline) {
+  std::map<std::string_view, std::size_t> runs;
+  for (const RunSummary* run : timeline.runs()) ++runs[run->info.branch];
+  return std::string(
+      std::ranges::max_element(runs, {}, [](const auto& branch) { return branch.second; })->first);
+}
+
 /// Gathers the metrics' changes, since each is judged by how many there are.
 class Judge {
  public:
   Judge(const RunInfo& base, const RunInfo& head, const Timeline& timeline)
       : base_(*timeline.find_run(base.id)),
         head_(*timeline.find_run(head.id)),
-        timeline_(timeline) {}
+        timeline_(timeline),
+        trunk_(longest_branch(timeline)) {}
 
   void add(const Result& base, const Result& head) {
     const auto place = std::make_shared<const PlacedSeries>(
@@ -105,8 +113,7 @@ class Judge {
     // Nothing is known of the noise between two machines.
     const bool one_series =
         base.series == head.series && machine_of(base, base_.info) == place->machine;
-    const Track* track =
-        one_series ? timeline_.find_track(base_.info.branch, place->machine, base.series) : nullptr;
+    const Track* track = one_series ? history_of(place->machine, base.series) : nullptr;
     for (std::size_t index = 0; index < kHistoryMetrics.size(); ++index) {
       const Metric& metric = kHistoryMetrics[index];
       const auto before = figure_of(base, base_, index);
@@ -147,6 +154,14 @@ class Judge {
   }
 
  private:
+  /// A series is as noisy on a new branch as on the trunk.
+  [[nodiscard]] const Track* history_of(const std::string& machine, const Series& series) const {
+    const Track* own = timeline_.find_track(base_.info.branch, machine, series);
+    if (own->outcomes.size() > kMinHistory) return own;
+    const Track* other = timeline_.find_track(trunk_, machine, series);
+    return other != nullptr && other->outcomes.size() > own->outcomes.size() ? other : own;
+  }
+
   [[nodiscard]] std::optional<Estimate> figure_of(const Result& result, const RunSummary& run,
                                                   std::size_t column) const {
     if (column != kBaselineColumn) return comparable(result, kHistoryMetrics[column]);
@@ -179,6 +194,7 @@ class Judge {
   const RunSummary& base_;
   const RunSummary& head_;
   const Timeline& timeline_;
+  std::string trunk_;
   std::vector<MetricChange> changes_;
   std::map<std::size_t, double> chances_;  ///< By the place in `changes_`.
 };

@@ -57,6 +57,12 @@ def test_a_strict_comparison_must_judge_a_series(gauge):
     assert "the same run" in gauge("compare", "main-9", "main-9", strict=True, code=1)[0]
 
 
+def test_a_new_branch_is_judged_by_the_trunks_noise(gauge):
+    store(gauge, nights({"m": STEADY}) + nights({"m": [100, 101, 120]}, first=30, branch="pr"))
+    assert gauge.json("compare", "pr~2", "pr~1", strict=True)["judged"] == 1
+    assert gauge.json("compare", "pr~1", "pr", strict=True, code=1)["counts"]["regression"] == 1
+
+
 def test_runs_with_no_figures_are_judged_by_their_statuses(gauge):
     store(gauge, [night(day, [case()]) for day in (0, 1)])
     assert gauge.json("compare", "main~1", "main", strict=True)["judged"] == 1
