@@ -26,6 +26,7 @@ Json row_of(const Result& result, const RunInfo& run, const Timeline& timeline) 
   row["status"] = result.status;
   row["message"] = result.message;
   row["disturbed"] = result.disturbed;
+  row["caveats"] = caveats_of(result);
   row["warnings"] = result.warnings;
   row["compile_cache"] = result.compile_cache;
   if (result.verdict) row["verdict"] = result.verdict;

@@ -146,11 +146,15 @@ Run Store::load_briefly(const RunSummary& summary, std::span<const Track* const>
   for (const Track* track : tracks) by_key[track->key] = track;
   Run run{.info = summary.info};
   run.results.reserve(tracks.size());
-  const std::string sql = select_cases(
-                              "json_remove(summary, '$.accuracy', '$.command', '$.demand', "
-                              "'$.ledger', '$.limits', '$.numerics', '$.predicted', "
-                              "'$.sampling'), NULL, series") +
-                          kOfRun;
+  // Of the accuracy, only what a result's caveats are made from.
+  const std::string sql = select_cases(R"sql(
+    json_replace(
+      json_remove(summary, '$.command', '$.demand', '$.ledger', '$.limits', '$.numerics',
+                  '$.predicted', '$.sampling'),
+      '$.accuracy',
+      json_object('passed_by', json_extract(summary, '$.accuracy.passed_by'), 'self_check',
+                  json(iif(json_extract(summary, '$.accuracy.self_check'), 'true', 'false')))),
+    NULL, series)sql") + kOfRun;
   for (Statement row = database_.query(sql, summary.key); row.next();) {
     const Track& track = *by_key.at(row.integer(5));
     read_case(database_, row, track.machine, track.series, run);

@@ -174,14 +174,26 @@ def test_a_twin_that_is_no_slower_is_listed_and_passes(gauge, level, direction):
     assert [one["direction"] for one in changes(gauge, 0)] == [direction]
 
 
-def test_series_that_ran_side_by_side_or_were_only_tried_are_no_twins(gauge):
+@pytest.mark.parametrize("together", [3, 30])
+def test_series_that_ran_side_by_side_are_no_twins(gauge, together):
     runs = series(0, {"threads": 8}, latency_ms=STEADY)
-    slower = series(0, {"threads": 1}, latency_ms=[400] * 35)
-    for run, other in zip(runs, slower, strict=False):
+    slower = series(30 - together, {"threads": 1}, latency_ms=[400] * (together + 5))
+    for run, other in zip(runs[-together:], slower, strict=False):
         run["results"] += other["results"]
-    store(gauge, runs + slower[30:])
+    store(gauge, runs + slower[together:])
     assert changes(gauge, 0) == []
 
+
+def test_a_weekly_series_has_not_stopped_until_it_misses_its_turn(gauge):
+    store(gauge, series(0, {"threads": 8}, latency_ms=[100] * 50)[::7])
+    nightly = series(50, {"threads": 1}, latency_ms=[400] * 12)
+    store(gauge, nightly[:6])
+    assert [one["standing"] for one in changes(gauge, 0)] == ["suspected"]
+    store(gauge, nightly)
+    assert [one["standing"] for one in changes(gauge, 1)] == ["open"]
+
+
+def test_a_trial_on_other_hardware_sets_no_standard(gauge):
     usual = series(0, {"threads": 8}, latency_ms=[100] * 40)
     for level in (400, 50):
         trial = series(30, {"threads": 16}, latency_ms=[level] * 6)

@@ -55,6 +55,22 @@ def test_errors_are_json(gauge):
     assert not (gauge.folder / "torchgauge.db").exists()
 
 
+def test_a_runs_table_has_each_results_caveats(gauge, server):
+    more = [
+        {},
+        {"accuracy": {"passed_by": "strict"}},
+        {"accuracy": {"self_check": True}, "disturbed": "busy"},
+        {"accuracy": {"passed_by": "shift_apart"}},
+    ]
+    store(gauge, [night(0, [case(f"m{index}") | one for index, one in enumerate(more)])])
+    assert [row["caveats"] for row in server.get("results")["results"]] == [
+        [],
+        [],
+        ["disturbed", "self-check"],
+        ["looser rule"],
+    ]
+
+
 def test_runs_are_filtered(gauge, server):
     store(gauge, [night(0, []), night(1, [], "topic"), night(2, [], machine="ci-02"), night(3, [])])
     for wanted, ids in [

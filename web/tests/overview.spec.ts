@@ -114,4 +114,6 @@ test("a change of threads is named, and a disturbed result is in no history", as
   await expect(rows(page, "Runs in view").first()).toContainText(/night-10–.*disturbed/);
   await link(page, "night-10").click();
   await expect(page.getByText("another process")).toBeVisible();
+  await link(page, "Results").click();
+  await expect(page.getByRole("table").getByText("disturbed")).toBeVisible();
 });

@@ -115,6 +115,7 @@ export interface BriefResult extends PlacedSeries {
   compile_cache: "hit" | "miss" | "cold" | null;
   warnings: string[];
   disturbed: string | null;
+  caveats: string[];
   ab_verdict?: string;
 }
 

@@ -31,6 +31,7 @@ export function ModelMarks({ of }: { of: Pick<Series, "weights" | "config"> }): 
 
 export function StatusCell({ row }: { row: Pick<Row, "result"> }): JSX.Element {
   const { status = "missing", verdict, message, ab_verdict, warnings = [] } = row.result ?? {};
+  const caveats = row.result?.caveats.join(", ");
   return (
     <>
       <span title={message ?? undefined}>
@@ -41,11 +42,7 @@ export function StatusCell({ row }: { row: Pick<Row, "result"> }): JSX.Element {
           {verdict}
         </span>
       )}{" "}
-      {row.result?.disturbed && (
-        <span class="tag tag-caution" title={row.result.disturbed}>
-          disturbed
-        </span>
-      )}{" "}
+      {caveats && <span class="tag tag-caution">{caveats}</span>}{" "}
       {ab_verdict && <span class="tag">B: {ab_verdict.replace("_", " ")}</span>}{" "}
       {warnings.length > 0 && (
         <span class="tag tag-caution" title={warnings.join("\n")}>

@@ -52,6 +52,7 @@ export function csvOf(run: RunHeader, rows: Row[], metrics: Metric[]): string {
     ["verdict", (row) => row.result?.verdict],
     ...metrics.flatMap((metric) => metricColumns(metric, rows)),
     ["message", (row) => row.result?.message],
+    ["caveats", (row) => row.result?.caveats.join(", ")],
     ["warnings", (row) => row.result?.warnings.join("\n")],
   ];
   const lines = [

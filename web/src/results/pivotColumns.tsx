@@ -51,6 +51,7 @@ function PivotCell({ runId, group, column, metric }: CellProps): JSX.Element {
     <a class="pivot-cell" href={link}>
       <strong>{formatQuantity(value, metric.unit)}</strong>{" "}
       <span class="muted">{formatInterval(estimateOf(row, metric.name) ?? {}, metric.unit)}</span>
+      {row.result.caveats.length > 0 && <small>{row.result.caveats.join(", ")}</small>}
       <span class="bar" style={{ width: `${largest > 0 ? (100 * value) / largest : 0}%` }} />
     </a>
   );
