@@ -247,10 +247,10 @@ def test_variables_are_recorded_with_no_secret_and_compared(gauge):
         OMP_PLACES="threads",
         LD_PRELOAD="libm.so.6",
         TORCHINDUCTOR_REDIS_URL="redis://me:hunter2@cache/0",
-        TORCH_HUB_TOKEN="hunter2",
-        TORCHGAUGE_TOKEN="hunter2",
+        TORCH_HUB_TOKEN="hunter3",
+        TORCHGAUGE_TOKEN="hunter4",
     )
-    assert "hunter2" not in json.dumps(recorded)
+    assert "hunter" not in json.dumps(recorded)
     differs = gauge.json("compare", "a", "b")["environment"]
     assert {"name": "OMP_PLACES", "base": "cores", "head": "threads"} in differs
     assert {"LD_PRELOAD", "TORCHINDUCTOR_REDIS_URL"} <= {one["name"] for one in differs}
