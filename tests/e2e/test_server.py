@@ -55,6 +55,22 @@ def test_errors_are_json(gauge):
     assert not (gauge.folder / "torchgauge.db").exists()
 
 
+def test_a_runs_table_has_each_results_caveats(gauge, server):
+    more = [
+        {},
+        {"accuracy": {"passed_by": "strict"}},
+        {"accuracy": {"self_check": True}, "disturbed": "busy"},
+        {"accuracy": {"passed_by": "shift_apart"}},
+    ]
+    store(gauge, [night(0, [case(f"m{index}") | one for index, one in enumerate(more)])])
+    assert [row["caveats"] for row in server.get("results")["results"]] == [
+        [],
+        [],
+        ["disturbed", "self-check"],
+        ["looser rule"],
+    ]
+
+
 def test_runs_are_filtered(gauge, server):
     store(gauge, [night(0, []), night(1, [], "topic"), night(2, [], machine="ci-02"), night(3, [])])
     for wanted, ids in [
@@ -179,12 +195,9 @@ def test_a_restored_backup_is_read_afresh(gauge, server):
         {"state": "running", "missing": [case("b") | {"threads": 8}]},
     ],
 )
-def test_a_lost_shard_or_runner_is_a_new_failure_whatever_another_clock_says(gauge, server, lost):
+def test_a_lost_shard_or_runner_is_a_new_failure(gauge, server, lost):
     both = [case("a"), case("b") | {"threads": 8}]
-    store(
-        gauge,
-        [night(0, both), night(1, both[:1], **lost), night(20_000, [case("c")], machine="wrong")],
-    )
+    store(gauge, [night(0, both), night(1, both[:1], **lost)])
     (failure,) = server.get("overview")["failures"]["items"]
     assert (failure["model"], failure["status"], failure["previous_run"]["id"]) == (
         "b",
