@@ -40,7 +40,8 @@ def backends(stage: Stage) -> None:
         runs[f"transformers {mode}"] = (*alone("transformers"), f"--mode={mode}")
         runs[f"aot_inductor {mode}"] = (*alone("aot_inductor"), f"--mode={mode}", GRAPHS)
         runs[f"inductor {mode}"] = (*alone("inductor"), f"--mode={mode}")
-        runs[f"inductor {mode} graphs"] = (*runs[f"inductor {mode}"], "--cudagraphs")
+        if not stage.rehearsal:
+            runs[f"inductor {mode} graphs"] = (*runs[f"inductor {mode}"], "--cudagraphs")
     stage.side_by_side({name: (*case, *flags) for name, flags in runs.items()})
     # On a quiet card, with the same threads so that the packages serve.
     timed = ("--backend=eager,aot_inductor,transformers", "--threads=2", both_modes, GRAPHS)
@@ -62,9 +63,10 @@ def architectures(stage: Stage) -> None:
 
 
 def target(results: list[Facts], metric: str, least: float) -> Facts:
-    """One that could not be measured, or was measured on a shared card, is not met."""
+    """One that could not be measured, or whose measurement was disturbed, is not met."""
     own = next((one for one in results if one["backend"] == "aot_inductor"), {})
-    valid = own.get("status") == "pass" and not (own["telemetry"] or {}).get("other_processes")
+    valid = own.get("status") == "pass" and not own["disturbed"]
+    valid = valid and not (own["telemetry"] or {}).get("other_processes")
     estimate = own.get("metrics", {}).get(metric)
     met = bool(valid and estimate and estimate["value"] >= least)
     return {"metric": metric, "least": least, "measured": estimate, "met": met}

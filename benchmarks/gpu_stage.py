@@ -93,9 +93,9 @@ class Stage:
             return "cut short", done.stdout
         return "failed" if done.returncode else "passed", done.stdout
 
-    def torchgauge(self, *words: object) -> tuple[str, Facts]:
+    def torchgauge(self, *words: object, **variables: object) -> tuple[str, Facts]:
         flags = (f"--device={self.device}", "--format=json")
-        outcome, printed = self.call(BUILD / "bin/torchgauge", *words, *flags)
+        outcome, printed = self.call(BUILD / "bin/torchgauge", *words, *flags, **variables)
         return outcome, json.loads(printed) if printed.rstrip().endswith("}") else {}
 
     def doctor(self) -> bool:
@@ -108,8 +108,12 @@ class Stage:
     ) -> list[Facts]:
         """Gives the results. `keep` saves the run document, and an `optional` run may lack time."""
         small = [f"--config={json.dumps(SMALL_LLAMA)}"] if self.rehearsal else []
+        # Runs whose verdicts alone count go side by side: they take no turns and retake nothing.
+        crowded = ["--max-disturbance=100"] if self.rehearsal or not keep else []
         with tempfile.TemporaryDirectory() as folder:
-            outcome, document = self.torchgauge("run", *flags, *small, f"--db={folder}/run.db")
+            words = (*flags, *small, *crowded, f"--db={folder}/run.db")
+            turns = {"TORCHGAUGE_LOCKS": folder} if crowded else {}
+            outcome, document = self.torchgauge("run", *words, **turns)
         results: list[Facts] = document.get("results", [])
         # A CPU skips the cases with cudagraphs, and a GPU must run them all.
         allowed = {"pass", "pass_due_to_skip"} if self.rehearsal else {"pass"}

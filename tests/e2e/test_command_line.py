@@ -181,13 +181,13 @@ def test_a_terminal_gets_live_progress_and_rows_as_they_end(gauge, suite):
             while block := os.read(screen, 4096):
                 shown += block
     os.close(screen)
-    assert shown.index(b"Latency ms") < shown.index(b"sampling") < shown.index(b"  pass\r\n")
+    assert shown.index(b"Latency ms") < shown.index(b"sampling") < shown.index(b"  pass [self")
     assert b"\x1b" not in shown.replace(b"\x1b[K", b"")  # No colour, so NO_COLOR holds.
     # What stays on the screen is what follows the last erasure on each line.
     kept = [line.rpartition(b"\x1b[K")[2].decode() for line in shown.split(b"\r\n")]
-    assert [line.split()[-1] for line in kept[3:7]] == [
+    assert [line.split("  ")[-1] for line in kept[3:7]] == [
         "status",
-        "pass",
+        "pass [self-check]",
         "model_fail_to_load",
         "pass_due_to_skip",
     ]

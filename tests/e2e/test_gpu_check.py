@@ -71,9 +71,11 @@ def test_its_suite_compares_the_two_compilers_with_graphs(gauge):
         ({"status": "fail_accuracy"}, False),
         ({"telemetry": {"other_processes": 1}}, False),
         ({"backend": "inductor"}, False),
+        ({"disturbed": "the GPU was throttled by heat"}, False),
     ],
 )
 def test_a_target_is_met_only_by_a_sound_figure(change, met):
     metrics = {"bandwidth_percent": {"value": 70}}
     made_up = {"backend": "aot_inductor", "status": "pass", "telemetry": None, "metrics": metrics}
+    made_up["disturbed"] = None
     assert gpu_check.target([made_up | change], "bandwidth_percent", 70)["met"] == met

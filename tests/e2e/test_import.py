@@ -118,10 +118,11 @@ def test_a_name_says_what_the_file_does_not(gauge, name, facts):
 
 
 def test_devices_that_are_not_ours_keep_series_of_their_own(gauge):
-    (run,) = imported(gauge, "a.csv", "dev,name,speedup\nxpu,m,1.5\nmps,m,2\n")
+    (run,) = imported(gauge, "a.csv", "dev,name,speedup\nxpu,m,1.5\ntpu,m,2\nmtia,m,3\n")
     assert [(one["device"], one["device_name"]) for one in run["results"]] == [
-        ("unknown", "xpu"),
-        ("unknown", "mps"),
+        ("xpu", ""),
+        ("unknown", "tpu"),
+        ("unknown", "mtia"),
     ]
 
 

@@ -17,7 +17,7 @@ from program import PROGRAM, ROOT
 from served import serving
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BRIEFLY = "--max-time 0 --min-launches 2"
+BRIEFLY = "--max-time 0 --min-launches 2 --max-disturbance 100"
 
 
 def blocks(language):

@@ -50,6 +50,11 @@ export interface Accuracy {
   median_error: number | null;
   reference_max_error: number | null;
   reference_median_error: number | null;
+  follows_experts: boolean;
+  anchor_max_error: number | null;
+  anchor_median_error: number | null;
+  max_limit: number | null;
+  median_limit: number | null;
   rerouted_max_error?: number | null;
   rerouted_median_error?: number | null;
   worst_row: number;
@@ -87,6 +92,7 @@ export interface Sampling {
   method: "paired" | "whole_launches" | "alone";
   launches: number;
   stopped_by: "precision" | "time";
+  retaken: number;
 }
 
 export interface Sample {

@@ -21,6 +21,10 @@ const STOP_REASONS: Record<Sampling["stopped_by"], string> = {
   time: "the time budget ended",
 };
 
+function sizes(max?: number | null, median?: number | null): string | null {
+  return max == null ? null : `max ${formatError(max)}, median ${formatError(median ?? null)}`;
+}
+
 export function accuracyFacts(accuracy: Accuracy): Fact[] {
   const errors = (own: number | null, reference: number | null): string =>
     `${formatError(own)} (reference ${formatError(reference)})`;
@@ -28,13 +32,14 @@ export function accuracyFacts(accuracy: Accuracy): Fact[] {
     ["Reference", accuracy.reference + (accuracy.self_check ? " (a self-check)" : "")],
     ["Max RMSE", errors(accuracy.max_error, accuracy.reference_max_error)],
     ["Median RMSE", errors(accuracy.median_error, accuracy.reference_median_error)],
+    ["Rounding alone", sizes(accuracy.anchor_max_error, accuracy.anchor_median_error)],
+    ["With near-ties rerouted", sizes(accuracy.rerouted_max_error, accuracy.rerouted_median_error)],
+    ["Experts", accuracy.follows_experts ? "the reference took the backend's" : null],
     [
-      "With near-ties rerouted",
-      accuracy.rerouted_max_error == null
-        ? null
-        : `max ${formatError(accuracy.rerouted_max_error)}, median ${formatError(accuracy.rerouted_median_error ?? null)}, which may widen the limits`,
+      "Allowed",
+      sizes(accuracy.max_limit, accuracy.median_limit) ??
+        `${formatValue(accuracy.factor, "x")} the reference's RMSE, both from float64`,
     ],
-    ["Allowed", `${formatValue(accuracy.factor, "x")} the reference's RMSE, both from float64`],
     [
       "Positions",
       `${accuracy.positions}, worst at row ${accuracy.worst_row}, step ${accuracy.worst_step}`,
@@ -53,6 +58,7 @@ export function samplingFacts({ sampling, samples, baseline_samples }: Result): 
   return [
     ["Method", METHODS[sampling.method]],
     ["Samples", samples.length ? `${samples.length}${ofBaseline}` : null],
+    ["Disturbed and retaken", sampling.retaken || null],
     ["Launches", sampling.launches],
     ["Stopped", STOP_REASONS[sampling.stopped_by]],
   ];
