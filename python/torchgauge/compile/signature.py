@@ -38,6 +38,7 @@ def describe(exported: Exported, files: Message) -> Message:
             ["logits", *(passed if exported.cache_is == "returned" else [])],
         ),
     }[exported.role]
+    outputs += [f"experts.{router}" for router in range(len(returned) - len(outputs))]
     # Only the text model of a multimodal checkpoint is exported.
     prefix = "language_model." if files["config"].get("model_type") == "gemma3" else ""
     arguments = [{"name": name} for name in inputs]
