@@ -87,7 +87,7 @@ struct Block {
 
 class Decoder : public Model {
  public:
-  Decoder(DecoderConfig config, const Weights& w, Placement placement)
+  Decoder(DecoderConfig config, const Weights& w, const Placement& placement)
       : c_(std::move(config)),
         type_(placement.type),
         embed_tokens_((w / "model.embed_tokens").matrix(c_.vocab_size, c_.hidden_size)),
@@ -200,7 +200,7 @@ void DecoderConfig::slide(Config& config, std::optional<std::int64_t> window,
 }
 
 std::unique_ptr<Model> build_decoder(DecoderConfig config, const Weights& weights,
-                                     Placement placement) {
+                                     const Placement& placement) {
   return std::make_unique<Decoder>(std::move(config), weights, placement);
 }
 

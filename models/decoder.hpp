@@ -67,7 +67,7 @@ struct DecoderConfig {
 };
 
 std::unique_ptr<Model> build_decoder(DecoderConfig config, const Weights& weights,
-                                     Placement placement);
+                                     const Placement& placement);
 
 // What two generations of a family share.
 DecoderConfig qwen_config(Config& config, const DecoderDefaults& defaults);

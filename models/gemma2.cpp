@@ -23,7 +23,8 @@ DecoderConfig gemma_config(Config& config, const DecoderDefaults& defaults) {
   return c;
 }
 
-std::unique_ptr<Model> build_gemma2(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_gemma2(Config& config, const Weights& weights,
+                                    const Placement& placement) {
   DecoderConfig c = gemma_config(config, {.vocab_size = 256'000, .max_position_embeddings = 8192});
   c.attn_logit_softcapping = config.positive_or_none("attn_logit_softcapping", 50);
   c.final_logit_softcapping = config.positive_or_none("final_logit_softcapping", 30);

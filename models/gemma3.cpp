@@ -30,12 +30,13 @@ DecoderConfig text_config(Config& config, at::Device device) {
 }  // namespace
 
 std::unique_ptr<Model> build_gemma3_text(Config& config, const Weights& weights,
-                                         Placement placement) {
+                                         const Placement& placement) {
   return build_decoder(text_config(config, placement.device), weights, placement);
 }
 
 /// The language model of a multimodal checkpoint.
-std::unique_ptr<Model> build_gemma3(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_gemma3(Config& config, const Weights& weights,
+                                    const Placement& placement) {
   Config text = config.nested("text_config");
   text.assume("model_type", "gemma3_text");
   DecoderConfig c = text_config(text, placement.device);

@@ -71,7 +71,7 @@ struct Block {
 
 class Gpt2 : public Model {
  public:
-  Gpt2(Config& config, const Weights& w, Placement placement)
+  Gpt2(Config& config, const Weights& w, const Placement& placement)
       : c_(config),
         type_(placement.type),
         wte_((w / "transformer.wte").matrix(c_.vocab_size, c_.n_embd)),
@@ -124,7 +124,8 @@ class Gpt2 : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> build_gpt2(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_gpt2(Config& config, const Weights& weights,
+                                  const Placement& placement) {
   // The published checkpoints hold the causal mask.
   weights.expect({.unused = {".attn.bias", ".attn.masked_bias"}});
   return std::make_unique<Gpt2>(config, weights, placement);

@@ -32,7 +32,8 @@ struct Mlp {
 
 }  // namespace
 
-std::unique_ptr<Model> build_gpt_oss(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_gpt_oss(Config& config, const Weights& weights,
+                                     const Placement& placement) {
   DecoderConfig c(config, {.num_key_value_heads = 8,
                            .head_dim = 64,
                            .max_position_embeddings = 131'072,

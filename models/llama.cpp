@@ -2,7 +2,8 @@
 
 namespace torchgauge::models {
 
-std::unique_ptr<Model> build_llama(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_llama(Config& config, const Weights& weights,
+                                   const Placement& placement) {
   DecoderConfig c(config, {});
   if (c.hidden_size % c.num_attention_heads != 0)
     config.fail("num_attention_heads", "must divide \"hidden_size\"");

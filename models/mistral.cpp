@@ -2,7 +2,8 @@
 
 namespace torchgauge::models {
 
-std::unique_ptr<Model> build_mistral(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_mistral(Config& config, const Weights& weights,
+                                     const Placement& placement) {
   DecoderConfig c(config, {.num_key_value_heads = 8, .max_position_embeddings = 131'072});
   // transformers takes a Mistral that lists its layers' types for a Ministral.
   if (!config.raw("layer_types").is_null()) config.fail("layer_types", "is not implemented");

@@ -35,7 +35,7 @@ const Architecture& find_architecture(Config& config) {
 }
 
 std::unique_ptr<Model> build_from(Config& config, const std::string& place, WeightSource& weights,
-                                  Placement placement) {
+                                  const Placement& placement) {
   const Architecture& architecture = find_architecture(config);
   config.assume("architectures", Json::array({architecture.class_name}));
   try {
@@ -54,7 +54,7 @@ std::vector<std::string> architectures() {
 }
 
 std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSource& weights,
-                                   Placement placement) {
+                                   const Placement& placement) {
   Config config(files.config, files.config_place);
   return build_from(config, files.config_place, weights, placement);
 }

@@ -49,12 +49,13 @@ std::vector<std::string> architectures();
 /// Builds the architecture that the config names. Throws an InputError for what is not implemented.
 /// The model is right only if none of the `unread_keys` has an effect.
 std::unique_ptr<Model> build_model(const protocol::ModelFiles& files, WeightSource& weights,
-                                   Placement placement);
+                                   const Placement& placement);
 
 /// Those of the config that the model is built without, as JSON pointers. Throws as that does.
 std::vector<std::string> unread_keys(const protocol::ModelFiles& files);
 
-using Builder = std::unique_ptr<Model>(Config& config, const Weights& weights, Placement placement);
+using Builder = std::unique_ptr<Model>(Config& config, const Weights& weights,
+                                       const Placement& placement);
 Builder build_llama, build_mistral, build_qwen2, build_qwen3, build_gemma2, build_gemma3,
     build_gemma3_text, build_gpt2, build_gpt_oss, build_whisper;
 

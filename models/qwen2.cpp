@@ -13,7 +13,8 @@ DecoderConfig qwen_config(Config& config, const DecoderDefaults& defaults) {
   return c;
 }
 
-std::unique_ptr<Model> build_qwen2(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_qwen2(Config& config, const Weights& weights,
+                                   const Placement& placement) {
   DecoderConfig c =
       qwen_config(config, {.num_key_value_heads = 32, .max_position_embeddings = 32'768});
   c.qkv_bias = true;

@@ -2,7 +2,8 @@
 
 namespace torchgauge::models {
 
-std::unique_ptr<Model> build_qwen3(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_qwen3(Config& config, const Weights& weights,
+                                   const Placement& placement) {
   DecoderConfig c = qwen_config(
       config, {.num_key_value_heads = 32, .head_dim = 128, .max_position_embeddings = 32'768});
   c.qk_norm = true;

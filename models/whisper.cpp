@@ -149,7 +149,7 @@ struct DecoderLayer {
 
 class Whisper : public Model {
  public:
-  Whisper(Config& config, const Weights& w, Placement placement)
+  Whisper(Config& config, const Weights& w, const Placement& placement)
       : c_(config),
         type_(placement.type),
         encoder_(c_, w / "model.encoder"),
@@ -226,7 +226,8 @@ class Whisper : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> build_whisper(Config& config, const Weights& weights, Placement placement) {
+std::unique_ptr<Model> build_whisper(Config& config, const Weights& weights,
+                                     const Placement& placement) {
   return std::make_unique<Whisper>(config, weights, placement);
 }
 

@@ -41,9 +41,8 @@ std::optional<std::string> find_unlikely_expert(const RouterMargins& margins,
                                                 const LogitSets& logits) {
   constexpr double kRoundings = 2;
   const auto errors_of = [&](std::span<const float> own) {
-    std::vector<double> errors;
-    for (std::size_t i = 0; i < own.size(); ++i)
-      errors.push_back(std::abs(own[i] - margins.golden[i]));
+    std::vector<double> errors(own.size());
+    for (std::size_t i = 0; i < own.size(); ++i) errors[i] = std::abs(own[i] - margins.golden[i]);
     return errors;
   };
   const double expected =

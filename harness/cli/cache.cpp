@@ -52,6 +52,16 @@ Json entry_document(const CacheEntry& entry) {
   return document;
 }
 
+/// An entry with its document, which is made while its manifest is still there.
+using Described = std::pair<CacheEntry, Json>;
+
+std::vector<Described> described(const std::vector<CacheEntry>& entries) {
+  std::vector<Described> all;
+  all.reserve(entries.size());
+  for (const CacheEntry& entry : entries) all.emplace_back(entry, entry_document(entry));
+  return all;
+}
+
 double bytes_of(const Json& entries) {
   double bytes = 0;
   for (const Json& entry : entries) bytes += entry.at("bytes").get<double>();
@@ -73,16 +83,16 @@ Section entry_section(const ListedFolder& folder, const Json& entries) {
   return section;
 }
 
-void show_entries(const std::vector<CacheEntry>& entries, std::string_view verb,
+void show_entries(const std::vector<Described>& entries, std::string_view verb,
                   const fs::path& cache, std::uintmax_t limit, const std::string& format) {
   Json document{
       {"root", cache.string()}, {"folder", (cache / "packages").string()}, {"max_bytes", limit}};
   for (const char* folder : kCacheFolders) document[folder] = Json::array();
   std::uintmax_t bytes = 0;
-  for (const CacheEntry& entry : entries) {
+  for (const auto& [entry, about] : entries) {
     bytes += entry.bytes;
     // A temporary folder is nothing yet, wherever it is.
-    document[entry.is_temporary() ? "scratch" : entry.folder].push_back(entry_document(entry));
+    document[entry.is_temporary() ? "scratch" : entry.folder].push_back(about);
   }
   document["bytes"] = bytes;
 
@@ -121,10 +131,10 @@ std::vector<CacheEntry> entries_to_prune(const CacheFlags& flags, const fs::path
   return entries;
 }
 
-std::vector<CacheEntry> prune_cache(const CacheFlags& flags, const fs::path& cache) {
-  std::vector<CacheEntry> entries = entries_to_prune(flags, cache);
-  const std::size_t spared = std::erase_if(entries, [&](const CacheEntry& entry) {
-    return entry.in_use || (!flags.dry_run && !remove_entry(entry));
+std::vector<Described> prune_cache(const CacheFlags& flags, const fs::path& cache) {
+  std::vector<Described> entries = described(entries_to_prune(flags, cache));
+  const std::size_t spared = std::erase_if(entries, [&](const Described& one) {
+    return one.first.in_use || (!flags.dry_run && !remove_entry(one.first));
   });
   if (spared > 0) std::cerr << fmt::format("note: kept {} that a run is using\n", spared);
   return entries;
@@ -155,7 +165,7 @@ Action declare_cache(CLI::App& app) {
       show_entries(prune_cache(*flags, cache), flags->dry_run ? "Would remove" : "Removed", cache,
                    limit, flags->format);
     } else {
-      show_entries(cache_entries(cache), "Found", cache, limit, flags->format);
+      show_entries(described(cache_entries(cache)), "Found", cache, limit, flags->format);
     }
     return kExitFine;
   };

@@ -65,7 +65,8 @@ Points points_after(const Track& track, std::size_t column, const RunSummary* ru
                     std::vector<Step>& steps) {
   Points points = track.points(column);
   const std::ptrdiff_t earlier =
-      std::ranges::find_if(points.runs, [&](const RunSummary* one) { return precedes(run, one); }) -
+      std::ranges::find_if(points.runs,
+                           [&](const RunSummary* next) { return precedes(run, next); }) -
       points.runs.begin();
   points.runs.erase(points.runs.begin(), points.runs.begin() + earlier);
   points.values.erase(points.values.begin(), points.values.begin() + earlier);

@@ -35,11 +35,7 @@ std::vector<std::string> idle_keys(
     const std::function<std::vector<Case>(const Settings&)>& cases_with) {
   const auto effect_of = [&](const Settings& settings) {
     std::set<std::string> cases;
-    for (Case spec : cases_with(settings)) {
-      // A side's name for its options is no part of what runs.
-      spec.wishes = {};
-      cases.insert(flags_of(spec));
-    }
+    for (const Case& spec : cases_with(settings)) cases.insert(flags_of(spec));
     return cases;
   };
   std::vector<std::string> idle;

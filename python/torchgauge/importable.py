@@ -47,7 +47,7 @@ def _places_of(name: str) -> list[Path]:
 
 def describe() -> Message:
     standard = Path(sysconfig.get_path("stdlib"))
-    sites = [*site.getsitepackages(), *filter(None, [site.ENABLE_USER_SITE and site.USER_SITE])]
+    sites = site.getsitepackages() + ([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])
     # The first is the folder of torchgauge's own tools.
     folders = [Path(one) for one in sys.path[1:] if standard not in (Path(one), Path(one).parent)]
     folders += [Path(one) for one in sites]

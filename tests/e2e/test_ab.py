@@ -74,11 +74,9 @@ if sys.argv[-1] == "worker":
 WRONG_IN_INDUCTOR = """
 import sys
 if sys.argv[-1] in ("compile", "worker"):
-    from torch._inductor.codegen.cpp import CppOverrides, CppVecOverrides
-    for overrides in (CppOverrides, CppVecOverrides):
-        def wrong(x, right=overrides.rsqrt):
-            return f"({right(x)}) * decltype({x})(1.1)"
-        overrides.rsqrt = staticmethod(wrong)
+    from torch._inductor.lowering import aten, lowerings, mul
+    rsqrt = lowerings[aten.rsqrt.default]
+    lowerings[aten.rsqrt.default] = lambda x: mul(rsqrt(x), 1.1)
 """
 
 
@@ -97,7 +95,7 @@ def test_a_start_up_hook_that_breaks_inductor_is_compiled_and_caught(gauge, plai
     case = {"model": plain, "backend": backend, "mode": "forward", "min_launches": 2}
     layered_environment(gauge.folder / "b", WRONG_IN_INDUCTOR)
     (result,) = ab(gauge, b="./b", code=1, **case)
-    assert (result["status"], result["message"][:3]) == ("fail_accuracy", "B: ")
+    assert (result["status"], result["message"][:3]) == ("fail_accuracy", "B: "), result["message"]
     assert not result["ab"]["same_program"]
 
 

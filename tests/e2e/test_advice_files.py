@@ -80,7 +80,7 @@ def test_update_makes_the_expectations_that_are_absent(gauge, expected):
 
 def test_a_run_names_the_command_that_makes_its_expectations(gauge, plain):
     settings = {"model": plain, "db": "my runs.db"}
-    pattern = r"run without --expected, and then make it with:\n  (.+)"
+    pattern = r"run without --expected, and then make it with: (.+)"
     command = refused(gauge, pattern, "run", expected="new", **EAGER | settings)
     passes(gauge, **settings)
     paste(gauge, command)
@@ -148,10 +148,10 @@ def test_check_is_given_the_csvs_that_it_asks_for(gauge, words, pattern, mended)
 DOCUMENT = json.dumps(night(1, [case(latency_ms=7)]))
 IMPORTS = {
     "decimal mark": (
-        TIMED + 'cpu,n,1,"1,250","2,5"\n',
+        TIMED + 'cpu,n,1,"1,250",2.5\n',
         "one decimal mark",
-        '"1,250","2,5"',
-        "1.25,2.5",
+        '"1,250"',
+        "1.25",
     ),
     "time": (DOCUMENT.replace("2026-01-02T02:00:00Z", "noon"), r"such as (\S+)", "noon", "@"),
     "zero": (DOCUMENT.replace(": 7", ": 0"), r"not measured is (\w+)", '{"value": 0}', "@"),

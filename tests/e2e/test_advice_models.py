@@ -1,6 +1,7 @@
 """The advice of errors about models, configs and compiling works when it is followed."""
 
 import json
+import re
 import shutil
 import threading
 from http.server import ThreadingHTTPServer
@@ -41,7 +42,7 @@ def test_weights_that_are_not_whole_are_fetched_again_or_made_up(gauge, plain):
 def test_a_case_that_is_too_large_is_lowered(gauge, plain):
     model = with_keys(gauge, plain, {"max_position_embeddings": 40})
     settings = {"model": model, "mode": "generate"}
-    for flag in failed(gauge, "positions; lower (.+)", **settings).split(" or "):
+    for flag in re.findall(r"--\w+-tokens", failed(gauge, "positions; lower (.+)", **settings)):
         passes(gauge, **settings | {flag[2:].replace("-", "_"): 8})
     flag = failed(gauge, r"in all; lower (\S+)", model=plain, batch_size=1_000_000)
     passes(gauge, flag, "2", model=plain)

@@ -44,7 +44,7 @@ def test_a_run_is_stored_whole_with_its_provenance(gauge, suite):
     with closing(sqlite3.connect(gauge.folder / "torchgauge.db")) as store:
         assert store.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
-    gauge.run(suite, "-k", "huge", "--branch", "", run_id="later")
+    gauge.run(suite, "-k", "huge", "--branch", "", run_id="later", code=1)
     assert gauge.json("report")["branch"] == "main"
     assert json.loads(gauge("report", "nightly 7", format="json")[0]) == run
     assert "run later" in gauge("report")[0]

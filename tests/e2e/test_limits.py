@@ -18,7 +18,13 @@ TOKENS = 5
 
 
 def describe(command, configs):
-    model = {"config_place": "", "checkpoint": None, "dtype": "float32", "code": None}
+    model = {
+        "config_place": "",
+        "checkpoint": None,
+        "dtype": "float32",
+        "code": None,
+        "suite_keys": [],
+    }
     requests = [
         {"op": "describe", "model": model | {"config": one, "added_keys": []}} for one in configs
     ]

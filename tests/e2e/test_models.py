@@ -126,6 +126,7 @@ def test_eager_names_what_is_wrong_with_a_config(gauge):
     assert_refused(gauge.results("suite.yaml", weights="random", code=1, **EAGER), refusals)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not PUBLIC_CONFIGS.exists(), reason="the public sample files are not here")
 def test_published_configs_are_understood(gauge):
     # A case that is too long is refused after the config is accepted, before any weight is made.

@@ -43,7 +43,7 @@ def test_bash_completes_commands_subcommands_and_flags(gauge):
     assert complete("torchgauge re") == ["report", "regressions"]
     assert complete("torchgauge run") == ["run"]
     assert complete("torchgauge plan --model m --hard") == ["--hardware"]
-    assert complete("torchgauge db ") == ["backup", "prune"]
+    assert complete("torchgauge db ") == ["backup", "prune", "remove"]
     assert complete("torchgauge db prune --ol") == ["--older-than"]
     assert complete("torchgauge run ") == []  # Which leaves it to the files.
 

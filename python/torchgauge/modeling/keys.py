@@ -40,7 +40,7 @@ class OperatorLog(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.lines: list[str] = []
-        self.names = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+        self.names = WeakIdKeyDictionary()
 
     def name(self, tensor: torch.Tensor) -> str:
         if tensor not in self.names:

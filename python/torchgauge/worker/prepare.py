@@ -53,7 +53,7 @@ def _is_untied(skeleton: Any, folder: Path) -> bool:
         for name, weight in skeleton.named_parameters(remove_duplicate=False)
         if weight is head.weight
     )
-    found = []
+    found: list[torch.Tensor] = []
     for file in checkpoint_files(folder):
         with safe_open(file, "pt") as stored:
             names = [name for name in stored.offset_keys() if f".{name}".endswith(ends)]
