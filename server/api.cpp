@@ -1,12 +1,17 @@
 #include "server/api.hpp"
 
 #include "harness/formats/run_json.hpp"
+#include "harness/history/trunk.hpp"
 #include "harness/store/run_names.hpp"
 
 namespace torchgauge::server {
 
 const RunSummary& View::run(const std::string& name) const {
   return *timeline.find_run(RunNames(store).id_of(name));
+}
+
+Scope View::branch(const std::string& name) const {
+  return scope_of(store, timeline, "", name.empty() ? likely_trunk(timeline) : name);
 }
 
 std::string Query::text(const std::string& name) const {
@@ -30,10 +35,13 @@ std::size_t Query::count(const std::string& name, std::size_t fallback, std::siz
 Json describe(const RunSummary& run) {
   Json out = run.info;
   out["summary"] = run.tally;
+  out["devices"] = run.devices;
   return out;
 }
 
-Json describe(const Track& track) { return placed_series(track.machine, track.series, track.id); }
+Json describe(const Track& track) {
+  return placed_series(track.machine, track.series, *track.names, track.id);
+}
 
 std::string_view status_word(const Outcome& outcome) {
   return outcome.status ? name_of(*outcome.status) : "missing";

@@ -17,6 +17,8 @@ struct View {
 
   /// By any name that the command line takes. Throws NotFound.
   [[nodiscard]] const RunSummary& run(const std::string& name) const;
+  /// With no name, the trunk's.
+  [[nodiscard]] Scope branch(const std::string& name) const;
 };
 
 class BadRequest : public InputError {

@@ -1,6 +1,7 @@
 // Series, their histories, and the changes in them.
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <set>
 
@@ -13,7 +14,8 @@ namespace torchgauge::server {
 namespace {
 
 std::vector<const Track*> chosen_tracks(const Query& query, const Scope& scope) {
-  const std::vector<std::string> words = split(lower_case(query.text("q")), ' ');
+  const std::vector<std::string> words =
+      split(lower_case(boost::replace_all_copy(query.text("q"), "×", "x")), ' ');
   std::vector<const Track*> tracks = scope.tracks;
   std::erase_if(tracks, [&](const Track* track) {
     const Series& series = track->series;
@@ -22,7 +24,11 @@ std::vector<const Track*> chosen_tracks(const Query& query, const Scope& scope) 
         !query.allows("mode", name_of(series.mode)) ||
         !query.allows("device", name_of(series.device)))
       return true;
-    const std::string text = lower_case(label(series) + " " + track->machine);
+    if (query.text("q").empty()) return false;
+    const Outcome& last = track->outcomes.back();
+    const std::string text =
+        lower_case(fmt::format("{} {} {} {} {} ·", track->name(), label(series), track->machine,
+                               series.device_name, status_word(last)));
     return std::ranges::any_of(
         words, [&](const std::string& word) { return text.find(word) == std::string::npos; });
   });
@@ -102,6 +108,16 @@ Json levels_of(const Points& points, std::span<const Shift* const> shifts) {
   return levels;
 }
 
+/// How many of the track's last runs it takes to show this one, with some before it.
+std::size_t runs_back_to(const Track& track, const RunSummary* run) {
+  constexpr std::size_t kBefore = 50;
+  const auto index = run == nullptr ? std::nullopt : track.find(*run);
+  if (!index) return 0;
+  const std::size_t place =
+      track.order.empty() ? *index : std::ranges::find(track.order, *index) - track.order.begin();
+  return track.outcomes.size() - place + kBefore;
+}
+
 Json history_of(const Track& track, const std::string& metric, std::size_t runs, const View& view) {
   const std::size_t count = track.outcomes.size();
   std::vector<Outcome> outcomes;
@@ -138,7 +154,7 @@ Json history_of(const Track& track, const std::string& metric, std::size_t runs,
 }  // namespace
 
 Json list_series(const Query& query, const View& view) {
-  const Scope scope = scope_of(view.store, view.timeline, "", query.text("branch"));
+  const Scope scope = view.branch(query.text("branch"));
   const std::vector<const Track*> tracks = chosen_tracks(query, scope);
   Json body{{"branch", scope.branch}, {"series", Json::array()}, {"total", tracks.size()}};
   for (const Track* track : query.page(tracks, 50)) {
@@ -159,15 +175,19 @@ Json show_history(const Query& query, const View& view) {
   const std::string metric =
       query.text("metric").empty() ? std::string(kLatency.name) : query.text("metric");
   const std::size_t runs = query.count("runs", 250, kMostPoints);
-  const Scope scope = scope_of(view.store, view.timeline, "", query.text("branch"));
+  const Scope scope = view.branch(query.text("branch"));
   const std::vector<const Track*> tracks = chosen_tracks(query, scope);
   Json body{{"branch", scope.branch},
             {"metric", metric},
             {"series", Json::array()},
             {"total", tracks.size()}};
   const std::size_t most = kMostPoints / std::max<std::size_t>(runs, 1);
-  for (const Track* track : query.page(tracks, std::min<std::size_t>(10, most), most))
-    body["series"].push_back(history_of(*track, metric, runs, view));
+  const auto page = query.page(tracks, std::min<std::size_t>(10, most), most);
+  const RunSummary* oldest = view.timeline.find_run(query.text("back_to"));
+  for (const Track* track : page) {
+    const std::size_t needed = std::min(runs_back_to(*track, oldest), kMostPoints / page.size());
+    body["series"].push_back(history_of(*track, metric, std::max(runs, needed), view));
+  }
   return body;
 }
 

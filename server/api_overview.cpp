@@ -40,7 +40,7 @@ Json json_of(const Group& group) {
 
 Json show_overview(const Query& query, const View& view) {
   const std::size_t days = query.count("days", 30, 36'500);
-  const Scope scope = scope_of(view.store, view.timeline, "", query.text("branch"));
+  const Scope scope = view.branch(query.text("branch"));
   const Overview overview =
       overview_of(view.timeline, view.watcher, scope, static_cast<double>(days),
                   static_cast<double>(std::time(nullptr)));
@@ -53,6 +53,10 @@ Json show_overview(const Query& query, const View& view) {
   Json body{{"branch", scope.branch},
             {"days", days},
             {"runs", scope.runs},
+            {"passes", overview.gate.passes()},
+            {"obstacle", overview.gate.obstacle},
+            {"series", overview.gate.series},
+            {"judged", overview.gate.judged},
             {"failures", paged(overview.failures,
                                [&](const NewFailure& failure) { return json_of(failure, view); })},
             {"regressions", paged(overview.regressions, as_it_is)},

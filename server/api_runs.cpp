@@ -23,6 +23,7 @@ std::string time_in(const Query& query, const std::string& name) {
 
 Json row_of(const Result& result, const RunInfo& run, const Timeline& timeline) {
   Json row = describe(*timeline.find_track(run.branch, machine_of(result, run), result.series));
+  row.update(standing_of(result));
   row["status"] = result.status;
   row["message"] = result.message;
   row["disturbed"] = result.disturbed;
@@ -63,7 +64,9 @@ Json list_results(const Query& query, const View& view) {
   Json body{{"run", describe(summary)},
             {"results", Json::array()},
             {"total", run.results.size()},
-            {"missing", run.missing}};
+            {"missing", Json::array()}};
+  for (const Series& series : run.missing)
+    body["missing"].push_back(named_series(series, *view.timeline.names()));
   for (const Result& result : query.page(run.results, Query::kMaxPage))
     body["results"].push_back(row_of(result, run.info, view.timeline));
   return body;
@@ -78,14 +81,17 @@ Json show_case(const Query& query, const View& view) {
   if (!stored) throw NotFound("run \"{}\" has no result of the series \"{}\"", run.info.id, id);
   Json result = stored->result;
   result.update(describe(**track));
+  result.update(standing_of(stored->result));
   return {{"run", describe(run)}, {"result", std::move(result)}, {"pruned", stored->pruned}};
 }
 
 Json show_comparison(const Query& query, const View& view) {
   const auto finding = query.word<Finding>("finding");
   const std::string metric = query.text("metric");
-  Differences found =
-      compare_named(view.store, view.timeline, query.required("base"), query.required("head"));
+  const std::string head = query.required("head");
+  const std::string base =
+      query.text("base").empty() ? usual_base(view.store, view.timeline, head) : query.text("base");
+  Differences found = compare_named(view.store, view.timeline, base, head);
   Json extra{{"counts", counts_of(found)}};
   if (query.text("report") == "true") extra["report"] = report_of(found);
   std::erase_if(found.metrics, [&](const MetricChange& change) {

@@ -61,11 +61,18 @@ Json Client::call(const std::string& target, const std::string* body) const {
   http.set_connection_timeout(10);
   http.set_read_timeout(120);
   http.set_write_timeout(120);
-  if (token_ && body != nullptr) http.set_bearer_token_auth(*token_);
+  const auto send = [&] {
+    if (token_ && body != nullptr) http.set_bearer_token_auth(*token_);
+    httplib::Result reply =
+        body == nullptr ? http.Get(path) : http.Post(path, *body, "application/json");
+    // A read shows the token only to a server that asks for it.
+    if (!token_ || body != nullptr || !reply || reply->status != 401) return reply;
+    http.set_bearer_token_auth(*token_);
+    return http.Get(path);
+  };
   Seconds pause{0.5};
   for (int attempt = 0;; ++attempt, pause = std::min(2 * pause, kLongestPause)) {
-    const httplib::Result reply =
-        body == nullptr ? http.Get(path) : http.Post(path, *body, "application/json");
+    const httplib::Result reply = send();
     if (reply && reply->status == 200)
       return parse_json(reply->body, url + ": is no torchgauge server; its reply");
     if (reply && !may_pass(reply->status)) {

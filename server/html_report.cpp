@@ -21,17 +21,29 @@ std::string as_text(const std::string& text) {
   return replace_all_copy(replace_all_copy(text, "&", "&amp;"), "<", "&lt;");
 }
 
-std::string data_of(const Run& run) {
-  Json data{{"run", run}, {"metrics", kMetrics}};
-  for (std::size_t i = 0; const Result& result : run.results)
-    data["run"]["results"][i++].update(placed_series(machine_of(result, run.info), result.series));
+std::string data_of(const Run& run, const std::string& filter_note) {
+  Json data{{"run", run}, {"metrics", kMetrics}, {"filter_note", filter_note}};
+  const SeriesNames names(run.cases());
+  for (std::size_t i = 0; const Result& result : run.results) {
+    Json& row = data["run"]["results"][i++];
+    row.update(placed_series(machine_of(result, run.info), result.series, names));
+    row.update(standing_of(result));
+  }
+  for (std::size_t i = 0; const Series& series : run.missing)
+    data["run"]["missing"][i++] = named_series(series, names);
   return replace_all_copy(dump_json(data), "<", "\\u003c");
 }
 
 }  // namespace
 
-std::string format_html(const Run& run) {
-  const std::string data = data_of(run);
+std::string format_html(const Run& run, std::size_t all_cases) {
+  const std::size_t cases = run.cases().size();
+  const std::string filter_note =
+      cases == all_cases
+          ? ""
+          : fmt::format("This report was filtered: it has {} of the run's {} cases.\n", cases,
+                        all_cases);
+  const std::string data = data_of(run, filter_note);
   return fmt::format(R"(<!doctype html>
 <html lang="en">
 <head>
@@ -51,7 +63,7 @@ std::string format_html(const Run& run) {
 </html>
 )",
                      digest(data), as_text(printable(run.info.id)), page_named("app.css"),
-                     as_text(format_terminal(run)), data,
+                     as_text(filter_note + format_terminal(run)), data,
                      replace_all_copy(page_named("app.js"), "</script", "<\\/script"));
 }
 

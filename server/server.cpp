@@ -1,4 +1,4 @@
-// All that is HTTP: routes, limits, the token, and errors as statuses.
+// All that is HTTP: routes, limits, tokens, and errors as statuses.
 
 #include "server/server.hpp"
 
@@ -32,7 +32,9 @@ const std::map<std::string, Json (*)(const Query&, const View&)>& reading_routes
 
 const std::map<std::string, Json (*)(std::string_view, Library&)>& writing_routes() {
   static const std::map<std::string, Json (*)(std::string_view, Library&)> routes{
-      {"runs", upload_runs}, {"acceptances", accept_changes}};
+      {"runs", upload_runs},
+      {"acceptances", accept_changes},
+      {"withdrawals", withdraw_acceptances}};
   return routes;
 }
 
@@ -45,15 +47,16 @@ void send_error(Response& response, int status, const std::string& message) {
   send_json(response, status, {{"error", message}});
 }
 
-/// Takes as long wherever the two differ.
-bool is_same_secret(std::string_view given, std::string_view secret) {
-  unsigned difference = given.size() == secret.size() ? 0 : 1;
-  for (std::size_t i = 0; i < given.size(); ++i)
-    difference |= static_cast<unsigned char>(given[i] ^ secret[i % secret.size()]);
-  return difference == 0;
+Role role_of(const Request& request, const Options& options) {
+  return options.access.role_of(request.get_header_value("Authorization"));
 }
 
-Json describe_server(const Options& options, const View& view) {
+void ask_for_a_token(Response& response) {
+  response.set_header("WWW-Authenticate", "Bearer");
+  send_error(response, 401, "the token is wrong, or is not given");
+}
+
+Json describe_server(const Request& request, const Options& options, const View& view) {
   std::set<std::string_view> branches;
   std::set<std::string_view> machines;
   for (const RunSummary* run : view.timeline.runs()) {
@@ -61,7 +64,8 @@ Json describe_server(const Options& options, const View& view) {
     machines.insert(run->info.machine.name);
   }
   return {{"version", TORCHGAUGE_VERSION},
-          {"writable", options.token.has_value()},
+          {"writable", options.access.write_token.has_value()},
+          {"may_write", role_of(request, options) == Role::kWriter},
           {"max_body_bytes", kMaxBodyBytes},
           {"runs", view.timeline.runs().size()},
           {"branches", branches},
@@ -81,7 +85,9 @@ void add_reads(httplib::Server& http, const Options& options, Library& library) 
       return answer({{request.params.begin(), request.params.end()}}, view);
     });
   }
-  add("server", [&](const Request&, const View& view) { return describe_server(options, view); });
+  add("server", [&](const Request& request, const View& view) {
+    return describe_server(request, options, view);
+  });
   add("metrics", [](const Request&, const View&) {
     return Json{{"metrics", kMetrics}, {"derived", std::array{kBaselineLatency}}};
   });
@@ -117,17 +123,16 @@ void add_writes(httplib::Server& http, const Options& options, Library& library)
     http.Post(std::string(kApi) + route.first, [&, answer = route.second](
                                                    const Request& request, Response& response,
                                                    const httplib::ContentReader& reader) {
-      const bool may_write =
-          options.token &&
-          is_same_secret(request.get_header_value("Authorization"), "Bearer " + *options.token);
+      const Role role = role_of(request, options);
       std::string body;
-      const bool fits = take_body(request, reader, may_write, body);
-      if (!options.token) {
+      const bool fits = take_body(request, reader, role == Role::kWriter, body);
+      if (!options.access.write_token) {
         send_error(response, 405,
                    "this server is read-only; start it with TORCHGAUGE_TOKEN or --token-file");
-      } else if (!may_write) {
-        response.set_header("WWW-Authenticate", "Bearer");
-        send_error(response, 401, "the token is wrong, or is not given");
+      } else if (role == Role::kReader) {
+        send_error(response, 403, "this token can only read; use the server's TORCHGAUGE_TOKEN");
+      } else if (role == Role::kStranger) {
+        ask_for_a_token(response);
       } else if (!fits) {
         send_error(response, 413,
                    fmt::format("the body is larger than {}", format_bytes(kMaxBodyBytes)));
@@ -155,7 +160,16 @@ void add_pages(httplib::Server& http) {
 }
 
 /// Runs before any body is read.
-Handling admit(Request& request, Response& response, const std::string& base_path) {
+Handling admit(Request& request, Response& response, const Options& options) {
+  if (const std::string host = request.get_header_value("Host"); !options.access.answers_to(host)) {
+    send_error(
+        response, 403,
+        fmt::format(
+            "this server does not answer to the name {0:.200}; start it with --allow-host {0:.200}",
+            host));
+    return Handling::Handled;
+  }
+  const std::string& base_path = options.base_path;
   if (!base_path.empty() && request.path == base_path) {
     // The pages' links are relative, and so need the slash.
     response.set_redirect(
@@ -175,6 +189,12 @@ Handling admit(Request& request, Response& response, const std::string& base_pat
 
   const bool is_write = request.method == "POST" && request.path.starts_with(kApi) &&
                         writing_routes().contains(request.path.substr(kApi.size()));
+  // The pages themselves hold no results, and ask for the token.
+  if (!is_write && request.path.starts_with(kApi) && options.access.reading_needs_a_token() &&
+      role_of(request, options) == Role::kStranger) {
+    ask_for_a_token(response);
+    return Handling::Handled;
+  }
   if (is_write || request.method == "GET" || request.method == "HEAD") return Handling::Unhandled;
   send_error(response, 405, "this route is read-only");
   return Handling::Handled;
@@ -228,8 +248,11 @@ int bind(httplib::Server& http, const Options& options) {
 
 }  // namespace
 
-void serve(const Options& options, const std::function<void(const std::string&)>& on_listening) {
+void serve(Options options, const std::function<void(const std::string&)>& on_listening) {
   constexpr std::size_t kThreads = 64;
+  Access& access = options.access;
+  access.on_loopback = is_loopback(options.host);
+  if (access.on_loopback) access.hosts.push_back(options.host);
   mallopt(M_ARENA_MAX, 2);  // Or each thread would keep the memory of its largest reply.
   Library library(options.db);
   httplib::Server http;
@@ -246,7 +269,7 @@ void serve(const Options& options, const std::function<void(const std::string&)>
                             {"Referrer-Policy", "no-referrer"},
                             {"Cache-Control", "no-cache"}});
   http.set_pre_routing_handler([&](const Request& request, Response& response) {
-    return admit(const_cast<Request&>(request), response, options.base_path);
+    return admit(const_cast<Request&>(request), response, options);
   });
   add_reads(http, options, library);
   add_writes(http, options, library);
@@ -255,7 +278,13 @@ void serve(const Options& options, const std::function<void(const std::string&)>
 
   const int port = bind(http, options);
   // Made now, since readers that met a half-made store would race to finish it.
-  if (options.token) library.write([](Store&) {});
+  if (access.reading_needs_a_token() && !access.read_token && !access.write_token) {
+    throw InputError(
+        "on {}, others can reach the results' logs, paths and prompts; set TORCHGAUGE_READ_TOKEN, "
+        "or pass --public",
+        options.host);
+  }
+  if (access.write_token) library.write([](Store&) {});
   library.read([](const View&) {});  // Also refuses a file that is no store.
   const std::string& host = options.host;
   on_listening(fmt::format("http://{}:{}{}/",

@@ -19,23 +19,29 @@ std::vector<Run> runs_in(std::string_view body) {
   return runs;
 }
 
-struct AcceptRequest {
-  std::vector<std::string> changes;
-  std::string reason;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AcceptRequest, changes, reason)
-
-AcceptRequest accept_request_in(std::string_view body) {
+/// The ids that a request names, and the rest of it.
+std::pair<std::vector<std::string>, Json> changes_in(std::string_view body) {
   constexpr std::size_t kMaxBytes = 64 << 10;
   if (body.size() > kMaxBytes)
     throw InputError("the body is larger than {}", format_bytes(kMaxBytes));
-  const Json json = parse_json(body, "the body");
-  AcceptRequest request;
-  within("the body", [&] { json.get_to(request); });
-  request.reason = std::string(trim(request.reason));
-  if (request.changes.empty() || request.reason.empty())
-    throw InputError("name a change, and say why it is intended");
-  return request;
+  Json json = parse_json(body, "the body");
+  std::vector<std::string> ids;
+  within("the body", [&] { json.at("changes").get_to(ids); });
+  if (ids.empty()) throw InputError("name a change");
+  return {std::move(ids), std::move(json)};
+}
+
+std::string reason_in(const Json& request) {
+  std::string reason;
+  within("the body", [&] { request.at("reason").get_to(reason); });
+  if (trim(reason).empty()) throw InputError("say why the change is intended");
+  return std::string(trim(reason));
+}
+
+Json ids_of(std::span<const Change* const> changes) {
+  Json ids = Json::array();
+  for (const Change* change : changes) ids.push_back(change->id);
+  return ids;
 }
 
 }  // namespace
@@ -50,13 +56,24 @@ Json upload_runs(std::string_view body, Library& library) {
 }
 
 Json accept_changes(std::string_view body, Library& library) {
-  const AcceptRequest request = as_request([&] { return accept_request_in(body); });
+  const auto request = as_request([&] { return changes_in(body); });
+  const std::string reason = as_request([&] { return reason_in(request.second); });
   Json reply;
   library.read([&](const View& view) {
-    const std::vector<const Change*> changes = view.watcher.named(request.changes);
-    library.write([&](Store& store) { store.accept(changes, request.reason); });
-    reply = {{"accepted", Json::array()}, {"report", report_of_accepted(changes)}};
-    for (const Change* change : changes) reply["accepted"].push_back(change->id);
+    const std::vector<const Change*> changes = view.watcher.named(request.first);
+    library.write([&](Store& store) { store.accept(changes, reason); });
+    reply = {{"accepted", ids_of(changes)}, {"report", report_of_accepted(changes)}};
+  });
+  return reply;
+}
+
+Json withdraw_acceptances(std::string_view body, Library& library) {
+  const auto request = as_request([&] { return changes_in(body); });
+  Json reply;
+  library.read([&](const View& view) {
+    std::vector<const Change*> changes = view.watcher.named(request.first);
+    library.write([&](Store& store) { changes = store.withdraw(changes); });
+    reply = {{"withdrawn", ids_of(changes)}, {"report", report_of_withdrawn(changes)}};
   });
   return reply;
 }

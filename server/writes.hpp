@@ -7,5 +7,6 @@ namespace torchgauge::server {
 
 Json upload_runs(std::string_view body, Library& library);
 Json accept_changes(std::string_view body, Library& library);
+Json withdraw_acceptances(std::string_view body, Library& library);
 
 }  // namespace torchgauge::server

@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "harness/formats/cells.hpp"
+#include "harness/results/series_names.hpp"
 
 namespace torchgauge {
 
 std::string verdict_lines(const Run& run, Expectations& expectations, bool failures_only) {
   std::string text;
+  const SeriesNames names(run.cases());
   for (const Result& result : run.results) {
     const Check check = expectations.check(result);
     if (failures_only && !fails_gate(check.verdict)) continue;
-    text += fmt::format("{:<16}  {}", name_of(check.verdict), label(result.series));
+    text += fmt::format("{:<16}  {}", name_of(check.verdict), names(result.series));
     text += format_caveats(caveats_of(result));
     if (check.verdict != Verdict::kPass)
       text += fmt::format(": accuracy={}", name_of(result.status));
@@ -27,7 +29,7 @@ std::string verdict_lines(const Run& run, Expectations& expectations, bool failu
   }
   if (failures_only) return text;
   for (const Series& series : run.missing) {
-    text += fmt::format("{:<16}  {}: the run did not get to its end\n", "MISSING", label(series));
+    text += fmt::format("{:<16}  {}: the run did not get to its end\n", "MISSING", names(series));
   }
   return text;
 }

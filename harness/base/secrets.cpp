@@ -40,7 +40,8 @@ std::size_t end_of_run(std::string_view text, std::size_t start, const auto& bel
 }
 
 bool holds_token(std::string_view variable) {
-  return variable == kServerTokenVariable || holds_hub_token(variable);
+  return variable == kServerTokenVariable || variable == kReadTokenVariable ||
+         holds_hub_token(variable);
 }
 
 std::filesystem::path login_token_file() {
@@ -218,8 +219,8 @@ std::string masked_document(std::string_view text) { return with_masks(text, kLo
 
 void mask_standard_error() {
   known_tokens();  // Made first, so that it outlasts the buffer.
-  static MaskingBuffer buffer(
-      std::cerr);  // NOLINT(misc-const-correctness): the stream writes to it.
+  // NOLINTNEXTLINE(misc-const-correctness): the stream writes to it.
+  static MaskingBuffer buffer(std::cerr);
 }
 
 }  // namespace torchgauge

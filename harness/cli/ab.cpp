@@ -4,6 +4,7 @@
 #include "harness/cli/common.hpp"
 #include "harness/cli/run_identity.hpp"
 #include "harness/formats/run_formats.hpp"
+#include "harness/results/series_names.hpp"
 #include "harness/runner/runner.hpp"
 #include "harness/store/store.hpp"
 
@@ -105,8 +106,10 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   for (const std::string& warning : warnings) progress.note("warning: " + warning);
   if (flags.a.python == flags.b.python) drop_equal_rivals(pairs);
   if (flags.dry_run) {
-    for (const auto& [a, b] : pairs)
-      print(fmt::format("A: {}\nB: {}\n", label(a.series), label(b.series)));
+    for (const auto& [a, b] : pairs) {
+      const SeriesNames names(std::array{a.series, b.series});
+      print(fmt::format("A: {}\nB: {}\n", names(a.series), names(b.series)));
+    }
     return kExitFine;
   }
 
@@ -141,7 +144,7 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   try {
     for (const auto& [a, b] : pairs) {
       progress.subject(
-          fmt::format("[{}/{}] {}", run.results.size() + 1, pairs.size(), label(b.series)));
+          fmt::format("[{}/{}] {}", run.results.size() + 1, pairs.size(), SeriesNames()(b.series)));
       Result& result = run.results.emplace_back(runner.compare(a_bench, a, b_bench, b, confidence));
       std::ranges::copy(warnings, std::back_inserter(result.warnings));
       result.command = invocation.command_line;

@@ -47,18 +47,21 @@ int gate_on_changes(const RegressionsFlags& flags, const Invocation& invocation)
   return found.at("passes") == true ? kExitFine : kExitGateFailed;
 }
 
+/// With no reason, it takes the acceptances back.
 Report accept(const Source& source, const std::vector<std::string>& ids,
-              const std::string& reason) {
+              const std::optional<std::string>& reason) {
   if (source.is_server())
     return source.client()
-        .post("acceptances", dump_json({{"changes", ids}, {"reason", reason}}))
+        .post(reason ? "acceptances" : "withdrawals",
+              dump_json({{"changes", ids}, {"reason", reason}}))
         .at("report");
   Store store = Store::open(source.db);
   const Timeline timeline(store);
   Watcher watcher;
   watcher.catch_up(timeline.tracks());
   const std::vector<const Change*> changes = watcher.named(ids);
-  store.accept(changes, reason);
+  if (!reason) return report_of_withdrawn(store.withdraw(changes));
+  store.accept(changes, *reason);
   return report_of_accepted(changes);
 }
 
@@ -69,7 +72,7 @@ Action declare_regressions(CLI::App& app) {
   app.description("Find lasting changes in every series, and fail on a confirmed regression");
   CLI::Option* run = app.add_option("--run", flags->run, "Only this run's series, along its branch")
                          ->type_name("RUN");
-  app.add_option("--branch", flags->branch, "The branch; by default main, or the only one")
+  app.add_option("--branch", flags->branch, "The branch; by default main, master, or the only one")
       ->excludes(run);
   flags->source.declare(app);
   add_report_format_option(app, flags->format);
@@ -80,6 +83,7 @@ Action declare_accept(CLI::App& app) {
   struct Flags {
     std::vector<std::string> ids;
     std::string reason;
+    bool undo = false;
     Source source;
   };
   const auto flags = std::make_shared<Flags>();
@@ -87,14 +91,16 @@ Action declare_accept(CLI::App& app) {
   app.add_option("changes", flags->ids, "Ids, as `regressions` prints them")
       ->type_name("CHANGE")
       ->required();
-  app.add_option("--reason", flags->reason, "Why")->required();
+  CLI::Option* why = app.add_option("--reason", flags->reason, "Why");
+  app.add_flag("--undo", flags->undo, "Take the acceptance back")->excludes(why);
   flags->source.declare(app);
-  flags->source.token.declare(app);
 
   return [flags](const Invocation& /*invocation*/) {
     const std::string reason(trim(flags->reason));
-    if (reason.empty()) throw InputError("--reason: say why the change is intended");
-    print(report_for_terminal(accept(flags->source, flags->ids, reason)));
+    if (reason.empty() && !flags->undo)
+      throw InputError("--reason: say why the change is intended");
+    print(report_for_terminal(
+        accept(flags->source, flags->ids, flags->undo ? std::nullopt : std::optional(reason))));
     return kExitFine;
   };
 }

@@ -24,16 +24,16 @@ Action declare_report(CLI::App& app) {
     std::vector<std::string_view> names = run_format_names();
     names.emplace_back("html");
     const std::string_view name = names.at(find_name("--format", flags->format, names));
-    const auto write = name == "html" ? server::format_html : find_run_format(name).write;
     const auto is_selected = flags->selection.compile();
     Run run = flags->source.load_run(flags->run);
+    const std::size_t all_cases = run.cases().size();
     const auto dropped =
         std::erase_if(run.results,
                       [&](const Result& result) { return !is_selected(result.series); }) +
         std::erase_if(run.missing, std::not_fn(is_selected));
     if (dropped > 0 && run.results.empty() && run.missing.empty())
       flags->selection.refuse("a report without it lists them");
-    print(write(run));
+    print(name == "html" ? server::format_html(run, all_cases) : find_run_format(name).write(run));
     return kExitFine;
   };
 }

@@ -5,6 +5,7 @@
 #include "harness/accuracy/verdict_report.hpp"
 #include "harness/formats/run_notes.hpp"
 #include "harness/formats/terminal.hpp"
+#include "harness/results/series_names.hpp"
 
 namespace torchgauge::cli {
 
@@ -13,7 +14,7 @@ void RunOutlets::read_expectations(const std::vector<Case>& cases) {
   if (path.empty()) return;
   if (!std::filesystem::exists(path)) {
     throw InputError(
-        "{}: no such file or folder; run without --expected, and then make it with:\n  {} check "
+        "{}: no such file or folder; run without --expected, and then make it with: {} check "
         "--db {} --expected {} --update",
         path, request_.invocation.program, shell_quote(request_.flags.db), shell_quote(path));
   }
@@ -49,7 +50,7 @@ void RunOutlets::show(const Result& result) const {
   if (live_table_) {
     print(terminal_row(*live_table_, result));
   } else {
-    std::cerr << fmt::format("{}: {}\n", label(result.series), name_of(result.status));
+    std::cerr << fmt::format("{}: {}\n", SeriesNames()(result.series), name_of(result.status));
   }
 }
 

@@ -27,6 +27,7 @@ Action declare_serve(CLI::App& app) {
     std::string db;
     server::Options options;
     TokenFlag token;
+    TokenFlag read_token{.variable = kReadTokenVariable};
   };
   const auto flags = std::make_shared<Flags>();
   app.description("Serve the dashboard");
@@ -39,15 +40,30 @@ Action declare_serve(CLI::App& app) {
                  "A prefix that a reverse proxy leaves on the path")
       ->type_name("/PATH");
   flags->token.declare(app);
+  CLI::Option* read_token =
+      app.add_option("--read-token-file", flags->read_token.file,
+                     "Holds a token that can only read; by default it is TORCHGAUGE_READ_TOKEN")
+          ->type_name("FILE");
+  app.add_flag("--public", flags->options.access.is_public,
+               "Let anyone who can reach it read, with no token")
+      ->excludes(read_token);
+  add_repeated_option(app, "--allow-host", flags->options.access.hosts,
+                      "A host name to answer to, beside the local ones; may be repeated")
+      ->type_name("NAME");
 
   return [flags](const Invocation& /*invocation*/) {
     server::Options& options = flags->options;
     options.db = flags->db;
     options.base_path = checked_base_path(options.base_path);
-    options.token = flags->token.read();
+    server::Access& access = options.access;
+    access.write_token = flags->token.read();
+    access.read_token = flags->read_token.read();
+    if (access.read_token && access.read_token == access.write_token)
+      throw InputError(
+          "the reader's token is also the writer's; `openssl rand -hex 24` makes another");
     server::serve(options, [&](const std::string& url) {
       print(fmt::format("Serving {}{} at {}\n", flags->db,
-                        options.token ? ", and taking uploads," : "", url));
+                        access.write_token ? ", and taking uploads," : "", url));
     });
     return kExitFine;
   };

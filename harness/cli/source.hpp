@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/base/secrets.hpp"
 #include "harness/cli/common.hpp"
 #include "server/client.hpp"
 
@@ -7,6 +8,7 @@ namespace torchgauge::cli {
 
 /// From TORCHGAUGE_TOKEN or a file, and never from the command line, which other users can read.
 struct TokenFlag {
+  const char* variable = kServerTokenVariable;
   std::string file;
 
   void declare(CLI::App& app);

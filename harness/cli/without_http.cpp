@@ -21,6 +21,6 @@ Json Client::get(const std::string&, const std::map<std::string, std::string>&,
 Json Client::post(const std::string&, const std::string&) const { refuse(); }
 // NOLINTEND(readability-convert-member-functions-to-static, performance-unnecessary-value-param)
 
-std::string format_html(const Run&) { refuse(); }
+std::string format_html(const Run&, std::size_t) { refuse(); }
 
 }  // namespace torchgauge::server

@@ -27,6 +27,7 @@ std::string describe_shifts(std::span<const Shift> shifts) {
 std::vector<std::string> notes_on(const Change& change, const Shift& shift) {
   const bool is_worse = shift.direction == Direction::kRegression;
   std::vector<std::string> notes;
+  notes.reserve(change.hardware.size());
   for (const auto& [name, base, head] : change.hardware)
     notes.push_back(fmt::format("{} {} → {}", name, base, head));
   if (shift.direction == Direction::kNeither) notes.emplace_back("within the noise");
@@ -83,6 +84,14 @@ std::vector<std::string> notes_on(const Gate& gate) {
   return notes;
 }
 
+Report listing(std::string headline, std::span<const Change* const> changes) {
+  Report report{.headline = std::move(headline)};
+  for (const Change* change : changes)
+    report.facts.push_back(fmt::format("{}: {} in {}", change->id, describe_shifts(change->shifts),
+                                       change->track->name()));
+  return report;
+}
+
 }  // namespace
 
 void to_json(Json& out, const RunMark& run) {
@@ -98,15 +107,18 @@ Json changes_document(const Gate& gate, std::span<const Change* const> changes) 
 }
 
 Report report_of_accepted(std::span<const Change* const> changes) {
-  Report report{.headline = "Accepted " + counted(changes.size(), "change")};
-  for (const Change* change : changes)
-    report.facts.push_back(fmt::format("{}: {} in {}", change->id, describe_shifts(change->shifts),
-                                       label(change->track->series)));
-  return report;
+  return listing("Accepted " + counted(changes.size(), "change"), changes);
+}
+
+Report report_of_withdrawn(std::span<const Change* const> changes) {
+  return listing(changes.empty() ? "None of these was accepted"
+                                 : "No longer accepted: " + counted(changes.size(), "change"),
+                 changes);
 }
 
 Json change_document(const Change& change, const Shift& shown) {
-  Json out = placed_series(change.track->machine, change.track->series, change.track->id);
+  Json out = placed_series(change.track->machine, change.track->series, *change.track->names,
+                           change.track->id);
   out.update(figures_of(shown));
   out.update({{"id", change.id},
               {"branch", change.track->branch},
@@ -149,7 +161,7 @@ Report report_of(const Gate& gate, std::span<const Change* const> changes) {
   for (const Change* change : changes) {
     const Shift& lead = change->lead();
     rows(change->standing)
-        .push_back({change->id, label(change->track->series), change->track->machine,
+        .push_back({change->id, change->track->name(), change->track->machine,
                     std::string(lead.metric.label), format_quantity(lead.metric, lead.before),
                     format_quantity(lead.metric, lead.after), format_change(lead.ratio()),
                     lead.first.started_at.substr(0, 10),

@@ -18,5 +18,6 @@ Json change_document(const Change& change, const Shift& shown);
 Json changes_document(const Gate& gate, std::span<const Change* const> changes);
 Report report_of(const Gate& gate, std::span<const Change* const> changes);
 Report report_of_accepted(std::span<const Change* const> changes);
+Report report_of_withdrawn(std::span<const Change* const> changes);
 
 }  // namespace torchgauge

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/formats/cells.hpp"
+#include "harness/results/series_names.hpp"
 
 namespace torchgauge {
 namespace {
@@ -24,7 +25,7 @@ std::string word(auto value) { return std::string(name_of(value)); }
 constexpr std::array<Trait, 14> kTraits{{
     {"model", false, [](const Series& s) { return printable(s.model); }},
     {"backend", true, [](const Series& s) { return printable(s.backend); }},
-    {"variant", false, [](const Series& s) { return printable(s.variant); }},
+    {"variant", false, [](const Series& s) { return printable(variant_in_words(s)); }},
     {"mode", true, [](const Series& s) { return word(s.mode); }},
     {"device", false, [](const Series& s) { return word(s.device); }},
     {"dtype", false, [](const Series& s) { return word(s.dtype); }},

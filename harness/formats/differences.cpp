@@ -16,8 +16,9 @@ namespace {
 constexpr double kWorthALook = 1.05;
 
 std::string describe_end(std::string_view side, const RunInfo& run) {
-  return fmt::format("{}: run {}, started {}, commit {:.12} of {}, on {}", side, run.id,
-                     run.started_at, run.commit, run.branch, run.machine.name);
+  return fmt::format("{}: run {}, started {}, commit {:.12} of {}, on {}{}", side, run.id,
+                     run.started_at, run.commit, run.branch, run.machine.name,
+                     run.is_finished() ? "" : ", unfinished");
 }
 
 std::string headline_of(const Differences& found) {
@@ -38,7 +39,7 @@ Section status_section(const Differences& found) {
                   .headings = {{"case"}, {"base"}, {"head"}, {"change"}, {"cause"}}};
   for (const StatusChange& change : found.statuses) {
     section.rows.push_back(
-        {label(change.series), change.base, change.head,
+        {(*found.names)(change.series), change.base, change.head,
          change.direction == Direction::kNeither ? "" : std::string(name_of(change.direction)),
          fmt::format("{:.120}", change.message.value_or(""))});
   }
@@ -55,7 +56,7 @@ Section metric_section(std::string title, const Differences& found, Finding find
     if (finding == Finding::kUnjudged && std::abs(std::log(change.ratio())) < std::log(kWorthALook))
       continue;
     section.rows.push_back(
-        {label(change.place->series), std::string(change.metric.label),
+        {(*found.names)(change.place->series), std::string(change.metric.label),
          format_quantity(change.metric, change.base.value),
          format_quantity(change.metric, change.head.value), format_change(change.ratio()),
          change.noise_percent ? fmt::format("{:.1f}%", *change.noise_percent) : "unknown"});
@@ -108,6 +109,8 @@ void to_json(Json& out, const Differences& differences) {
          {"series", differences.series},
          {"judged", differences.judged},
          {"obstacle", differences.obstacle},
+         {"unfinished",
+          {{"base", !differences.base.is_finished()}, {"head", !differences.head.is_finished()}}},
          {"newer_runs", differences.newer_runs},
          {"passes", differences.passes()},
          {"total", differences.metrics.size()},
@@ -123,7 +126,7 @@ void to_json(Json& out, const Differences& differences) {
   }
   for (const StatusChange& change : differences.statuses) {
     out["statuses"]
-        .emplace_back(placed_series(change.machine, change.series))
+        .emplace_back(placed_series(change.machine, change.series, *differences.names))
         .update({{"base", change.base},
                  {"head", change.head},
                  {"direction", change.direction},
@@ -131,7 +134,8 @@ void to_json(Json& out, const Differences& differences) {
   }
   for (const MetricChange& change : differences.metrics) {
     out["metrics"]
-        .emplace_back(placed_series(change.place->machine, change.place->series))
+        .emplace_back(
+            placed_series(change.place->machine, change.place->series, *differences.names))
         .update({{"metric", change.metric.name},
                  {"base", change.base},
                  {"head", change.head},

@@ -30,9 +30,11 @@ std::string format_plan(std::span<const PlannedCase> cases, std::string_view for
     }
     return dump_json({{"cases", list}}) + "\n";
   }
+  SeriesNames names;
+  for (const PlannedCase& planned : cases) names.add(planned.series);
   std::string text;
   for (const PlannedCase& planned : cases)
-    text += label(planned.series) + remarks_on(planned) + "\n";
+    text += names(planned.series) + remarks_on(planned) + "\n";
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/formats/cells.hpp"
+#include "harness/results/series_names.hpp"
 
 namespace torchgauge {
 namespace {
@@ -14,9 +15,10 @@ std::string with_thousands(std::int64_t count) {
 }
 
 std::string title_of_case(const Series& series) {
-  return printable(fmt::format("{} {}{} {} {} {}", series.model, series.backend,
-                               series.variant == Series{}.variant ? "" : " " + series.variant,
-                               name_of(series.mode), name_of(series.dtype), shape_label(series)));
+  return printable(
+      fmt::format("{} {}{} {} {} {}", series.model, series.backend,
+                  series.variant == Series{}.variant ? "" : " " + variant_in_words(series),
+                  name_of(series.mode), name_of(series.dtype), shape_label(series)));
 }
 
 std::vector<std::string> row_of_placing(const Placing& placing, const MemoryPlan& memory) {

@@ -4,6 +4,7 @@
 
 #include "harness/formats/report.hpp"
 #include "harness/formats/run_notes.hpp"
+#include "harness/results/series_names.hpp"
 
 namespace torchgauge {
 namespace {
@@ -18,8 +19,9 @@ std::string describe_plan(const MemoryPlan& plan) {
 }
 
 Section section_of_ledger(const Series& series, const Ledger& ledger) {
-  Section section{.title = label(series) + (ledger.planned ? describe_plan(*ledger.planned) : ""),
-                  .headings = {{.title = "Stage"}}};
+  Section section{
+      .title = SeriesNames()(series) + (ledger.planned ? describe_plan(*ledger.planned) : ""),
+      .headings = {{.title = "Stage"}}};
   for (const char* title :
        {"Anonymous", "File-backed", "Device", "Measured", "Planned", "Remainder"})
     section.headings.push_back({.title = title, .numeric = true});

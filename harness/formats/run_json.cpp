@@ -182,8 +182,26 @@ std::string series_id(const std::string& machine, const Series& series) {
   return digest(dump_json({machine, series})).substr(0, 12);
 }
 
-Json placed_series(const std::string& machine, const Series& series, const std::string& id) {
+Json named_series(const Series& series, const SeriesNames& names) {
   Json out = series;
+  out["traits"] = names.traits(series);
+  out["settings"] = settings_of(series);
+  return out;
+}
+
+Json standing_of(const Result& result) {
+  Tally own;
+  own.add(result.status, result.verdict);
+  std::string_view outcome = own.passed > 0 ? "passed" : "skipped";
+  if (own.known_failing > 0) outcome = "known_failing";
+  if (own.newly_failing > 0) outcome = "newly_failing";
+  return {{"outcome", outcome},
+          {"fails_gate", result.verdict ? fails_gate(*result.verdict) : own.newly_failing > 0}};
+}
+
+Json placed_series(const std::string& machine, const Series& series, const SeriesNames& names,
+                   const std::string& id) {
+  Json out = named_series(series, names);
   out["machine"] = machine;
   out["series_id"] = id.empty() ? series_id(machine, series) : id;
   return out;

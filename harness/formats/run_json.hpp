@@ -5,6 +5,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/results/run.hpp"
+#include "harness/results/series_names.hpp"
 
 // The run document that docs/results.md describes.
 
@@ -22,8 +23,13 @@ std::string dump_run(const Run& run);
 
 /// Names a series on a machine, alike in every store.
 std::string series_id(const std::string& machine, const Series& series);
-/// The series' fields, with `machine` and `series_id`, which is worked out unless it is given.
-Json placed_series(const std::string& machine, const Series& series, const std::string& id = "");
+/// The series' fields, with the `traits` and `settings` that people know it by.
+Json named_series(const Series& series, const SeriesNames& names);
+/// The same, with `machine` and `series_id`, which is worked out unless it is given.
+Json placed_series(const std::string& machine, const Series& series, const SeriesNames& names,
+                   const std::string& id = "");
+/// How a run's summary counts the result, as `outcome`, and whether it `fails_gate`.
+Json standing_of(const Result& result);
 
 /// The fields of a result for which the store has no columns, as two JSON objects.
 struct StoredOutcome {

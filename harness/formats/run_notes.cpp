@@ -1,6 +1,7 @@
 #include "harness/formats/run_notes.hpp"
 
 #include "harness/base/json.hpp"
+#include "harness/results/series_names.hpp"
 
 namespace torchgauge {
 namespace {
@@ -30,8 +31,9 @@ std::vector<std::string> run_notes(const Run& run) {
     notes.push_back("A: " + describe_side(ab->a_versions));
     notes.push_back("B: " + describe_side(run.info.versions));
   }
+  const SeriesNames names(run.cases());
   for (const Result& result : run.results) {
-    const std::string name = label(result.series);
+    const std::string name = names(result.series);
     if (result.message) {
       notes.push_back(
           fmt::format("{}: {}: {}", name, name_of(result.status), printable(*result.message)));
@@ -48,7 +50,7 @@ std::vector<std::string> run_notes(const Run& run) {
     }
   }
   for (const Series& series : run.missing)
-    notes.push_back(label(series) + ": missing: the run did not get to its end");
+    notes.push_back(names(series) + ": missing: the run did not get to its end");
   return notes;
 }
 

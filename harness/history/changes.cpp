@@ -97,8 +97,9 @@ std::vector<const Change*> Watcher::named(std::span<const std::string> ids) cons
     if (found.empty()) found = starting(lower_case(id), /*by_shifts=*/true);
     if (found.size() != 1) {
       throw NotFound(
-          "\"{}\" is the id of {}; `torchgauge regressions` lists them. Nothing was accepted", id,
-          found.empty() ? "no change" : "several changes");
+          "\"{}\" is the id of {}; `torchgauge regressions` lists them. Nothing was accepted or "
+          "withdrawn",
+          id, found.empty() ? "no change" : "several changes");
     }
     if (std::ranges::count(changes, found.front()) == 0) changes.push_back(found.front());
   }

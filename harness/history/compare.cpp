@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/history/environment.hpp"
+#include "harness/history/trunk.hpp"
 #include "harness/stats/noise.hpp"
 #include "harness/store/run_names.hpp"
 
@@ -91,13 +92,6 @@ std::vector<Aggregate> aggregate(std::span<const MetricChange> changes) {
   return aggregates;
 }
 
-std::string longest_branch(const Timeline& timeline) {
-  std::map<std::string_view, std::size_t> runs;
-  for (const RunSummary* run : timeline.runs()) ++runs[run->info.branch];
-  return std::string(
-      std::ranges::max_element(runs, {}, [](const auto& branch) { return branch.second; })->first);
-}
-
 /// Gathers the metrics' changes, since each is judged by how many there are.
 class Judge {
  public:
@@ -105,7 +99,7 @@ class Judge {
       : base_(*timeline.find_run(base.id)),
         head_(*timeline.find_run(head.id)),
         timeline_(timeline),
-        trunk_(longest_branch(timeline)) {}
+        trunk_(likely_trunk(timeline)) {}
 
   void add(const Result& base, const Result& head) {
     const auto place = std::make_shared<const PlacedSeries>(
@@ -224,6 +218,19 @@ void count_judged(std::span<const Match> matches, const Run& head, Differences& 
 
 }  // namespace
 
+std::string usual_base(Store& store, const Timeline& timeline, const std::string& head_name) {
+  RunNames names(store);
+  const RunInfo& head = timeline.find_run(names.id_of(head_name))->info;
+  try {
+    return names.id_of(head.id + "~1");
+  } catch (const NotFound&) {
+    const std::string trunk = likely_trunk(timeline);
+    if (trunk == head.branch)
+      throw NotFound("\"{}\" is the first run of its kind on {}", head.id, trunk);
+    return names.id_of(trunk, &head);
+  }
+}
+
 Differences compare_named(Store& store, const Timeline& timeline, const std::string& base_name,
                           const std::string& head_name) {
   RunNames names(store);
@@ -237,7 +244,8 @@ Differences compare_named(Store& store, const Timeline& timeline, const std::str
   Differences found{.base = base.info,
                     .head = head.info,
                     .environment = compare_environments(base.info, head.info, matches),
-                    .newer_runs = names.passed_over()};
+                    .newer_runs = names.passed_over(),
+                    .names = timeline.names()};
   found.newer_runs.erase(std::ranges::unique(found.newer_runs).begin(), found.newer_runs.end());
   Judge judge(base.info, head.info, timeline);
   for (const Match& match : matches) {

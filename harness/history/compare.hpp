@@ -10,4 +10,7 @@ namespace torchgauge {
 Differences compare_named(Store& store, const Timeline& timeline, const std::string& base_name,
                           const std::string& head_name);
 
+/// The id of the run before the head, or for a branch's first run that of the trunk's newest.
+std::string usual_base(Store& store, const Timeline& timeline, const std::string& head_name);
+
 }  // namespace torchgauge

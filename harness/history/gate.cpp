@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/history/trunk.hpp"
 #include "harness/history/twins.hpp"
 #include "harness/stats/noise.hpp"
 #include "harness/store/run_names.hpp"
@@ -13,8 +14,7 @@ namespace {
 std::string watched_branch(const std::string& given, const Timeline& timeline) {
   std::set<std::string_view> branches;
   for (const RunSummary* run : timeline.runs()) branches.insert(run->info.branch);
-  if (given.empty() && branches.size() == 1) return std::string(*branches.begin());
-  std::string branch = given.empty() ? "main" : given;
+  std::string branch = given.empty() ? certain_trunk(timeline).value_or("main") : given;
   if (!branches.empty() && !branches.contains(branch))
     throw NotFound("the branch \"{}\" has no run; {}", branch,
                    suggest(branch, {branches.begin(), branches.end()}));

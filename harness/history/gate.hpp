@@ -16,8 +16,8 @@ struct Scope {
   std::vector<const Track*> predecessors;
 };
 
-/// The series of the run that is named, or else of the branch. With neither it is main, or the only
-/// branch. A branch with no run is NotFound, since a gate on it would always pass.
+/// The series of the run that is named, or else of the branch. With neither it is the
+/// trunk's. A branch with no run is NotFound, since a gate on it would always pass.
 Scope scope_of(Store& store, const Timeline& timeline, const std::string& run,
                const std::string& branch);
 

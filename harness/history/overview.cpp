@@ -5,6 +5,7 @@
 
 #include "harness/base/dates.hpp"
 #include "harness/history/cadence.hpp"
+#include "harness/history/trunk.hpp"
 
 namespace torchgauge {
 namespace {
@@ -116,12 +117,9 @@ Runs ticks_among(const Runs& runs, double start) {
   return ticks;
 }
 
-void list_changes(const std::vector<Change>& changes, double start, Overview& overview) {
+void list_improvements(const std::vector<Change>& changes, double start, Overview& overview) {
   for (const Change& change : changes) {
-    const Standing standing = change.standing;
-    if (standing == Standing::kOpen) overview.regressions.push_back(&change);
-    if (standing == Standing::kSuspected) overview.suspected.push_back(&change);
-    if (standing == Standing::kImproved && !change.lead().recovered &&
+    if (change.standing == Standing::kImproved && !change.lead().recovered &&
         seconds_at(change.lead().first.started_at).value_or(0) >= start)
       overview.improvements.push_back(&change);
   }
@@ -157,6 +155,16 @@ std::map<std::string, Runs> runs_by_machine(std::span<const Track* const> tracks
   return machines;
 }
 
+/// Work on a branch ends, and that is no news of a machine that goes on with others.
+void excuse_those_at_work(const Timeline& timeline, double now,
+                          std::vector<MachineReport>& reports) {
+  if (std::ranges::none_of(reports, &MachineReport::silent)) return;
+  const std::map<std::string, Runs> everywhere = runs_by_machine(timeline.tracks());
+  for (MachineReport& report : reports)
+    report.silent = report.silent && Cadence(everywhere.at(report.name)).is_overdue(now);
+  std::ranges::stable_sort(reports, std::greater{}, &MachineReport::silent);
+}
+
 }  // namespace
 
 Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Scope& scope,
@@ -165,7 +173,7 @@ Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Sco
   std::erase_if(runs, [&](const RunSummary* run) {
     return run->info.branch != scope.branch || run->misdated;
   });
-  if (runs.empty()) return {};
+  if (runs.empty()) return {.gate = gate_of(scope, watcher)};
   const double newest = time_of(runs.back());
   const double start = newest - (days * kSecondsInDay);
   constexpr double kRetiredAfter = 180 * kSecondsInDay;
@@ -173,7 +181,15 @@ Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Sco
   std::erase_if(machines, [&](const auto& machine) {
     return time_of(machine.second.back()) < std::min(start, newest - kRetiredAfter);
   });
-  Overview overview{.ticks = ticks_among(runs, start), .machines = report_on(machines, now)};
+  Overview overview{.gate = gate_of(scope, watcher),
+                    .ticks = ticks_among(runs, start),
+                    .machines = report_on(machines, now)};
+  if (scope.branch != likely_trunk(timeline))
+    excuse_those_at_work(timeline, now, overview.machines);
+  for (const Change* change : overview.gate.changes) {
+    if (change->fails_gate()) overview.regressions.push_back(change);
+    if (change->standing == Standing::kSuspected) overview.suspected.push_back(change);
+  }
 
   std::map<std::tuple<Device, std::string, std::string>, GroupSums> groups;
   for (const Track* track : scope.tracks) {
@@ -189,7 +205,7 @@ Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Sco
     }
     const std::span<const Outcome> current = up_to_the_tip(*track, outcomes);
     group.add(*track, current);
-    list_changes(watcher.changes_of(*track), start, overview);
+    list_improvements(watcher.changes_of(*track), start, overview);
     const auto failure = failure_of(*track, current);
     if (failure && time_of(failure->first->run) >= start) overview.failures.push_back(*failure);
   }

@@ -40,9 +40,10 @@ struct MachineReport {
 };
 
 struct Overview {
+  Gate gate;
   std::vector<const RunSummary*> ticks;  ///< Oldest first, and ending in the newest run.
   std::vector<NewFailure> failures;      ///< The newest first.
-  // Each has the largest first.
+  // Each has the largest first. The first two are all of the gate's.
   std::vector<const Change*> regressions;
   std::vector<const Change*> suspected;
   std::vector<const Change*> improvements;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/results/run.hpp"
+#include "harness/results/series_names.hpp"
 
 // What `compare` finds between two runs.
 namespace torchgauge {
@@ -84,6 +85,7 @@ struct Differences {
   std::size_t judged = 0;               ///< Of those.
   std::optional<std::string> obstacle;  ///< Why the comparison proves too little to pass.
   std::vector<std::string> newer_runs;  ///< Unfinished ones, which a branch's name passed over.
+  std::shared_ptr<const SeriesNames> names;
 
   /// The verdict of `compare --strict`.
   [[nodiscard]] bool passes() const { return !obstacle && count(Direction::kRegression) == 0; }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "harness/results/run.hpp"
+#include "harness/results/series_names.hpp"
 
 // A series over the runs of one branch.
 namespace torchgauge {
@@ -32,8 +34,9 @@ struct RunSummary {
   std::int64_t key = 0;  ///< In its store.
   RunInfo info;
   Tally tally;
-  bool misdated = false;        ///< Its date is impossible, so it is in no history.
-  std::size_t rank = 0;         ///< How many runs came before it.
+  std::set<std::string, std::less<>> devices;  ///< Each by its name, or else its kind.
+  bool misdated = false;                       ///< Its date is impossible, so it is in no history.
+  std::size_t rank = 0;                        ///< How many runs came before it.
   std::size_t commit_rank = 0;  ///< That of the first run at its commit, branch and machine.
   bool revisits = false;        ///< Its branch has had its commit before, and a newer one since.
 };
@@ -84,7 +87,10 @@ struct Track {
   std::vector<Acceptance> acceptances;
   /// The branch's tracks of this case on any machine and hardware, with this one.
   const std::vector<const Track*>* alike = nullptr;
-  std::int64_t revision = 0;  ///< Grows whenever any of this changes.
+  const SeriesNames* names = nullptr;  ///< Of all the store's series.
+  std::int64_t revision = 0;           ///< Grows whenever any of this changes.
+
+  [[nodiscard]] std::string name() const { return (*names)(series); }
 
   /// The index of the outcome at this place in the order of commits.
   [[nodiscard]] std::size_t at(std::size_t place) const {

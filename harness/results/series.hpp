@@ -76,7 +76,7 @@ struct Series {
 /// Such as "1x128+64": batch, prompt tokens and new tokens.
 std::string shape_label(const Series& series);
 
-/// One line that tells a case from the others of a suite.
+/// One line that patterns match and that files name a case by. People are shown `SeriesNames`.
 std::string label(const Series& series);
 
 }  // namespace torchgauge

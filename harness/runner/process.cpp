@@ -29,7 +29,8 @@ constexpr std::size_t kMaxLineBytes = 32 << 20;
 bool is_withheld(std::string_view name, const Command& command) {
   // Google Benchmark would take its variables as flags, and the samples are the runner's to shape.
   return name.starts_with("BENCHMARK_") || name == kServerTokenVariable ||
-         name == kServerTokenFileVariable || (holds_hub_token(name) && !command.gets_hub_token);
+         name == kReadTokenVariable || name == kServerTokenFileVariable ||
+         (holds_hub_token(name) && !command.gets_hub_token);
 }
 
 std::vector<std::string> environment_of(const Command& command) {

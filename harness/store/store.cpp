@@ -204,4 +204,21 @@ void Store::accept(std::span<const Change* const> changes, const std::string& re
   transaction.commit();
 }
 
+std::vector<const Change*> Store::withdraw(std::span<const Change* const> changes) {
+  Transaction transaction(database_, Transaction::Kind::kWrite);
+  std::vector<const Change*> withdrawn;
+  for (const Change* change : changes) {
+    for (const Shift& shift : change->shifts) {
+      if (!shift.acceptance) continue;
+      const std::int64_t run = run_key(shift.acceptance->run);
+      database_.execute("DELETE FROM acceptances WHERE series = ? AND metric = ? AND run IN (?, ?)",
+                        change->track->key, shift.acceptance->metric, run, run_key(shift.anchor));
+      revise(run);
+      if (withdrawn.empty() || withdrawn.back() != change) withdrawn.push_back(change);
+    }
+  }
+  transaction.commit();
+  return withdrawn;
+}
+
 }  // namespace torchgauge

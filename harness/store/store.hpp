@@ -75,6 +75,8 @@ class Store {
   std::vector<Merged> merge_all(const std::function<void(const AddRun&)>& produce);
   /// Notes all of these changes as intended, or none.
   void accept(std::span<const Change* const> changes, const std::string& reason);
+  /// Takes back their acceptances, and returns the changes that had one.
+  std::vector<const Change*> withdraw(std::span<const Change* const> changes);
 
   std::optional<RunInfo> find_info(const std::string& id);
   std::optional<Run> find_run(const std::string& id);

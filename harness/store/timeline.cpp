@@ -101,6 +101,8 @@ Timeline::HeldTrack& Timeline::track_for(Database& database, const std::string& 
   std::vector<const Track*>& alike = own.on_any_hardware[on_any_hardware(track.series)];
   alike.push_back(&track);
   track.alike = &alike;
+  names_->add(track.series);
+  track.names = names_.get();
   return held;
 }
 
@@ -130,6 +132,10 @@ void Timeline::read_results(Database& database, HeldRun& run) {
     if (outcome.status != Status::kSkipped) timed.insert(held.work);
     run.tracks.push_back(&held.track);
     summary.tally += outcome.tally();
+    const Series& series = held.track.series;
+    const std::string_view device =
+        series.device_name.empty() ? name_of(series.device) : std::string_view(series.device_name);
+    if (!summary.devices.contains(device)) summary.devices.emplace(device);
   }
   if (summary.misdated) return;
   for (auto& [held, outcome, values] : results) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "harness/results/history.hpp"
@@ -29,6 +30,7 @@ class Timeline {
   [[nodiscard]] const std::vector<const RunSummary*>& runs() const { return order_; }
   [[nodiscard]] const RunSummary* find_run(const std::string& id) const;
 
+  [[nodiscard]] std::shared_ptr<const SeriesNames> names() const { return names_; }
   /// Those of all branches, or of one.
   [[nodiscard]] std::vector<const Track*> tracks(
       const std::optional<std::string>& branch = std::nullopt) const;
@@ -67,6 +69,7 @@ class Timeline {
   std::vector<const RunSummary*> order_;
   std::optional<std::string> next_due_;  ///< The first date that is still in the future.
   std::map<std::string, Branch> branches_;
+  std::shared_ptr<SeriesNames> names_ = std::make_shared<SeriesNames>();
 };
 
 }  // namespace torchgauge

@@ -251,6 +251,9 @@ def test_every_reply_is_as_the_openapi_description_says(gauge, server, plain):
     replies["post", "/acceptances"] = server.post(
         "acceptances", {"changes": [server.get("changes")["changes"][0]["id"]], "reason": "r"}
     )[1]
+    replies["post", "/withdrawals"] = server.post(
+        "withdrawals", {"changes": replies["post", "/acceptances"]["accepted"]}
+    )[1]
     queries = {
         "/case": {"series": series},
         "/compare": {"base": "main~1", "head": "main", "report": "true"},

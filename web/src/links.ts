@@ -13,8 +13,9 @@ export function outcomeLink(run: string, series: string, status: string): string
   return status === "missing" ? resultsLink(run, { status }) : caseLink(run, series);
 }
 
-export function historyLink(series: string, branch: string, metric?: string): string {
-  return href({ page: "history", series, metric, branch });
+/** It goes back far enough to show the run `at`. */
+export function historyLink(series: string, branch: string, metric?: string, at?: string): string {
+  return href({ page: "history", series, metric, branch, at });
 }
 
 export function compareLink(base: string, head: string): string {
@@ -22,5 +23,5 @@ export function compareLink(base: string, head: string): string {
 }
 
 export function compareWithPreviousLink(run: string): string {
-  return compareLink(`${run}~1`, run);
+  return href({ page: "compare", head: run });
 }

@@ -3,6 +3,8 @@ import type { Metric, Run } from "./api/types";
 interface Report {
   run: Run;
   metrics: Metric[];
+  /** Empty unless the report leaves cases out. */
+  filter_note: string;
 }
 
 const embedded = document.getElementById("report")?.textContent;

@@ -1,6 +1,7 @@
 /** The URL is the pages' whole state, so any view can be linked to and Back undoes it. */
 
 import { useLayoutEffect, useState } from "preact/hooks";
+import { awaitPlace, notePlace } from "./place";
 import { REPORT } from "./report";
 
 /** What is null, undefined or empty is left out of the URL. */
@@ -35,6 +36,7 @@ export function hrefWith(changes: Params): string {
 
 export function go(url: string, how: "push" | "replace" = "push"): void {
   if (new URL(url, location.href).href === location.href) return;
+  if (how === "push") notePlace();
   history[how === "push" ? "pushState" : "replaceState"](null, "", url);
   dispatchEvent(new Event(MOVED));
 }
@@ -63,6 +65,7 @@ export function useRoute(): URLSearchParams {
   useLayoutEffect(() => {
     const listening = new AbortController();
     const follow = (): void => setSearch(currentSearch());
+    addEventListener("popstate", awaitPlace, listening);
     addEventListener("popstate", follow, listening);
     addEventListener(MOVED, follow, listening);
     addEventListener("click", followLink, listening);

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { MARKUP_NAME, nights, timeOf } from "./support/documents";
+import { MARKUP_NAME, nights, plainRun, timeOf } from "./support/documents";
 import { test } from "./support/fixtures";
 import { card, cells, header, link, models, open, seriesOf, title } from "./support/pages";
 import { runSuite, STAND_IN_GPU, torchgauge } from "./support/program";
@@ -114,5 +114,23 @@ test("a real run shows its accuracy, a throttled card, and a failure to repeat",
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.getByRole("button", { name: "Copy" }).click();
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(failed.command);
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
+    failed.command.replace(/^\S+/, "torchgauge"),
+  );
+});
+
+test("a long log opens at its traceback, and the command names no folder", async ({
+  page,
+  serveRuns,
+}) => {
+  const log = `${"compiling\n".repeat(300)}RuntimeError: the cause`;
+  const command = "build/bin/torchgauge run --model a/torchgauge";
+  const { url } = await serveRuns([plainRun([{ status: "fail_to_run", log, command }])]);
+  await open(page, url, { page: "results" });
+  await link(page, "m").click();
+  await expect(page.locator(".command code")).toHaveText("torchgauge run --model a/torchgauge");
+  const hiddenBelow = await page
+    .locator(".log")
+    .evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight);
+  expect(hiddenBelow).toBeLessThan(2);
 });

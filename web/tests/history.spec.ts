@@ -1,5 +1,5 @@
 import { expect, type Page } from "@playwright/test";
-import { MARKUP_NAME, NEW_TORCH_FROM, NIGHTS, SLOWER_FROM } from "./support/documents";
+import { history, MARKUP_NAME, NEW_TORCH_FROM, NIGHTS, SLOWER_FROM } from "./support/documents";
 import { test } from "./support/fixtures";
 import { card, link, menu, open, rows, seriesOf, title } from "./support/pages";
 
@@ -58,9 +58,16 @@ test("the mouse reads a run, zooms, and clicks through", async ({ page, store })
 
   await link(page, `All ${NIGHTS}`).click();
   await expect(rows(page, "Runs in view")).toHaveCount(20);
-  await page.mouse.click(...(await placeOf(page, SLOWER_FROM)));
+  const entries = (): Promise<number> => page.evaluate(() => window.history.length);
+  const before = await entries();
+  const [x, y] = await placeOf(page, SLOWER_FROM);
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + 2, y + 1);
+  await page.mouse.up();
   await expect(page).toHaveURL(/page=case&run=night-45/);
   await expect(card(page, "Sample distribution")).toBeVisible();
+  expect(await entries(), "one click is one step for Back").toBe(before + 1);
   await link(page, "night-45").click();
   await expect(title(page)).toHaveText("night-45");
 });
@@ -81,4 +88,17 @@ test("the keyboard does the same, and a failure has no figure", async ({ page, s
   await expect(readout).toContainText("night-57");
   await page.keyboard.press("Enter");
   await expect(page).toHaveURL(/page=case&run=night-57/);
+});
+
+test("links to runs older than the last 250 still show them", async ({ page, serveRuns }) => {
+  const { url } = await serveRuns(history(400, (night) => [{ ms: night < 60 ? 100 : 130 }]));
+  await open(page, url);
+  await link(card(page, "Regressions"), "m").click();
+  await expect(link(page, "All 391")).toBeVisible();
+  expect(await redPixels(page), "the step is drawn").toBeGreaterThan(200);
+
+  const series = await seriesOf(url, "m", "main-0");
+  await open(page, url, { page: "history", series, from: "main-55", to: "main-64" });
+  await expect(rows(page, "Runs in view")).toHaveCount(10);
+  await expect(rows(page, "Runs in view").nth(4)).toContainText(/main-60.*confirmed regression/);
 });

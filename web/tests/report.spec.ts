@@ -41,3 +41,15 @@ test("the HTML report needs no server, and keeps its state in the hash", async (
   await expect(models(page)).toHaveCount(19);
   expect([...requested]).toEqual([url]);
 });
+
+test("a filtered report says so, and a whole one does not", async ({ page, store }) => {
+  for (const [flags, notes] of [
+    [["-k", "slower"], ["This report was filtered: it has 8 of the run's 19 cases."]],
+    [[], []],
+  ] as const) {
+    const file = join(store.folder, `report-${flags.length}.html`);
+    writeFileSync(file, torchgauge(store.folder, "report", "--format", "html", ...flags));
+    await open(page, pathToFileURL(file).href);
+    await expect(page.getByText("was filtered")).toHaveText([...notes]);
+  }
+});

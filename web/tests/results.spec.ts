@@ -164,3 +164,73 @@ test("the picker changes the run, and the back button returns", async ({ page, s
   await page.goBack();
   await expect(title(page)).toHaveText(LATEST);
 });
+
+test("a pivot names its GPUs, keeps both under a filter, shows verdicts, and is what downloads", async ({
+  page,
+  serveRuns,
+}) => {
+  const on = (device: string, device_name: string, ms: number, verdict: string) =>
+    plainRun(
+      ["a", "b"].map((model) => ({
+        model,
+        device,
+        device_name,
+        verdict,
+        metrics: { latency_ms: ms },
+      })),
+      device,
+    );
+  const { url } = await serveRuns([
+    on("cuda", "H100", 10, "PASS"),
+    on("rocm", "MI300X", 12, "IMPROVED"),
+  ]);
+  await open(page, url, {
+    page: "results",
+    run: "cuda",
+    pivot: "device",
+    beside: "rocm",
+    q: "h100",
+    device: "cuda",
+    sort: "model",
+    dir: "desc",
+  });
+  await expect(page.locator('thead [data-column^="at:"] .label')).toHaveText([
+    "cuda · H100",
+    "rocm · MI300X",
+  ]);
+  await expect(cells(page, "at:rocm · MI300X").first()).toHaveText(/12\.0\sms.*✕IMPROVED/);
+  await expect(cells(page, "at:cuda · H100").first()).not.toContainText("PASS");
+  expect(await downloadCsv(page)).toMatchObject(
+    ["b", "a"].map((model) => ({
+      model,
+      "cuda · H100: latency_ms": "10",
+      "rocm · MI300X: latency_ms": "12",
+      "rocm · MI300X: verdict": "IMPROVED",
+      "rocm · MI300X: run": "rocm",
+    })),
+  );
+});
+
+test("sorting goes to the top, and Back returns to the place", async ({ page, store }) => {
+  await open(page, store.url, { run: "wide-1" });
+  const frame = page.locator(".table-frame");
+  const top = (): Promise<number> => frame.evaluate((element) => element.scrollTop);
+  await link(page, "wide/model-80").scrollIntoViewIfNeeded();
+  const place = await top();
+  expect(place).toBeGreaterThan(500);
+  await link(page, "wide/model-80").click();
+  await expect(title(page)).toHaveText("wide/model-80");
+  await page.goBack();
+  await expect.poll(top).toBe(place);
+  await header(page, "latency_ms").getByRole("button").click();
+  await expect.poll(top).toBe(0);
+});
+
+test("a phone shows a figure with no scrolling sideways", async ({ page, store }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  await open(page, store.url, { page: "results", q: "slower generate aot cuda" });
+  const figures = page.locator("tbody .figures");
+  await expect(figures).toHaveText(/Speedup 1\.6\d× · Latency 1\d\d\sms/);
+  await figures.evaluate((element) => scrollTo(0, element.getBoundingClientRect().top));
+  await expect(figures).toBeInViewport({ ratio: 1 });
+});

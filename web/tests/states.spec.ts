@@ -40,19 +40,17 @@ test("a lost server is reported, and can be tried again", async ({
   ).toEqual([]);
 });
 
-test("with no main branch, the overview asks for one", async ({
+test("with no main branch, the overview opens on the one with most runs", async ({
   page,
   serveRuns,
-  browserErrors,
 }) => {
   const { url } = await serveRuns(
-    nights(2).map((run, index) => ({ ...run, branch: `topic-${index}` })),
+    nights(3).map((run, index) => ({ ...run, branch: `topic-${index % 2}` })),
   );
   await open(page, url);
-  await expect(page.getByRole("alert")).toContainText("topic-0");
+  await expect(page.getByText("2 runs on topic-0")).toBeVisible();
   await menu(page, "Branch").selectOption("topic-1");
   await expect(page.getByText("1 run on topic-1")).toBeVisible();
-  expect(browserErrors.splice(0)).toEqual([expect.stringMatching(/40[04]/)]);
 });
 
 test("a page is busy until its data is drawn", async ({ page, store }) => {

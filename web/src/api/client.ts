@@ -1,5 +1,6 @@
 import { REPORT } from "../report";
 import { encode, type Params } from "../route";
+import { keepToken, tokenOf } from "./tokens";
 import type {
   CaseReply,
   Comparison,
@@ -22,8 +23,11 @@ export class ApiError extends Error {
   }
 }
 
-async function request<T>(path: string, init?: RequestInit): Promise<T> {
-  const response = await fetch(`api/v1/${path}`, init).catch(() => {
+async function request<T>(path: string, token: string | null, sent?: object): Promise<T> {
+  const headers: Record<string, string> = token ? { Authorization: `Bearer ${token}` } : {};
+  const init = sent ? { method: "POST", body: JSON.stringify(sent) } : {};
+  if (sent) headers["Content-Type"] = "application/json";
+  const response = await fetch(`api/v1/${path}`, { ...init, headers }).catch(() => {
     throw new ApiError("The server did not answer.", null);
   });
   // A proxy in front of the server may answer with a page of its own.
@@ -53,7 +57,7 @@ export function get<Route extends keyof Replies>(
   params: Params = {},
 ): Promise<Replies[Route]> {
   const query = encode(params);
-  return request(query ? `${route}?${query}` : route);
+  return request(query ? `${route}?${query}` : route, tokenOf("writer") || tokenOf("reader"));
 }
 
 export interface Site extends ServerInfo {
@@ -91,14 +95,16 @@ export async function fetchCase({ run, series }: Params): Promise<CaseReply> {
   return { run: REPORT.run, result, pruned: false };
 }
 
-export async function acceptChanges(
-  changes: string[],
-  reason: string,
-  token: string,
-): Promise<void> {
-  await request("acceptances", {
-    method: "POST",
-    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-    body: JSON.stringify({ changes, reason }),
-  });
+/** Keeps the token if the server takes it. */
+export async function signIn(token: string): Promise<void> {
+  const { may_write } = await request<ServerInfo>("server", token);
+  keepToken(may_write ? "writer" : "reader", token);
+}
+
+export async function acceptChange(id: string, reason: string, token: string): Promise<void> {
+  await request("acceptances", token, { changes: [id], reason });
+}
+
+export async function withdrawAcceptance(id: string, token: string): Promise<void> {
+  await request("withdrawals", token, { changes: [id] });
 }

@@ -33,6 +33,10 @@ export interface Series {
   batch_size: number;
   prompt_tokens: number;
   new_tokens: number;
+  /** Its name after the model, which tells it from every other series. */
+  traits: string[];
+  /** Those of the traits that are its variant and its options. */
+  settings: string[];
 }
 
 export interface PlacedSeries extends Series {
@@ -117,6 +121,8 @@ export interface BriefResult extends PlacedSeries {
   status: string;
   message: string | null;
   verdict?: string;
+  outcome: keyof Summary;
+  fails_gate: boolean;
   metrics: Record<string, Estimate | null>;
   compile_cache: "hit" | "miss" | "cold" | null;
   warnings: string[];
@@ -178,6 +184,8 @@ export interface RunInfo extends RunMark {
 
 export interface RunHeader extends RunInfo {
   summary: Summary;
+  /** A report's run has none. */
+  devices?: string[];
 }
 
 export interface Run extends RunHeader {
@@ -205,6 +213,7 @@ export interface CaseReply {
 
 export interface ServerInfo {
   writable: boolean;
+  may_write?: boolean;
   runs: number;
   branches: string[];
   machines: string[];
@@ -277,6 +286,9 @@ interface Paged<T> {
 export interface Overview {
   branch: string;
   runs: number;
+  obstacle: string | null;
+  series: number;
+  judged: number;
   failures: Paged<Failure>;
   regressions: Paged<Change>;
   suspected: Paged<Change>;
@@ -364,6 +376,7 @@ export interface Comparison {
   base: RunInfo;
   head: RunInfo;
   counts: Record<Finding, number>;
+  unfinished: Record<"base" | "head", boolean>;
   newer_runs: string[];
   pass_rate: { cases: number; base_passed: number; head_passed: number };
   geometric_means: { metric: string; cases: number; base: number; head: number; ratio: number }[];

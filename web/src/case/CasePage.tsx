@@ -18,6 +18,7 @@ import { href } from "../route";
 import { useSite } from "../site";
 import { accuracyFacts, caseFacts, memoryFacts, rooflineFacts, samplingFacts } from "./caseFacts";
 import { deviceFacts } from "./deviceFacts";
+import { Log } from "./Log";
 import { MemoryLedger } from "./MemoryLedger";
 import { SampleDistribution, TokenLatency } from "./SampleCharts";
 
@@ -43,6 +44,11 @@ function tileOf(result: Result, metric: Metric): Tile {
   };
 }
 
+/** The runner's path to the program is seldom the reader's. */
+function withoutFolder(command: string): string {
+  return command.replace(/^(?:'[^']*\/torchgauge'|[^\s']*\/torchgauge)(?= )/, "torchgauge");
+}
+
 function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
   const measured = metricsMeasured(useSite().metrics, [result]).filter(
     ({ name }) => name !== "speedup" || !isBaseline({ case: result, result }),
@@ -60,12 +66,12 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
   const remainders =
     REPORT || !result.metrics.unexplained_bytes
       ? undefined
-      : historyLink(result.series_id, run.branch, "unexplained_bytes");
+      : historyLink(result.series_id, run.branch, "unexplained_bytes", run.id);
   return (
     <>
       <PageHeading title={result.model} note={describeSeries(result)}>
         {!REPORT && (
-          <a class="button" href={historyLink(result.series_id, run.branch)}>
+          <a class="button" href={historyLink(result.series_id, run.branch, undefined, run.id)}>
             Show its history
           </a>
         )}
@@ -112,10 +118,7 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
       )}
       {result.log && (
         <Card title="Log" note="the last that the process printed">
-          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
-          <pre class="log" tabIndex={0}>
-            {result.log}
-          </pre>
+          <Log text={result.log} />
         </Card>
       )}
       {result.samples.length > 0 && (
@@ -128,7 +131,7 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
       {result.command && (
         <Card title="Repeat this case">
           <div class="card-body">
-            <Command text={result.command} />
+            <Command text={withoutFolder(result.command)} />
           </div>
         </Card>
       )}

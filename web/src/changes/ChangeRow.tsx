@@ -1,12 +1,12 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useContext } from "preact/hooks";
 import type { Change } from "../api/types";
 import { Delta } from "../components/Delta";
 import { formatDate, formatQuantity } from "../format";
 import { metricNamed, titleOf } from "../metrics";
 import { useSite } from "../site";
-import { AcceptDialog } from "./AcceptDialog";
 import { CommitRange } from "./CommitRange";
+import { DecideContext } from "./Decisions";
 import { describeShifts } from "./shifts";
 
 const WORDS = { regression: "worse", improvement: "better", neither: "no change" };
@@ -14,12 +14,11 @@ const WORDS = { regression: "worse", improvement: "better", neither: "no change"
 interface Props {
   change: Change;
   subject: ComponentChildren;
-  onAccepted: () => void;
 }
 
-export function ChangeRow({ change, subject, onAccepted }: Props): JSX.Element {
+export function ChangeRow({ change, subject }: Props): JSX.Element {
   const { metrics } = useSite();
-  const [accepting, setAccepting] = useState(false);
+  const decide = useContext(DecideContext);
   const others = change.metrics.filter((shift) => shift.metric !== change.metric);
   const metric = metricNamed(metrics, change.metric);
   const acceptable =
@@ -48,16 +47,18 @@ export function ChangeRow({ change, subject, onAccepted }: Props): JSX.Element {
       </div>
       <div class="event-action">
         {acceptable && (
-          <button type="button" class="button" onClick={() => setAccepting(true)}>
+          <button type="button" class="button" onClick={() => decide({ change, action: "accept" })}>
             Accept…
           </button>
         )}
-        {accepting && (
-          <AcceptDialog
-            change={change}
-            onAccepted={onAccepted}
-            onClose={() => setAccepting(false)}
-          />
+        {change.accepted && (
+          <button
+            type="button"
+            class="button"
+            onClick={() => decide({ change, action: "withdraw" })}
+          >
+            Withdraw…
+          </button>
         )}
       </div>
     </li>

@@ -13,6 +13,8 @@ import { RunNames } from "./RunNames";
 import { StatusChanges } from "./StatusChanges";
 import { Environment, Means } from "./Summaries";
 
+const SIDES = ["base", "head"] as const;
+
 function Side({ name, run }: { name: string; run: RunInfo }): JSX.Element {
   const facts = [
     formatTime(run.started_at),
@@ -58,7 +60,7 @@ function tilesOf({ counts, pass_rate: { cases, base_passed, head_passed } }: Com
 export function ComparePage({ query }: PageProps): JSX.Element {
   const { runs } = useSite();
   const head = query.get("head") || "latest";
-  const base = query.get("base") || `${head}~1`;
+  const base = query.get("base");
   const resource = useResource(
     {
       base,
@@ -71,9 +73,11 @@ export function ComparePage({ query }: PageProps): JSX.Element {
     },
     (params) => get("compare", params),
   );
+  const { data, loading } = resource;
+  const shown = data && !loading ? { base: data.base.id, head: data.head.id } : undefined;
   const header = (
     <PageHeading title="Compare">
-      <RunNames base={base} head={head} />
+      <RunNames base={base ?? shown?.base ?? ""} head={head} shown={shown} />
     </PageHeading>
   );
   const advice =
@@ -91,7 +95,7 @@ export function ComparePage({ query }: PageProps): JSX.Element {
     );
   return (
     <Page
-      title={`Compare ${base} with ${head}`}
+      title={`Compare ${base ?? "the run before"} with ${head}`}
       resource={resource}
       header={header}
       advice={advice}
@@ -105,6 +109,12 @@ export function ComparePage({ query }: PageProps): JSX.Element {
             </span>
             <Side name="Head" run={comparison.head} />
           </section>
+          {SIDES.filter((side) => comparison.unfinished[side]).map((side) => (
+            <p key={side} class="message message-warning">
+              <strong>The {side} is unfinished.</strong> The cases that {comparison[side].id} has
+              not got to are not compared.
+            </p>
+          ))}
           {comparison.newer_runs.map((id) => (
             <p key={id} class="message">
               Run <a href={resultsLink(id)}>{id}</a> is newer, but has not finished.

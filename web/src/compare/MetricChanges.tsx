@@ -50,7 +50,7 @@ export function MetricChanges({
       cell: (change) => (
         <a
           class="quiet"
-          href={historyLink(change.series_id, head.branch, change.metric)}
+          href={historyLink(change.series_id, head.branch, change.metric, head.id)}
           title="Show its history"
         >
           {titleOf(metricNamed(metrics, change.metric))}

@@ -1,8 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { get } from "../api/client";
-import { formatTime } from "../format";
-import { useResource } from "../hooks/useResource";
+import { describeRun, useRuns } from "../hooks/useRuns";
 import { update } from "../route";
 import { useSite } from "../site";
 
@@ -11,10 +9,10 @@ interface Names {
   head: string;
 }
 
-/** Takes any name that the command line does, and suggests the likely ones. */
-export function RunNames({ base, head }: Names): JSX.Element {
+/** Takes any name that the command line does, and suggests the likely ones. `shown` has the ids that they came to. */
+export function RunNames({ base, head, shown }: Names & { shown?: Names }): JSX.Element {
   const { branches } = useSite();
-  const { data } = useResource({}, () => get("runs"));
+  const runs = useRuns();
   const [typed, setTyped] = useState<Names>({ base, head });
   useLayoutEffect(() => setTyped({ base, head }), [base, head]);
 
@@ -22,7 +20,7 @@ export function RunNames({ base, head }: Names): JSX.Element {
     <label class="field">
       <span>{label}</span>
       <input
-        required
+        required={name === "head"}
         list="run-names"
         spellcheck={false}
         autocapitalize="off"
@@ -36,6 +34,12 @@ export function RunNames({ base, head }: Names): JSX.Element {
     event.preventDefault();
     update({ base: typed.base.trim(), head: typed.head.trim() });
   };
+  // A name such as a branch's means another run on the other side.
+  const swap = (): void => {
+    const isEdited = typed.base !== base || typed.head !== head;
+    const names = isEdited || !shown ? typed : shown;
+    update({ base: names.head, head: names.base });
+  };
   return (
     <form class="controls" onSubmit={submit}>
       {field("base", "Base")}
@@ -43,20 +47,16 @@ export function RunNames({ base, head }: Names): JSX.Element {
       <button type="submit" class="button primary">
         Compare
       </button>
-      <button
-        type="button"
-        class="button"
-        onClick={() => update({ base: typed.head, head: typed.base })}
-      >
+      <button type="button" class="button" onClick={swap}>
         Swap
       </button>
       <datalist id="run-names">
         {["latest", "latest~1", ...branches].map((name) => (
           <option key={name} value={name} />
         ))}
-        {data?.runs.map((run) => (
+        {runs.map((run) => (
           <option key={run.id} value={run.id}>
-            {formatTime(run.started_at)} · {run.branch}
+            {describeRun(run)}
           </option>
         ))}
       </datalist>

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { ApiError } from "../api/client";
 import { Notice } from "./Notice";
+import { SignIn } from "./SignIn";
 
 interface Props {
   error: Error;
@@ -10,6 +11,7 @@ interface Props {
 
 export function LoadFailure({ error, advice, onRetry }: Props): JSX.Element {
   const status = error instanceof ApiError ? error.status : undefined;
+  if (status === 401) return <SignIn onSignedIn={onRetry} />;
   if (status === 400 || status === 404) {
     return (
       <Notice title={status === 404 ? "Not found" : "The server cannot answer that"} alert>

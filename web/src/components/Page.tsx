@@ -1,6 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useContext, useLayoutEffect } from "preact/hooks";
 import type { Resource } from "../hooks/useResource";
+import { restorePlace } from "../place";
+import { REPORT } from "../report";
 import { SiteContext } from "../site";
 import { Command } from "./Command";
 import { LoadFailure } from "./LoadFailure";
@@ -44,6 +46,9 @@ export function Page<T>({ title, resource, header, advice, children }: Props<T>)
   const error = resource.error ?? site.error;
   const empty = site.data?.runs === 0;
   const busy = resource.loading || (site.loading && !site.data);
+  useLayoutEffect(() => {
+    if (!busy) restorePlace();
+  });
   const retry = (): void => {
     site.reload();
     resource.reload();
@@ -56,6 +61,7 @@ export function Page<T>({ title, resource, header, advice, children }: Props<T>)
   };
   return (
     <main aria-busy={busy ? "true" : "false"} tabIndex={-1}>
+      {REPORT?.filter_note && <p class="message message-warning">{REPORT.filter_note}</p>}
       {!empty && header}
       {content()}
     </main>

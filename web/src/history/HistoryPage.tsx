@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { ApiError, get } from "../api/client";
 import type { HistoryReply } from "../api/types";
+import { Decisions } from "../changes/Decisions";
 import { Page, type PageProps } from "../components/Page";
 import { useResource } from "../hooks/useResource";
 import { countIn, href, type Params } from "../route";
@@ -19,12 +21,15 @@ async function fetchHistory(params: Params): Promise<HistoryReply> {
 
 function SeriesHistory({ query }: PageProps): JSX.Element {
   const branch = query.get("branch");
+  // The oldest run that the link names. Zooming stays among the runs that are loaded.
+  const [oldest] = useState(query.get("from") ?? query.get("to") ?? query.get("at"));
   const resource = useResource(
     {
       series: query.get("series"),
       metric: query.get("metric"),
       branch,
       runs: countIn(query, "runs") || null,
+      back_to: oldest,
     },
     fetchHistory,
   );
@@ -37,13 +42,9 @@ function SeriesHistory({ query }: PageProps): JSX.Element {
     >
       {({ series: [history], branch, metric }) =>
         history && (
-          <HistoryView
-            history={history}
-            branch={branch}
-            metricName={metric}
-            query={query}
-            onAccepted={resource.reload}
-          />
+          <Decisions onDone={resource.reload}>
+            <HistoryView history={history} branch={branch} metricName={metric} query={query} />
+          </Decisions>
         )
       }
     </Page>

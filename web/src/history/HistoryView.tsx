@@ -39,16 +39,9 @@ interface Props {
   branch: string;
   metricName: string;
   query: URLSearchParams;
-  onAccepted: () => void;
 }
 
-export function HistoryView({
-  history,
-  branch,
-  metricName,
-  query,
-  onAccepted,
-}: Props): JSX.Element {
+export function HistoryView({ history, branch, metricName, query }: Props): JSX.Element {
   const { points, changes } = history;
   const { metrics } = useSite();
   const metric = metricNamed(metrics, metricName);
@@ -124,12 +117,7 @@ export function HistoryView({
         <Card title="Changes" note="newest first">
           <ul>
             {[...changes].reverse().map((change) => (
-              <ChangeRow
-                key={change.id}
-                change={change}
-                subject={<Standing change={change} />}
-                onAccepted={onAccepted}
-              />
+              <ChangeRow key={change.id} change={change} subject={<Standing change={change} />} />
             ))}
           </ul>
         </Card>

@@ -111,7 +111,8 @@ export function createPlot(
               inView(self.posToVal(left + width, "x")),
             ];
             self.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-            if (width > 0 && last > first) events.onZoom([first, last]);
+            // A click has left the page by now, and the plot still hears of its end.
+            if (self.root.isConnected && width > 0 && last > first) events.onZoom([first, last]);
           },
         ],
       },

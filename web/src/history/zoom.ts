@@ -15,10 +15,10 @@ export function zoomIn(query: URLSearchParams, points: Point[]): Zoom {
   return [first, last >= first ? last : points.length - 1];
 }
 
-/** An end at the history's own is left open. */
+/** The newest run is left open, and so is the oldest where all are in view. */
 export function zoomParams([first, last]: Zoom, points: Point[]): Params {
   return {
-    from: first > 0 ? points[first]?.run : null,
+    from: first > 0 || last < points.length - 1 ? points[Math.max(first, 0)]?.run : null,
     to: last < points.length - 1 ? points[last]?.run : null,
   };
 }

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { get } from "../api/client";
 import type { Overview } from "../api/types";
+import { Decisions } from "../changes/Decisions";
 import { Page, PageHeading, type PageProps } from "../components/Page";
 import { BranchSelect, Select } from "../components/Select";
 import { Tally } from "../components/Tally";
@@ -76,7 +77,9 @@ export function OverviewPage({ query }: PageProps): JSX.Element {
         <>
           <SilentMachines machines={overview.machines} />
           <LatestRun overview={overview} />
-          <WhatChanged overview={overview} query={query} onAccepted={resource.reload} />
+          <Decisions onDone={resource.reload}>
+            <WhatChanged overview={overview} query={query} />
+          </Decisions>
           <Groups overview={overview} />
           <Machines machines={overview.machines} branch={overview.branch} />
         </>

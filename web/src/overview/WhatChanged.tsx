@@ -31,7 +31,6 @@ const LISTS = [
 const FIRST_ROWS = 5;
 const MORE_ROWS = 20;
 const MOST_ITEMS = 1000;
-const FEWEST_RUNS_TO_JUDGE = 5;
 
 export function limitFor(query: URLSearchParams): number {
   const rows = LISTS.map(({ name }) => countIn(query, name));
@@ -67,14 +66,12 @@ function FailureRow({ failure, branch }: { failure: Failure; branch: string }): 
 interface Props {
   overview: Overview;
   query: URLSearchParams;
-  onAccepted: () => void;
 }
 
 function List({
   list,
   overview,
   query,
-  onAccepted,
 }: Props & { list: (typeof LISTS)[number] }): JSX.Element | null {
   const { name, title } = list;
   const { total, items } = overview[name];
@@ -90,11 +87,14 @@ function List({
           <FailureRow key={failure.series_id} failure={failure} branch={overview.branch} />
         ))}
         {changes.map((change) => {
-          const { id, series_id, branch, metric } = change;
+          const { id, series_id, branch, metric, previous_run } = change;
           const subject = (
-            <SeriesName series={change} link={historyLink(series_id, branch, metric)} />
+            <SeriesName
+              series={change}
+              link={historyLink(series_id, branch, metric, previous_run)}
+            />
           );
-          return <ChangeRow key={id} change={change} subject={subject} onAccepted={onAccepted} />;
+          return <ChangeRow key={id} change={change} subject={subject} />;
         })}
       </ul>
       {shown < total && (
@@ -124,15 +124,21 @@ export function WhatChanged(props: Props): JSX.Element {
     const { total } = overview[name];
     return { label: title, value: formatWhole(total), note, tone: total > 0 ? tone : "muted" };
   });
-  const tooFew = overview.runs < FEWEST_RUNS_TO_JUDGE;
+  const { judged, series, obstacle } = overview;
   return (
     <>
-      {!tooFew && <Tiles label="What changed" tiles={tiles} />}
+      {obstacle && (
+        <p class="message message-newly_failing">
+          <strong>The gate fails, since it judged nothing:</strong> {obstacle}.
+        </p>
+      )}
+      {judged > 0 && <Tiles label="What changed" tiles={tiles} />}
       {LISTS.map((list) => (
         <List key={list.name} list={list} {...props} />
       ))}
-      {tooFew && (
+      {judged < series && (
         <p class="message">
+          The gate has judged {formatWhole(judged)} of {formatCount(series, "series", "series")}.
           Regressions and improvements show here from a series' fifth run, once its noise is known.
           To judge one change today, use <code>torchgauge ab</code>.
         </p>

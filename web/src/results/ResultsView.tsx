@@ -10,10 +10,10 @@ import { REPORT } from "../report";
 import { hrefWith, type Params, update } from "../route";
 import { useSite } from "../site";
 import { columnsFor } from "./columns";
-import { csvOf, downloadCsv } from "./csv";
+import { csvOf, csvOfPivot, downloadCsv } from "./csv";
 import { FILTER_FIELDS, filtered, NO_FILTER } from "./filter";
 import { splitIdentity } from "./identity";
-import { type Axis, fieldsAlong, isAxis, pivotOf } from "./pivot";
+import { type Axis, fieldsAlong, isAxis, narrowed, pivotOf } from "./pivot";
 import { pivotColumns } from "./pivotColumns";
 import { RunPicker } from "./RunPicker";
 import { rowsOf } from "./rows";
@@ -74,20 +74,27 @@ export function ResultsView({
     (key) => menus.some((menu) => menu.key === key) || (key === "device" && hasOtherRuns),
   );
 
+  const sort = sortFromQuery(query);
+  const pivot =
+    axis &&
+    narrowed(pivotOf([...all, ...others.rows], axis), [...rows, ...filtered(others.rows, query)]);
+  const spread = pivot && metric ? pivotColumns(run.id, identity, pivot.columns, metric) : [];
   const download = (): void =>
-    downloadCsv(run.id, csvOf(run, sortedAs(rows, columns, sortFromQuery(query)), measured));
+    downloadCsv(
+      run.id,
+      pivot && metric
+        ? csvOfPivot(run, { ...pivot, rows: sortedAs(pivot.rows, spread, sort) }, axis, metric)
+        : csvOf(run, sortedAs(rows, columns, sort), measured),
+    );
   const drawTable = (): JSX.Element => {
-    if (rows.length === 0) {
+    if ((pivot?.rows ?? rows).length === 0) {
       return (
         <p class="card empty">
           No case matches. <a href={hrefWith({ ...keep, ...NO_FILTER })}>Clear the filters</a>
         </p>
       );
     }
-    if (!axis || !metric)
-      return <SortedTable items={rows} columns={columns} query={query} keep={keep} />;
-    const pivot = pivotOf([...rows, ...filtered(others.rows, query)], axis);
-    const spread = pivotColumns(run.id, identity, pivot.columns, metric);
+    if (!pivot) return <SortedTable items={rows} columns={columns} query={query} keep={keep} />;
     return <SortedTable items={pivot.rows} columns={spread} query={query} keep={keep} />;
   };
   return (

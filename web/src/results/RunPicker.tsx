@@ -1,22 +1,18 @@
 import type { JSX } from "preact";
-import { get } from "../api/client";
-import type { RunHeader } from "../api/types";
+import { useMemo } from "preact/hooks";
 import { Select } from "../components/Select";
-import { formatTime } from "../format";
-import { useResource } from "../hooks/useResource";
+import { describeRun, useRuns } from "../hooks/useRuns";
 
-function optionText({ id, started_at, summary }: RunHeader): string {
-  const failing = summary.newly_failing > 0 ? ` · ${summary.newly_failing} newly failing` : "";
-  return `${formatTime(started_at)} · ${id}${failing}`;
-}
-
-/** Offers the newest runs. The Runs page has the rest. */
 export function RunPicker(props: {
   label: string;
   value: string | null;
   none?: string;
   onChange: (run: string) => void;
 }): JSX.Element {
-  const { data } = useResource({}, () => get("runs"));
-  return <Select {...props} options={data?.runs.map((run) => [run.id, optionText(run)]) ?? []} />;
+  const runs = useRuns();
+  const options = useMemo(
+    () => runs.map((run): [string, string] => [run.id, `${run.id} · ${describeRun(run)}`]),
+    [runs],
+  );
+  return <Select {...props} options={options} />;
 }

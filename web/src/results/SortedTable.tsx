@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Pager } from "../components/Pager";
 import { TableFrame } from "../components/Table";
 import { countIn, type Params, update } from "../route";
@@ -24,8 +25,12 @@ export function SortedTable<T>({ items, columns, query, keep }: Props<T>): JSX.E
   const sort = sortFromQuery(query);
   const offset = countIn(query, "offset");
   const shown = sortedAs(items, columns, sort).slice(offset, offset + PAGE_SIZE);
+  const card = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    card.current?.querySelector(".table-frame")?.scrollTo({ top: 0 });
+  }, [sort?.key, sort?.direction, offset, items.length]);
   return (
-    <div class="card results">
+    <div ref={card} class="card results">
       <TableFrame label="Results">
         <thead>
           <tr>

@@ -1,10 +1,12 @@
 import type { Metric } from "../api/types";
 import { Dash } from "../components/Dash";
 import type { OutcomeKind } from "../components/Outcome";
+import { dotted, formatQuantity } from "../format";
 import { caseLink } from "../links";
 import { unitNote } from "../metrics";
 import { MetricCell, ModelMarks, SpeedupCell, StatusCell } from "./cells";
 import { type Identity, type IdentityField, summaryOf } from "./identity";
+import { figureOf } from "./pivot";
 import { estimateOf, isBaseline, outcomeOf, type Row } from "./rows";
 import type { SortedColumn } from "./SortedTable";
 
@@ -83,12 +85,30 @@ function speedupColumn(metric: Metric, baseline: string | null): Column {
   };
 }
 
+/** On a phone the figures' own columns are off the screen, so the first of them go under the model. */
+function withFigures(column: Column, metrics: Metric[]): Column {
+  const figuresOf = (row: Row): string[] =>
+    metrics.flatMap((metric) => {
+      const figure = figureOf(row, metric);
+      return figure ? `${metric.label} ${formatQuantity(figure.value, metric.unit)}` : [];
+    });
+  return {
+    ...column,
+    cell: (row) => (
+      <>
+        {column.cell(row)}
+        <strong class="narrow-only figures">{dotted(figuresOf(row).slice(0, 2))}</strong>
+      </>
+    ),
+  };
+}
+
 export function columnsFor(runId: string, identity: Identity, metrics: Metric[]): Column[] {
   const measured = metrics.map((metric) =>
     metric.name === "speedup" ? speedupColumn(metric, identity.baseline) : metricColumn(metric),
   );
   return [
-    modelColumn(runId, identity),
+    withFigures(modelColumn(runId, identity), metrics),
     ...identity.columns.map(identityColumn),
     STATUS_COLUMN,
     ...measured,

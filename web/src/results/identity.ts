@@ -16,7 +16,12 @@ export interface IdentityField {
 /** The model is not here: its cell also marks random weights and config overrides. */
 const FIELDS: IdentityField[] = [
   { key: "backend", label: "Backend", value: (of) => of.backend, alwaysShown: true },
-  { key: "variant", label: "Variant", value: (of) => of.variant, unremarkable: "default" },
+  {
+    key: "variant",
+    label: "Settings",
+    value: (of) => of.settings.join(", ") || "default",
+    unremarkable: "default",
+  },
   { key: "mode", label: "Mode", value: (of) => of.mode, alwaysShown: true },
   { key: "device", label: "Device", value: (of) => of.device },
   { key: "device_name", label: "Device name", value: (of) => known(of.device_name) },
@@ -34,6 +39,12 @@ const FIELDS: IdentityField[] = [
     label: "New tokens",
     value: (of) => of.new_tokens || null,
     numeric: true,
+  },
+  {
+    key: "prompt",
+    label: "Prompt",
+    value: (of) => of.options.prompt ?? "random tokens",
+    unremarkable: "random tokens",
   },
 ];
 
@@ -72,4 +83,9 @@ export function summaryOf(of: Series, fields: IdentityField[]): string {
       return [numeric ? `${label.toLowerCase()} ${own}` : own];
     })
     .join(" · ");
+}
+
+/** Each as a column shows it, and as a phone does. */
+export function searchableFields(of: Series): string[] {
+  return [summaryOf(of, FIELDS), of.settings.join(", ")];
 }

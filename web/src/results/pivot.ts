@@ -1,14 +1,14 @@
-import type { Series } from "../api/types";
-import { formatSettings } from "../format";
-import type { Row } from "./rows";
+import type { Estimate, Metric, Series } from "../api/types";
+import { formatSettings, known } from "../format";
+import { estimateOf, isBaseline, type Row } from "./rows";
 
 export type Axis = "mode" | "backend" | "device";
 
 /** The fields that differ along an axis as a matter of course, and so cannot part its rows. */
 const COMPANIONS: Record<Axis, (keyof Series)[]> = {
   mode: ["new_tokens"],
-  backend: ["variant", "options", "baseline"],
-  device: ["device_name", "threads", "options"],
+  backend: ["settings", "baseline"],
+  device: ["device_name", "threads", "settings"],
 };
 
 const SERIES_FIELDS: (keyof Series)[] = [
@@ -16,8 +16,7 @@ const SERIES_FIELDS: (keyof Series)[] = [
   "weights",
   "config",
   "backend",
-  "variant",
-  "options",
+  "settings",
   "baseline",
   "mode",
   "device",
@@ -45,11 +44,13 @@ export function isAxis(name: string | null): name is Axis {
 }
 
 export function fieldsAlong(axis: Axis): string[] {
-  return [axis, ...COMPANIONS[axis]];
+  // The column of the settings has the key `variant`.
+  return [axis, ...COMPANIONS[axis], ...(COMPANIONS[axis].includes("settings") ? ["variant"] : [])];
 }
 
 function textOf(series: Series, field: keyof Series): string {
   const value = series[field];
+  if (Array.isArray(value)) return value.join(", ");
   if (typeof value === "object") return formatSettings(value);
   return typeof value === "number" ? `${value} ${field.replace("_", " ")}` : value;
 }
@@ -59,7 +60,9 @@ export function pivotOf(rows: Row[], axis: Axis): Pivot {
   const shared = SERIES_FIELDS.filter((field) => !fieldsAlong(axis).includes(field));
   const textsOf = (row: Row, fields: (keyof Series)[]): string[] =>
     fields.map((field) => textOf(row.case, field));
-  const keys = new Map(rows.map((row) => [row, JSON.stringify(textsOf(row, shared))]));
+  const keys = new Map(
+    rows.map((row) => [row, JSON.stringify([...textsOf(row, shared), row.case.options.prompt])]),
+  );
 
   const naming = new Map<string, (keyof Series)[]>();
   for (const value of new Set(rows.map((row) => row.case[axis]))) {
@@ -68,9 +71,9 @@ export function pivotOf(rows: Row[], axis: Axis): Pivot {
       new Set(own.map((row) => keys.get(row) + JSON.stringify(textsOf(row, fields)))).size;
     const fields: (keyof Series)[] = [axis];
     for (const field of COMPANIONS[axis]) {
-      // A variant is always named: it is another thing, even where its default did not run.
-      const isVariant = field === "variant" && own.some((row) => row.case.variant !== "default");
-      if (isVariant || places([...fields, field]) > places(fields)) fields.push(field);
+      // These make it another thing, even where it has no twin.
+      const isTelling = field === "device_name" || (field === "settings" && axis === "backend");
+      if (isTelling || places([...fields, field]) > places(fields)) fields.push(field);
     }
     naming.set(value, fields);
   }
@@ -79,11 +82,24 @@ export function pivotOf(rows: Row[], axis: Axis): Pivot {
   const groups = new Map<string, PivotRow>();
   for (const [row, key] of keys) {
     const parts = textsOf(row, naming.get(row.case[axis]) ?? []);
-    const column = parts.filter((part) => part && part !== "default").join(" · ");
+    const column = parts.filter(known).join(" · ");
     const group = groups.get(key) ?? { first: row, cells: new Map() };
     group.cells.set(column, row);
     groups.set(key, group);
     columns.add(column);
   }
   return { columns: [...columns], rows: [...groups.values()] };
+}
+
+/** A row stays whole if any of its cases is wanted, so that a filter takes no column away. */
+export function narrowed(pivot: Pivot, wanted: Row[]): Pivot {
+  const kept = new Set(wanted);
+  const rows = pivot.rows.filter(({ cells }) => [...cells.values()].some((row) => kept.has(row)));
+  return { ...pivot, rows };
+}
+
+/** The speed of a wrong answer is not put beside the others. */
+export function figureOf(row: Row | undefined, metric: Metric): Estimate | null {
+  if (row?.result?.status !== "pass") return null;
+  return metric.name === "speedup" && isBaseline(row) ? null : estimateOf(row, metric.name);
 }

@@ -2,21 +2,14 @@ import type { JSX } from "preact";
 import type { Metric } from "../api/types";
 import { Dash } from "../components/Dash";
 import { Outcome } from "../components/Outcome";
-import { formatInterval, formatQuantity } from "../format";
+import { formatInterval, formatQuantity, known } from "../format";
 import { caseLink } from "../links";
 import { titleOf } from "../metrics";
 import { identityColumn, modelColumn } from "./columns";
 import type { Identity } from "./identity";
-import type { PivotRow } from "./pivot";
-import { estimateOf, isBaseline, outcomeOf, type Row } from "./rows";
+import { figureOf, type PivotRow } from "./pivot";
+import { isBaseline, outcomeOf } from "./rows";
 import type { SortedColumn } from "./SortedTable";
-
-/** The speed of a wrong answer is not put beside the others. */
-function figureOf(row: Row | undefined, metric: Metric): number | null {
-  if (row?.result?.status !== "pass") return null;
-  if (metric.name === "speedup" && isBaseline(row)) return null;
-  return estimateOf(row, metric.name)?.value ?? null;
-}
 
 interface CellProps {
   runId: string;
@@ -25,34 +18,47 @@ interface CellProps {
   metric: Metric;
 }
 
+/** Speedups over different baselines are on no one scale, and get no bars. */
+function barWidth({ cells }: PivotRow, metric: Metric, value: number): number | null {
+  const measured = [...cells.values()].filter((row) => figureOf(row, metric));
+  const baselines = new Set(measured.map((row) => row.case.baseline));
+  if (metric.name === "speedup" && baselines.size > 1) return null;
+  const largest = Math.max(...measured.map((row) => figureOf(row, metric)?.value ?? 0));
+  return largest > 0 ? (100 * value) / largest : 0;
+}
+
 function PivotCell({ runId, group, column, metric }: CellProps): JSX.Element {
   const row = group.cells.get(column);
   if (!row) return <Dash />;
   if (!row.result) return <Outcome kind="missing">missing</Outcome>;
-  const value = figureOf(row, metric);
-  const link = caseLink(row.otherRun ?? runId, row.result.series_id);
-  if (value === null) {
-    const isOwnBaseline =
-      metric.name === "speedup" && isBaseline(row) && outcomeOf(row) === "passed";
-    return (
-      <a class="pivot-cell" href={link}>
-        {isOwnBaseline ? (
-          <span class="muted">baseline</span>
-        ) : (
-          <Outcome kind={outcomeOf(row)}>{row.result.status}</Outcome>
-        )}
-      </a>
+  const { status, verdict, fails_gate, caveats, series_id } = row.result;
+  const figure = figureOf(row, metric);
+  const isSpeedup = metric.name === "speedup";
+  const width = figure && barWidth(group, metric, figure.value);
+  const instead =
+    isSpeedup && isBaseline(row) && status === "pass" ? (
+      <span class="muted">baseline</span>
+    ) : (
+      <Outcome kind={outcomeOf(row)}>{status}</Outcome>
     );
-  }
-  const largest = Math.max(
-    ...[...group.cells.values()].map((other) => figureOf(other, metric) ?? 0),
-  );
   return (
-    <a class="pivot-cell" href={link}>
-      <strong>{formatQuantity(value, metric.unit)}</strong>{" "}
-      <span class="muted">{formatInterval(estimateOf(row, metric.name) ?? {}, metric.unit)}</span>
-      {row.result.caveats.length > 0 && <small>{row.result.caveats.join(", ")}</small>}
-      <span class="bar" style={{ width: `${largest > 0 ? (100 * value) / largest : 0}%` }} />
+    <a class="pivot-cell" href={caseLink(row.otherRun ?? runId, series_id)}>
+      {figure ? (
+        <>
+          <strong>{formatQuantity(figure.value, metric.unit)}</strong>{" "}
+          <span class="muted">{formatInterval(figure, metric.unit)}</span>
+          {isSpeedup && known(row.case.baseline) && <small>vs {row.case.baseline}</small>}
+        </>
+      ) : (
+        instead
+      )}
+      {fails_gate && verdict && (
+        <small>
+          <Outcome kind="newly_failing">{verdict}</Outcome>
+        </small>
+      )}
+      {caveats.length > 0 && <small>{caveats.join(", ")}</small>}
+      {width !== null && <span class="bar" style={{ width: `${width}%` }} />}
     </a>
   );
 }
@@ -76,7 +82,7 @@ export function pivotColumns(
       label: name,
       note: titleOf(metric),
       firstDirection: metric.better === "lower" ? "asc" : "desc",
-      sortValue: (group) => figureOf(group.cells.get(name), metric),
+      sortValue: (group) => figureOf(group.cells.get(name), metric)?.value ?? null,
       cell: (group) => <PivotCell runId={runId} group={group} column={name} metric={metric} />,
     }),
   );

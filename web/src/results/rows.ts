@@ -21,11 +21,7 @@ export function estimateOf(row: Pick<Row, "result">, metric: string): Estimate |
 }
 
 export function outcomeOf({ result }: Pick<Row, "result">): OutcomeKind {
-  if (!result) return "missing";
-  if (result.status === "pass" && result.verdict !== "FAIL") return "passed";
-  if (result.status === "pass_due_to_skip") return "skipped";
-  const known = result.verdict === "XFAIL" || result.verdict === "FAIL_BUT_FLAKY";
-  return known ? "known_failing" : "newly_failing";
+  return result?.outcome ?? "missing";
 }
 
 export function isBaseline(row: Row): boolean {

@@ -154,6 +154,22 @@ export function plainRun(results: Document[], id = "one"): Document {
   };
 }
 
+/** Nightly runs up to today, with the cases that `resultsOf` gives each. Their latencies get noise. */
+export function history(
+  count: number,
+  resultsOf: (night: number) => (Document & { ms?: number })[],
+  more: Document = {},
+): Document[] {
+  return Array.from({ length: count }, (_, night) => {
+    const results = resultsOf(night).map(({ ms = 100, ...rest }, index) => {
+      const latency = ms * noise(night * 100 + index);
+      return { ...passed(series("m"), latency, 200), samples: [], baseline_samples: [], ...rest };
+    });
+    const started_at = timeOf(night + NIGHTS - count);
+    return run(`${more.branch ?? "main"}-${night}`, night, results, { started_at, ...more });
+  });
+}
+
 export function nights(count = NIGHTS): Document[] {
   return Array.from({ length: count }, (_, index) => nightly(NIGHTS - count + index));
 }

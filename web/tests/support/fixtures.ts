@@ -11,15 +11,15 @@ interface Store extends Server {
 
 interface TestFixtures {
   /** Serves a store of the test's own. */
-  serveRuns: (documents: object[], token?: string) => Promise<Store>;
+  serveRuns: (documents: object[], token?: string, readToken?: string) => Promise<Store>;
   /** Must be empty when a test ends, so a test removes the errors that it provokes. */
   browserErrors: string[];
 }
 
-async function openStore(documents: object[], token?: string): Promise<Store> {
+async function openStore(documents: object[], token?: string, readToken?: string): Promise<Store> {
   const folder = mkdtempSync(join(tmpdir(), "torchgauge-web-"));
   if (documents.length > 0) importRuns(folder, documents);
-  return { folder, ...(await serve(folder, token)) };
+  return { folder, ...(await serve(folder, token, readToken)) };
 }
 
 async function closeStore({ folder, stop }: Store): Promise<void> {
@@ -42,8 +42,8 @@ export const test = base.extend<TestFixtures, { store: Store }>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright requires a pattern here.
   serveRuns: async ({}, use) => {
     const stores: Store[] = [];
-    await use(async (documents, token) => {
-      const store = await openStore(documents, token);
+    await use(async (documents, token, readToken) => {
+      const store = await openStore(documents, token, readToken);
       stores.push(store);
       return store;
     });

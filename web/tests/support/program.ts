@@ -58,6 +58,12 @@ export function torchgauge(folder: string, ...args: string[]): string {
   });
 }
 
+export function gatePasses(folder: string): boolean {
+  const { status } = spawnSync(PROGRAM, ["regressions", "--db", join(folder, "results.db")]);
+  if (status !== 0 && status !== 1) throw new Error(`torchgauge regressions exited ${status}`);
+  return status === 0;
+}
+
 export function importRuns(folder: string, documents: object[]): void {
   const file = join(folder, "runs.jsonl");
   writeFileSync(file, documents.map((document) => JSON.stringify(document)).join("\n"));
@@ -65,10 +71,15 @@ export function importRuns(folder: string, documents: object[]): void {
 }
 
 /** Serves the store in `folder` on a free port, read-only unless there is a token. */
-export async function serve(folder: string, token?: string): Promise<Server> {
+export async function serve(folder: string, token?: string, readToken?: string): Promise<Server> {
   const child = spawn(PROGRAM, ["serve", "--db", join(folder, "results.db"), "--port", "0"], {
     stdio: ["ignore", "pipe", "inherit"],
-    env: { ...process.env, TORCHGAUGE_TOKEN: token, TORCHGAUGE_TOKEN_FILE: undefined },
+    env: {
+      ...process.env,
+      TORCHGAUGE_TOKEN: token,
+      TORCHGAUGE_READ_TOKEN: readToken,
+      TORCHGAUGE_TOKEN_FILE: undefined,
+    },
   });
   await once(child, "spawn");
   const exited = once(child, "exit");
