@@ -25,9 +25,7 @@ def describe(command, configs):
         "code": None,
         "suite_keys": [],
     }
-    requests = [
-        {"op": "describe", "model": model | {"config": one, "added_keys": []}} for one in configs
-    ]
+    requests = [{"op": "describe", "model": model | {"config": one}} for one in configs]
     lines = "".join(json.dumps(request) + "\n" for request in requests)
     replies = subprocess.run(command, input=lines, capture_output=True, text=True, check=True)
     assert '"error"' not in replies.stdout, replies.stderr[-2000:]
