@@ -54,9 +54,12 @@ def _share_one_fake_mode(program: ExportedProgram) -> None:
             program.state_dict[name] = torch.nn.Parameter(traced[node], requires_grad=False)
 
 
-def _without_paths(source: bytes) -> bytes:
-    """Its comments end with the commands that built it, whose paths differ in each environment."""
-    return re.sub(rb"(?m)^// .*", lambda comment: re.sub(rb"\S*/\w\S*", b"", comment[0]), source)
+def _program_in(source: bytes) -> bytes:
+    """Its code and the flags that built it, without the paths, which differ in each environment."""
+    # Inductor adds a comment with its commands each time that it builds this same source.
+    code, *commands = source.split(b"\n// Compile cmd")
+    text = b"".join([code, *commands[-1:]])
+    return re.sub(rb"(?m)^// .*", lambda line: re.sub(rb"\s\S*/\w\S*", b"", line[0]), text)
 
 
 def _code_digest(package: str) -> str:
@@ -65,7 +68,7 @@ def _code_digest(package: str) -> str:
     with zipfile.ZipFile(package) as archive:
         for name in archive.namelist():
             if name.endswith(".cpp"):
-                parts.append(_without_paths(archive.read(name)))
+                parts.append(_program_in(archive.read(name)))
             elif name.endswith((".cubin", ".hsaco")):
                 parts.append(archive.read(name))
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
