@@ -59,9 +59,14 @@ def model_class(config):
     }.get(config.model_type) or MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
 
 
+def parsed_config(config):
+    """From a copy, since transformers writes into the nested values, which the tests share."""
+    return AutoConfig.for_model(**json.loads(json.dumps(config)))
+
+
 def write_checkpoint(folder, config, dtype="float32", shards=1):
     torch.manual_seed(0)
-    parsed = AutoConfig.for_model(**json.loads(json.dumps(config)))
+    parsed = parsed_config(config)
     model = model_class(parsed)(parsed)
     with torch.no_grad():
         # Large enough that a wrong detail shows, and with no gain or bias left neutral.

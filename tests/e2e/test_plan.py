@@ -12,6 +12,7 @@ from torch.distributed.tensor._collective_utils import MeshTopoInfo, allgather_c
 from transformers import AutoConfig, AutoModelForCausalLM, WhisperForConditionalGeneration
 
 from architectures import FOREIGN, NATIVE, SIZES
+from checkpoints import parsed_config
 from program import PUBLIC_CONFIGS, QUICK, ROOT
 
 GIB = 2**30
@@ -43,7 +44,7 @@ def test_every_architecture_has_its_parameters_and_the_flops_that_run_expects(ga
     ]
     assert len(cases) == 2 * len(ALL)
     for case in cases:
-        assert case["parameters"] == parameters(AutoConfig.for_model(**ALL[case["model"]]))
+        assert case["parameters"] == parameters(parsed_config(ALL[case["model"]]))
 
     # A run has the demand too, by torchgauge's own arithmetic.
     some = {name: NATIVE[name] for name in ("gemma2", "gpt2", "gpt_oss", "whisper")}
