@@ -20,6 +20,10 @@ class UsageError(Exception):
     """The case cannot be run as it stands, for a reason that the message gives in full."""
 
 
+class PrivateApiError(Exception):
+    """A private name that torchgauge relies on is gone, which is no fault of the case."""
+
+
 def _send(message: Message) -> None:
     with open(_REPLIES, "w", encoding="utf-8", closefd=False) as replies:
         print(json.dumps(message), file=replies)
@@ -36,7 +40,7 @@ def stage(name: str) -> None:
 
 def _describe(error: Exception) -> Message:
     text = f"{' '.join(str(error).split()):.500}"
-    if isinstance(error, ModelError | UsageError):
+    if isinstance(error, ModelError | UsageError | PrivateApiError):
         return {"kind": "model" if isinstance(error, ModelError) else "failure", "message": text}
     out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
     return {

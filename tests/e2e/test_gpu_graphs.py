@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from architectures import NATIVE, WINDOW
 from checkpoints import greedy_logits, load_oracle
 from program import ROOT
+from python_tools import ask, model_files
 
 # As a compiler, it says what Inductor and SDPA would choose for the exported graph.
 PROBE = """
@@ -19,12 +20,14 @@ import types, torch
 from torch._inductor.sizevars import SizeVarAllocator
 from torch._inductor.utils import expr_fits_within_32bit
 from torch._inductor.virtualized import V
-from torchgauge.compile import export, layers
+from torchgauge.compile import export
+from torchgauge.modeling import private_api
 from torchgauge.modeling.model import skeleton
 
 def write(request, graph, device):
-    layers.allow_grouped_experts()
-    program = export.export(skeleton(request["model"], device), graph, device, "updated").program
+    model = skeleton(request["model"], device)
+    private_api.allow_grouped_experts(model)
+    program = export.export(model, graph, device, "updated").program
     values = [node.meta.get("val") for node in program.graph.nodes]
     sizes = [one.numel().node for one in values
              if isinstance(one, torch.Tensor) and isinstance(one.numel(), torch.SymInt)]
@@ -36,33 +39,11 @@ def write(request, graph, device):
             "most": max(int(one.expr.subs(longest)) for one in sizes),
             "cudnn": torch.backends.cuda.cudnn_sdp_enabled()}
 """
-START = f"""
-import runpy, sys, types
-sys.path.insert(0, {str(ROOT / "python")!r})
-exec(sys.argv.pop(), vars(probe := types.ModuleType("probe")))
+WITH_PROBE = f"""
+import sys, types
+exec({PROBE!r}, vars(probe := types.ModuleType("probe")))
 sys.modules["torchgauge.compile.to_probe"] = probe
-runpy.run_path({str(ROOT / "python/run_tool.py")!r}, run_name="__main__")
 """
-
-
-def ask(tool, model, *requests):
-    shared = {"device": "cpu", "threads": 1, "numerics": {"tf32": False, "deterministic": False}}
-    shared["model"] = {
-        "config_place": "",
-        "checkpoint": None,
-        "code": None,
-        "dtype": "float32",
-    } | model
-    done = subprocess.run(
-        [sys.executable, "-c", START, tool, PROBE],
-        input="".join(json.dumps(shared | request) + "\n" for request in requests),
-        capture_output=True,
-        text=True,
-    )
-    replies = [json.loads(line) for line in done.stdout.splitlines()]
-    results = [reply["result"] for reply in replies if "result" in reply]
-    assert len(results) == len(requests), done.stderr[-3000:]
-    return results
 
 
 def test_a_dynamic_graph_indexes_large_tensors_with_64_bits_and_keeps_cudnn_out():
@@ -71,9 +52,10 @@ def test_a_dynamic_graph_indexes_large_tensors_with_64_bits_and_keeps_cudnn_out(
     graph = {"batch_size": 1, "tokens": None, "capacity": None, "max_tokens": None}
     jobs = [
         {"target": "probe", "graph": graph | {"role": role}, "longest": longest}
+        | {"model": model_files(config)}
         for role in ("forward", "step")
     ]
-    for found in ask("compile", {"config": config}, *jobs):
+    for found in ask("compile", jobs, WITH_PROBE):
         assert found["most_in_32_bits"] < 2**31 < found["most"]
         assert not found["cudnn"]
 
@@ -83,8 +65,8 @@ def test_under_cudagraphs_every_decode_step_of_a_sliding_model_is_the_same_call(
     load = {"op": "load", "mode": "generate", "input_ids": prompt, "new_tokens": 2 * WINDOW}
     load |= {"features": None, "compiler": "eager", "inductor_configs": {}, "cudagraphs": True}
     capture = {"op": "capture", "output": str(tmp_path / "out")}
-    files = {"config": NATIVE["gemma3_text"], "checkpoint": str(model)}
-    _, evidence = ask("worker", files, load, capture)
+    load["model"] = model_files(NATIVE["gemma3_text"], model)
+    _, evidence = ask("worker", [load, capture])
     # A count on the host would have Dynamo compile again, and then take it as an input.
     assert evidence["tracing"]["graphs"] == 2
     with torch.no_grad():

@@ -7,6 +7,7 @@ import torch
 
 from torchgauge.compile import layers
 from torchgauge.compile.export import Graph
+from torchgauge.modeling import private_api
 from torchgauge.modeling.device import prepare
 from torchgauge.modeling.device_peak import DevicePeak
 from torchgauge.protocol import Message, stage
@@ -28,4 +29,8 @@ def handle(request: Message) -> Message:
     stage("export")
     with torch.no_grad(), DevicePeak(device) as peak:
         reply: Message = target.write(request, graph, device)
-    return reply | {"compile_s": time.perf_counter() - started, "peak_device_bytes": peak.bytes}
+    return reply | {
+        "compile_s": time.perf_counter() - started,
+        "peak_device_bytes": peak.bytes,
+        "patches": private_api.patches,
+    }

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.export import Dim, ExportedProgram
 
 from torchgauge.compile import graphs
@@ -16,6 +15,7 @@ from torchgauge.modeling.cache_shapes import (
     whisper_heads,
 )
 from torchgauge.modeling.model import max_positions, traceable
+from torchgauge.modeling.private_api import FakeTensorMode
 from torchgauge.protocol import Message, UsageError
 
 # The compiler tunes for the example sizes of a dynamic graph. They are fixed, so that a package

@@ -1,34 +1,26 @@
 """An AOTInductor package."""
 
 import hashlib
-import operator
 import re
 import zipfile
 from typing import Any
 
 import torch
-import torch._inductor.graph
-from torch._inductor.codecache import AotCodeCompiler
-from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.export import ExportedProgram
 
-from torchgauge.compile import layers, signature
+from torchgauge.compile import signature
 from torchgauge.compile.export import Graph, export
-from torchgauge.modeling import inductor
+from torchgauge.modeling import inductor, private_api
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message, stage
 
+private_api.is_same_tensor.exists()  # This imports Inductor, which is no part of a compile's time.
 
-def _announce_the_build() -> None:
+
+def _announced(build: Any, *arguments: Any, **options: Any) -> Any:
     """Inductor goes from its own passes to the C++ compiler within one call."""
-    compiler: Any = AotCodeCompiler
-    build = compiler.compile
-
-    def announced(*arguments: Any, **options: Any) -> Any:
-        stage("build")
-        return build(*arguments, **options)
-
-    compiler.compile = announced
+    stage("build")
+    return build(*arguments, **options)
 
 
 def _leave_constants_out() -> None:
@@ -36,12 +28,12 @@ def _leave_constants_out() -> None:
     inductor.configure(
         {"aot_inductor.package_constants_in_so": False, "always_keep_tensor_constants": True}
     )
-    vars(torch._inductor.graph)["is_same_tensor"] = operator.is_
+    private_api.is_same_tensor.patch(lambda _, one, other: one is other)
 
 
 def _with_fake_weights(files: Message, device: torch.device) -> Any:
     model = modeling.skeleton(files, device)
-    with FakeTensorMode(allow_non_fake_inputs=True), device:
+    with private_api.FakeTensorMode(allow_non_fake_inputs=True), device:
         return modeling.with_weights(model, lambda _, old: torch.empty(old.shape, dtype=old.dtype))
 
 
@@ -79,19 +71,20 @@ def write(request: Message, graph: Graph, device: torch.device) -> Message:
         # Or the package would take its weights past the allocator, whose count is what is reported.
         inductor.configure({"aot_inductor.weight_use_caching_allocator": True})
     inductor.configure(request["inductor_configs"])
-    layers.allow_grouped_experts()
-    _announce_the_build()
+    if private_api.aoti_build.exists():  # Or the build counts as a part of lowering.
+        private_api.aoti_build.patch(_announced)
     files = request["model"]
     if request["offload_to_cpu"]:
         _leave_constants_out()
         model = _with_fake_weights(files, device)
     else:
         model = (modeling.load if files["checkpoint"] else modeling.skeleton)(files, device)
+    private_api.allow_grouped_experts(model)
     exported = export(model, graph, device, "updated", request.get("returns_experts", False))
     reply = signature.describe(exported, files)
     if request["offload_to_cpu"]:
         reply["constants"] = signature.constants(exported.program, model)
         _share_one_fake_mode(exported.program)
     stage("lower")
-    torch._inductor.aoti_compile_and_package(exported.program, package_path=request["output"])
+    private_api.aoti_compile_and_package(exported.program, package_path=request["output"])
     return reply | {"code_digest": _code_digest(request["output"])}

@@ -11,6 +11,7 @@ from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPas
 from torchgauge.compile import layers, signature
 from torchgauge.compile.export import Graph, export
 from torchgauge.modeling import model as modeling
+from torchgauge.modeling import private_api
 from torchgauge.protocol import Message, UsageError, stage
 
 
@@ -25,10 +26,10 @@ def write(request: Message, graph: Graph, device: torch.device) -> Message:
     model = layers.for_a_converter(modeling.load(request["model"], device))
     exported = export(model, graph, device, "held")
     stage("lower")
+    edge = EdgeCompileConfig()
+    private_api.check_ir_validity.set(False, edge)
     lowered = to_edge_transform_and_lower(
-        exported.program,
-        partitioner=[_partitioner(exported.program)],
-        compile_config=EdgeCompileConfig(_check_ir_validity=False),
+        exported.program, partitioner=[_partitioner(exported.program)], compile_config=edge
     )
     stage("build")
     # A masked slot still counts if it holds a NaN, so the cache must start as zeros.

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM
 
-from torchgauge.costs import flops, pytorch, tensor_parallel
+from torchgauge.costs import flops, tensor_parallel
 from torchgauge.modeling import config
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import Message
@@ -34,5 +34,5 @@ def handle(request: Message) -> Message:
         return tensor_parallel.split(model, work, request["degree"], request["links"])
     return flops.count(model, work) | {
         "parameters": _parameters(model, work["model"]),
-        "all_to_all_cost": pytorch.has_all_to_all(),
+        "all_to_all_cost": tensor_parallel.has_all_to_all(),
     }

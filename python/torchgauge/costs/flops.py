@@ -3,11 +3,10 @@
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 from transformers import AttentionInterface
 
-from torchgauge.compile.layers import with_plain_experts
-from torchgauge.costs import pytorch
+from torchgauge.modeling import private_api
 from torchgauge.modeling.cache_shapes import blank_features, blank_weights
 from torchgauge.protocol import Message
 
@@ -34,7 +33,7 @@ class CountedAttention:
         if getattr(module, "is_causal", True):
             reach = min(tokens, options.get("sliding_window") or tokens)
             visible = (reach * (reach + 1) / 2 + (tokens - reach) * reach) / tokens**2
-        self.flops += visible * pytorch.attention_flops(*shapes)
+        self.flops += visible * sdpa_flop_count(*shapes)
         return queries.new_empty(batch, tokens, heads, values.shape[3]), None
 
 
@@ -42,31 +41,30 @@ def _whole_pass(model: Any, batch: int, tokens: int) -> float:
     """With no cache, and logits for every position."""
     attention = CountedAttention()
     AttentionInterface.register("counted", attention)
-    if model._supports_attention_backend or model.config.is_encoder_decoder:
-        model.config._attn_implementation = "counted"
-    else:
-        model.config._attn_implementation = "eager"  # Plain products, masked ones too.
+    # Eager attention is plain products, masked ones too.
+    replaceable = model.is_backend_compatible() or model.config.is_encoder_decoder
+    private_api.attention.set("counted" if replaceable else "eager", model.config)
     input_ids = torch.zeros(batch, tokens, dtype=torch.int64)
     inputs: dict[str, Any] = {"input_ids": input_ids}
     if model.config.is_encoder_decoder:
         inputs = {"decoder_input_ids": input_ids, "input_features": blank_features(model, batch)}
     weights = blank_weights(model)
-    with pytorch.FlopCounterMode(display=False) as counter:
+    with FlopCounterMode(display=False) as counter:
         torch.func.functional_call(model, weights, (), inputs | {"use_cache": False})
     return float(counter.get_total_flops()) + attention.flops
 
 
 def _head(model: Any, rows: int) -> float:
     outputs, inputs = model.get_output_embeddings().weight.shape
-    with pytorch.FlopCounterMode(display=False) as counter:
+    with FlopCounterMode(display=False) as counter:
         torch.empty(rows, inputs) @ torch.empty(inputs, outputs)
     return float(counter.get_total_flops())
 
 
 def count(model: Any, work: Message) -> Message:
     batch, prompt, steps = work["batch_size"], work["prompt_tokens"], work["new_tokens"] - 1
-    with_plain_experts(model)  # The counter would take a grouped product for nothing.
-    with FakeTensorMode(allow_non_fake_inputs=True):
+    model.set_experts_implementation("batched_mm")  # The counter passes over a grouped product.
+    with private_api.FakeTensorMode(allow_non_fake_inputs=True):
         whole = _whole_pass(model, batch, prompt)
         if work["mode"] == "forward":
             return {"prefill_flops": whole, "decode_flops": None}

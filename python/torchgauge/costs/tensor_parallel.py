@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from torchgauge.costs import pytorch
 from torchgauge.modeling import model as modeling
+from torchgauge.modeling import private_api
 from torchgauge.protocol import Message
 
+GIBIBYTE = 2**30
 DIVIDES = re.compile("colwise|rowwise|grouped_gemm")
 # The style of a module of experts, by its name in transformers 5.17 and in 5.27.
 EXPERTS = ("moe_tp_experts", "ep_dispatch_experts")
@@ -23,7 +24,7 @@ class Plan:
         layers |= config.base_model_ep_plan if self.deals_experts else {}
         self.styles = {f"{model.base_model_prefix}.{name}": one for name, one in layers.items()}
         if layers:
-            self.styles |= type(model)._tp_plan or {}
+            self.styles |= private_api.tp_plan.get(type(model)) or {}
 
     def style(self, name: str) -> str:
         return str(self.styles.get(re.sub(r"\.\d+(?=\.|$)", ".*", name), ""))
@@ -72,13 +73,35 @@ def _shares(model: Any, plan: Plan, degree: int) -> Message:
     }
 
 
+def has_all_to_all() -> bool:
+    return private_api.COLLECTIVE_COSTS["all_to_all"].exists()
+
+
+def _collective_ms(name: str, size_bytes: float, links: list[Message]) -> float:
+    """By PyTorch's cost model. `links` has a node's, the network, or both."""
+    # `build_from_mesh` would price each link by the GPUs of this machine.
+    topology = private_api.MeshTopoInfo(
+        mesh=None,
+        mesh_dim_devices=[link["devices"] for link in links],
+        mesh_dim_bandwidth=[link["bytes_per_s"] / GIBIBYTE for link in links],
+        mesh_dim_latency=[link["latency_us"] for link in links],
+    )
+    cost = private_api.COLLECTIVE_COSTS[name]
+    microseconds = float(cost(size_bytes / GIBIBYTE, topology, 0))
+    if len(links) > 1:
+        # Each device of a node takes its own part across, but in an all-to-all has no other.
+        part = size_bytes / (1 if name == "all_to_all" else links[0]["devices"])
+        microseconds += cost(part / GIBIBYTE, topology, 1)
+    return microseconds / 1000
+
+
 def _exchanges(model: Any, plan: Plan, degree: int, rows: int, logit_rows: int) -> list[Any]:
     """Each collective of one pass, with its size in entries."""
     vocabulary, hidden = model.get_output_embeddings().weight.shape
     exchanges: list[tuple[str, float]] = []
     for name, _ in model.named_modules():
         style = plan.style(name)
-        if style in EXPERTS and plan.deals_experts and pytorch.has_all_to_all():
+        if style in EXPERTS and plan.deals_experts and has_all_to_all():
             # Each device sends its part of the rows to their experts, and has them sent back.
             routed = rows * model.config.num_experts_per_tok * hidden / degree
             exchanges += [("all_to_all", routed)] * 2 + [("allgather", rows * hidden)]
@@ -117,7 +140,7 @@ def split(model: Any, work: Message, degree: int, links: list[Message]) -> Messa
 
     def milliseconds(rows: int, logit_rows: int) -> float:
         return sum(
-            pytorch.collective_ms(name, entries * model.dtype.itemsize, links)
+            _collective_ms(name, entries * model.dtype.itemsize, links)
             for name, entries in _exchanges(model, plan, degree, rows, logit_rows)
         )
 

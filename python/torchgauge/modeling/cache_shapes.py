@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
+from torchgauge.modeling import private_api
 from torchgauge.modeling.model import weights_of
 from torchgauge.protocol import Message, UsageError
 
@@ -33,7 +34,7 @@ def cache_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
         heads, size = whisper_heads(config)
         return [{"heads": heads, "key_size": size, "value_size": size}] * config.decoder_layers
     cache: Any = DynamicCache(config=config)
-    if model._supports_default_dynamic_cache() and all(
+    if private_api.has_standard_cache.get(model)() and all(
         isinstance(layer, DynamicLayer) and not hasattr(layer, "conv_states")
         for layer in cache.layers
     ):

@@ -13,11 +13,10 @@ from transformers import (
 )
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
+from torchgauge.modeling.private_api import ATTENTION_KEYS, attention
 from torchgauge.protocol import Message, ModelError
 
 MAX_LAYERS = 10_000
-# transformers passes over the last in a file, but a suite that sets it means it.
-ATTENTION_KEYS = ("_attn_implementation", "attn_implementation", "_attn_implementation_internal")
 # The others have no float64, which the accuracy check needs.
 ATTENTIONS = ("sdpa", "eager")
 
@@ -110,6 +109,6 @@ def parse(files: Message) -> tuple[Any, Any]:
     config, model_class = (whole, own_class) if own_class else _library_model(whole, place)
     for one in (whole, config):
         _refuse_quantisation(one, place)
-    config._attn_implementation = _attention(files, config) or config._attn_implementation
+    attention.set(_attention(files, config) or attention.get(config), config)
     config.return_dict = True
     return config, model_class

@@ -2,16 +2,15 @@
 
 import difflib
 import re
-from typing import Any
 
-import torch._inductor.config
+import torch
 
+from torchgauge.modeling import private_api
 from torchgauge.protocol import Message, UsageError
 
 
 def configure(settings: Message) -> None:
-    config: Any = torch._inductor.config
-    current = config.get_config_copy()
+    config, current = private_api.inductor_settings.holder(), private_api.inductor_settings()
     for name, value in settings.items():
         if name not in current:
             meant = "".join(

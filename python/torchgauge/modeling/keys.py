@@ -14,16 +14,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map_only
+from torch.fx.node import map_aggregate
 from torch.utils.weak import WeakIdKeyDictionary
 from transformers import PreTrainedConfig
 
-from torchgauge.modeling import config
+from torchgauge.modeling import config, private_api
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.cache_shapes import blank_features, blank_weights
-from torchgauge.protocol import Message, ModelError
+from torchgauge.protocol import Message, ModelError, PrivateApiError
 
 TOKENS = 8
 # They change the operators but no logit: by the gradient of one embedding, and by a loss.
@@ -34,31 +32,29 @@ NONSENSE = "?"
 SLIP_LIKENESS = 0.9
 
 
-class OperatorLog(TorchDispatchMode):
+class OperatorLog:
     """Each operator with its arguments. A fake tensor stands by its number, a real one by value."""
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
         self.lines: list[str] = []
         self.names = WeakIdKeyDictionary()
 
-    def name(self, tensor: torch.Tensor) -> str:
+    def name(self, tensor: Any) -> Any:
+        if not isinstance(tensor, torch.Tensor):
+            return tensor
         if tensor not in self.names:
             self.names[tensor] = f"{len(self.lines)}: {tensor.dtype} {tensor.shape}"
             self.lines.append(self.names[tensor])
-            if not isinstance(tensor, FakeTensor) and not tensor.is_meta:
-                with torch.utils._mode_utils.no_dispatch():
+            if not isinstance(tensor, private_api.FakeTensor.get()) and not tensor.is_meta:
+                with private_api.no_dispatch():
                     values = tensor.flatten().contiguous().view(torch.uint8).numpy()
                 self.lines.append(hashlib.sha256(values.tobytes()).hexdigest())
-        return str(self.names[tensor])
+        return self.names[tensor]
 
-    def __torch_dispatch__(
-        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
-        result = operator(*args, **kwargs or {})
+    def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        result = operator(*args, **kwargs)
         if operator.namespace != "prim":
-            named = tree_map_only(torch.Tensor, self.name, (args, kwargs, result))
-            self.lines.append(f"{operator} {named}")
+            self.lines.append(f"{operator} {map_aggregate((args, kwargs, result), self.name)}")
         return result
 
 
@@ -70,14 +66,16 @@ def _trace(files: Message) -> tuple[list[str], Exception | None]:
         model = modeling.traceable(
             modeling.skeleton(files | {"dtype": "bfloat16"}, torch.device("cpu"))
         )
-        with FakeTensorMode(allow_non_fake_inputs=True):
+        with private_api.FakeTensorMode(allow_non_fake_inputs=True):
             weights = blank_weights(model)
             log.lines += [f"{name} {log.name(weight)}" for name, weight in weights.items()]
             tokens = torch.zeros(1, min(TOKENS, modeling.max_positions(model.config) or TOKENS))
             heard = blank_features(model, 1) if model.config.is_encoder_decoder else None
             inputs = modeling.model_inputs(tokens.long(), heard)
-            with log:
+            with private_api.intercept(log):
                 torch.func.functional_call(model, weights, (), inputs | {"use_cache": True})
+    except PrivateApiError:
+        raise
     except Exception as error:
         return [*log.lines, type(error).__name__], error
     return log.lines, None

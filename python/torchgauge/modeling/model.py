@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file
+from torch.fx.node import map_aggregate
 from torch.nn.modules.module import register_module_parameter_registration_hook
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_map_only
 
-from torchgauge.modeling import config
+from torchgauge.modeling import config, private_api
 from torchgauge.modeling.checkpoint import checkpoint_files
-from torchgauge.protocol import Message, ModelError
+from torchgauge.protocol import Message, ModelError, PrivateApiError
 
 LARGE_ELEMENTS = 1 << 20
 
@@ -42,21 +42,22 @@ class LargeOnMeta(TorchFunctionMode):
 
 
 def _unweighted(parsed: Any, model_class: Any, dtype: torch.dtype) -> Any:
+    build = private_api.from_config.get(model_class)
     with register_module_parameter_registration_hook(_on_meta):
         # Where a large tensor turns out to be no parameter, the model is built again.
         with contextlib.suppress(RuntimeError), LargeOnMeta():
-            model = model_class._from_config(parsed, dtype=dtype)
+            model = build(parsed, dtype=dtype)
             held = [one for module in model.modules() for one in vars(module).values()]
             if not any(torch.is_tensor(one) and one.is_meta for one in [*model.buffers(), *held]):
                 return model
-        return model_class._from_config(parsed, dtype=dtype)
+        return build(parsed, dtype=dtype)
 
 
 def skeleton(files: Message, device: torch.device) -> Any:
     """Parameters are on the meta device. Buffers are real, since no checkpoint holds most."""
     model = _unweighted(*config.parse(files), dtype_of(files))
     for name, tensor in model.state_dict(keep_vars=True).items():
-        if any(re.search(part, name) for part in model._keep_in_fp32_modules_strict or ()):
+        if any(re.search(part, name) for part in private_api.float32_modules.get(model) or ()):
             tensor.data = tensor.data.float()
     for module in model.modules():
         for name, buffer in module.named_buffers(recurse=False):
@@ -68,7 +69,7 @@ def checked_skeleton(files: Message) -> Any:
     """On the CPU. Whatever transformers raises is the config's fault."""
     try:
         return skeleton(files, torch.device("cpu"))
-    except (ModelError, MemoryError):
+    except (ModelError, MemoryError, PrivateApiError):
         raise
     except Exception as error:
         raise ModelError(f"{files['config_place']}: {type(error).__name__}: {error}") from error
@@ -76,13 +77,11 @@ def checked_skeleton(files: Message) -> Any:
 
 def traceable(model: Any) -> Any:
     """Dynamic RoPE reads the positions' values, but changes nothing within the model's length."""
-
-    def fixed(kind: str) -> str:
-        return "default" if kind == "dynamic" else kind
-
     for module in model.modules():
         if "rope_type" in vars(module):  # One, or one for each type of layer.
-            module.rope_type = tree_map_only(str, fixed, module.rope_type)
+            module.rope_type = map_aggregate(
+                module.rope_type, lambda kind: "default" if kind == "dynamic" else kind
+            )
     return model
 
 

@@ -4,9 +4,9 @@ import functools
 from typing import Any
 
 import torch
-from executorch.extension.pybindings.portable_lib import _unsafe_reset_threadpool
 from executorch.runtime import Runtime
 
+from torchgauge.modeling import private_api
 from torchgauge.protocol import Message
 from torchgauge.runtimes.loop import Program, serve
 
@@ -14,7 +14,7 @@ from torchgauge.runtimes.loop import Program, serve
 class ExecuTorch(Program):
     def __init__(self, request: Message, device: torch.device) -> None:
         super().__init__(request, device)
-        _unsafe_reset_threadpool(request["threads"])
+        private_api.reset_threadpool(request["threads"])
         self.programs = [Runtime.get().load_program(one["path"]) for one in request["packages"]]
         self.methods = [program.load_method("forward") for program in self.programs]
         self.vocabulary = request["dimensions"]["vocabulary"]

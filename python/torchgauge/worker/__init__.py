@@ -4,7 +4,7 @@ import time
 
 import torch
 
-from torchgauge.modeling import keys, model
+from torchgauge.modeling import keys, model, private_api
 from torchgauge.modeling.device import prepare as prepare_device
 from torchgauge.protocol import Message
 from torchgauge.timing import device, measure
@@ -29,7 +29,11 @@ def _load(request: Message) -> Message:
     device.settle(loaded, place)
     load_s = time.perf_counter() - started
     _loaded.append(ModelWorkload(request, loaded, place))
-    return {"load_s": load_s, "device_bytes": _loaded[-1].device_bytes()}
+    return {
+        "load_s": load_s,
+        "device_bytes": _loaded[-1].device_bytes(),
+        "patches": private_api.patches,
+    }
 
 
 @torch.no_grad()

@@ -4,16 +4,16 @@ import re
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensorMode
 from transformers.cache_utils import DynamicCache
 
 from torchgauge.modeling import model as modeling
+from torchgauge.modeling import private_api
 from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
 from torchgauge.protocol import Message, UsageError
 
 
 def _attention(model: Any) -> list[Message]:
-    with FakeTensorMode(allow_non_fake_inputs=True):
+    with private_api.FakeTensorMode(allow_non_fake_inputs=True):
         shapes = cache_shapes(modeling.traceable(model), blank_weights(model))
     return [
         {
@@ -59,5 +59,5 @@ def describe(request: Message) -> Message:
         "vocabulary": vocabulary,
         "hidden_size": hidden,
         "mlp_size": mlp_size,
-        "fused_attention": config._attn_implementation != "eager",
+        "fused_attention": private_api.attention.get(config) != "eager",
     }

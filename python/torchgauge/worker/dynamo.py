@@ -6,11 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-import torch._dynamo
-import torch._inductor
-from torch._dynamo.utils import calculate_time_spent, counters, get_compilation_metrics
 
-from torchgauge.modeling import inductor
+from torchgauge.modeling import inductor, private_api
 from torchgauge.modeling.device_peak import DevicePeak
 from torchgauge.modeling.experts import TOP_K
 from torchgauge.protocol import Message, progress, stage
@@ -21,7 +18,7 @@ RECOMPILE_LIMIT = 1024
 
 def graphs_compiled() -> int:
     """By anyone in this process."""
-    return counters["stats"]["unique_graphs"]
+    return int(private_api.counters.get()["stats"]["unique_graphs"])
 
 
 def _return_experts(module: torch.fx.GraphModule) -> int:
@@ -41,38 +38,27 @@ def _return_experts(module: torch.fx.GraphModule) -> int:
     return len(routers)
 
 
-class Calls:
-    """Counts the calls of a method, from now on."""
-
-    def __init__(self, owner: type, name: str) -> None:
-        self.count = 0
-        method = getattr(owner, name)
-
-        def counted(*arguments: Any, **options: Any) -> Any:
-            self.count += 1
-            return method(*arguments, **options)
-
-        setattr(owner, name, counted)
-
-
 class CompiledForward:
     def __init__(self, model: Any, request: Message) -> None:
         mode = "reduce-overhead" if request["cudagraphs"] else "default"
-        inductor.configure(torch._inductor.list_mode_options(mode) | request["inductor_configs"])
-        config: Any = torch._dynamo.config
+        inductor.configure(private_api.list_mode_options(mode) | request["inductor_configs"])
+        config: Any = torch.compiler.config
         # Past the limit, or after an error, Dynamo would run the model uncompiled.
         config.recompile_limit = config.accumulated_recompile_limit = RECOMPILE_LIMIT
         config.fail_on_recompile_limit_hit = True
-        config.suppress_errors = False
+        private_api.suppress_errors.set(False)
         # This would have later launches compile other graphs than the first, which is checked.
-        config.automatic_dynamic_local_pgo = config.automatic_dynamic_remote_pgo = False
-        torch._dynamo.utils.set_compilation_metrics_limit(RECOMPILE_LIMIT**2)
+        private_api.local_pgo.set(False)
+        private_api.remote_pgo.set(False)
+        private_api.set_compilation_metrics_limit(RECOMPILE_LIMIT**2)
 
-        self.compiler = torch._dynamo.lookup_backend(request["compiler"])
+        self.compiler = private_api.lookup_backend(request["compiler"])
         self.calls = 0  # Of the forward, that entered a compiled graph.
         self.replayed_calls = 0  # Likewise, that replayed a recorded one.
-        self.recordings = Calls(torch.cuda.CUDAGraph, "capture_begin")
-        replays = Calls(torch.cuda.CUDAGraph, "replay")
+        self.recordings = self.replays = 0  # Of CUDA graphs.
+        if model.device.type != "cpu":
+            private_api.record_cuda_graph.patch(self._record)
+            private_api.replay_cuda_graph.patch(self._replay)
         self.entered = False
         self.note_experts: Callable[[torch.Tensor], object] = lambda _: None
         self.device = model.device
@@ -82,13 +68,21 @@ class CompiledForward:
         # `generate` reads the signature to learn what the model takes.
         @functools.wraps(model.forward)
         def forward(*arguments: Any, **options: Any) -> Any:
-            self.entered, replays.count = False, 0
+            self.entered, self.replays = False, 0
             outputs = compiled(*arguments, **options)
             self.calls += self.entered
-            self.replayed_calls += replays.count > 0
+            self.replayed_calls += self.replays > 0
             return outputs
 
         model.forward = forward
+
+    def _record(self, record: Any, *arguments: Any, **options: Any) -> Any:
+        self.recordings += 1
+        return record(*arguments, **options)
+
+    def _replay(self, replay: Any, *arguments: Any) -> Any:
+        self.replays += 1
+        return replay(*arguments)
 
     def _compile(self, graph: torch.fx.GraphModule, examples: list[Any]) -> Callable[..., Any]:
         progress(f"compiling graph {graphs_compiled()}")
@@ -111,14 +105,16 @@ class CompiledForward:
         return enter
 
     def report(self) -> Message:
-        spent = calculate_time_spent()
+        spent, counters = private_api.calculate_time_spent(), private_api.counters.get()
         backend, kernels = spent.get("backend_compile", 0), spent.get("code_gen", 0)
         # PyTorch's harness counts the first alone, which misses a branch on a tensor's value.
         breaks = counters["graph_break"] or counters["unimplemented"]
         return {
             "graphs": graphs_compiled(),
             "graph_breaks": sum(breaks.values()),
-            "recompiles": sum(bool(frame.cache_size) for frame in get_compilation_metrics()),
+            "recompiles": sum(
+                bool(frame.cache_size) for frame in private_api.get_compilation_metrics()
+            ),
             "break_reasons": [" ".join(reason.split())[:200] for reason in breaks],
             "compile_s": spent["total_wall_time"],
             "stage_s": {
@@ -138,5 +134,5 @@ def counts(compiled: CompiledForward | None) -> dict[str, int]:
     return {
         "compiled_calls": compiled.calls,
         "replayed_calls": compiled.replayed_calls,
-        "compilations": graphs_compiled() + compiled.recordings.count,
+        "compilations": graphs_compiled() + compiled.recordings,
     }

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.fx.node import map_aggregate
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map_only
+
+from torchgauge.modeling import private_api
 
 aten = torch.ops.aten
 
@@ -14,10 +15,10 @@ PIECE_ELEMENTS = 1 << 24
 
 
 def _widened(values: Any) -> Any:
-    def widen(tensor: torch.Tensor) -> torch.Tensor:
-        return tensor.double() if tensor.is_floating_point() else tensor
+    def widen(value: Any) -> Any:
+        return value.double() if torch.is_tensor(value) and value.is_floating_point() else value
 
-    return tree_map_only(torch.Tensor, widen, values)
+    return map_aggregate(values, widen)
 
 
 def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> Any:
@@ -26,7 +27,7 @@ def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = N
     return product if bias is None else product + bias.double()
 
 
-class InFloat64(TorchDispatchMode):
+class InFloat64:
     """Computes in float64 over weights that stay as they are, and are widened a piece at a time.
 
     With `kept_bits`, each linear layer's input and output keep only so many significant bits.
@@ -35,7 +36,6 @@ class InFloat64(TorchDispatchMode):
     chose_experts = False
 
     def __init__(self, kept_bits: int = 0) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
         self.kept_bits = kept_bits
 
     def _rounded(self, x: torch.Tensor) -> torch.Tensor:
@@ -45,14 +45,11 @@ class InFloat64(TorchDispatchMode):
         scaled: torch.Tensor = x.double() * (2 ** (53 - self.kept_bits) + 1)
         return scaled - (scaled - x)
 
-    def __torch_dispatch__(
-        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = dict(kwargs or {})
+    def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         self.chose_experts |= operator is aten.topk.default
         if kwargs.get("dtype") is not None and kwargs["dtype"].is_floating_point:
             kwargs["dtype"] = torch.float64
-        if operator.is_view or operator._schema.is_mutable:
+        if operator.is_view or private_api.operator_schema.get(operator).is_mutable:
             return operator(*args, **kwargs)
         if operator in (aten.embedding.default, aten.index.Tensor, aten.index_select.default):
             return _widened(operator(*args, **kwargs))

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from torchgauge.modeling import device
 from torchgauge.modeling import model as modeling
+from torchgauge.modeling.private_api import intercept
 from torchgauge.protocol import Message
 from torchgauge.worker import modes, routing
 
@@ -86,7 +87,7 @@ class Scorer:
                     _row_logits(self.model, self._inputs(row), logits[row])
                     continue
                 following = routing.Following(self.experts[row], margins[row])
-                with following:
+                with intercept(following):
                     _row_logits(self.model, self._inputs(row), logits[row])
                 following.check_that_all_were_taken()
         self.scores |= {name: logits} | ({} if margins is None else {f"{name}_margins": margins})
@@ -101,12 +102,12 @@ def score(request: Message) -> Message:
     except routing.NotTheseRouters:
         scorer.experts = None
         scorer.run("reference")
-    if model._can_set_experts_implementation():
-        model.set_experts_implementation("eager")  # The grouped product has no float64.
+    model.set_experts_implementation("eager")  # The grouped product has no float64.
     in_float64 = modes.InFloat64()
-    scorer.run("golden", in_float64, modes.WideConvolutions(), dtype=torch.float64)
-    scorer.run("anchor", modes.InFloat64(request["anchor_bits"]), modes.WideConvolutions())
+    scorer.run("golden", intercept(in_float64), modes.WideConvolutions(), dtype=torch.float64)
+    rounding = modes.InFloat64(request["anchor_bits"])
+    scorer.run("anchor", intercept(rounding), modes.WideConvolutions())
     if in_float64.chose_experts and scorer.experts is None:
-        scorer.run("rerouted", routing.Rerouted(model.dtype))
+        scorer.run("rerouted", intercept(routing.Rerouted(model.dtype)))
     save_file(scorer.scores, request["output"])
     return {"numerics": device.numerics(place)}

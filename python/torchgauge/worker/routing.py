@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 aten = torch.ops.aten
 
@@ -28,18 +27,15 @@ def _margin(scores: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
     return (margin / _typical(scores)).masked_fill(taken.sum(-1) < chosen.shape[-1], -torch.inf)
 
 
-class Rerouted(TorchDispatchMode):
+class Rerouted:
     """Takes the runner-up wherever rounding could have decided a choice of experts."""
 
     def __init__(self, dtype: torch.dtype) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
         self.closeness = NEAR_TIE_ROUNDINGS * torch.finfo(dtype).eps
 
-    def __torch_dispatch__(
-        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
+    def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if operator is not aten.topk.default or args[1] >= args[0].shape[-1]:
-            return operator(*args, **kwargs or {})
+            return operator(*args, **kwargs)
         scores, count = args[:2]
         best, chosen = scores.topk(count + 1, dim=-1)
         near = (best[..., -2] - best[..., -1]) <= self.closeness * _typical(scores)
@@ -48,18 +44,15 @@ class Rerouted(TorchDispatchMode):
         return scores.gather(-1, chosen), chosen
 
 
-class Following(TorchDispatchMode):
+class Following:
     """Takes one text's `experts` [positions, picks], and notes each pick's margin in `margins`."""
 
     def __init__(self, experts: torch.Tensor, margins: torch.Tensor) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
         self.experts, self.margins = experts, margins
         self.picks_taken = 0
 
-    def __torch_dispatch__(
-        self, operator: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
-        result = operator(*args, **kwargs or {})
+    def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        result = operator(*args, **kwargs)
         if operator is not aten.topk.default:
             return result
         scores, own = args[0], result[1]

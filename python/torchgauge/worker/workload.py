@@ -15,6 +15,7 @@ from transformers.cache_utils import (
     StaticSlidingWindowLayer,
 )
 
+from torchgauge.modeling import private_api
 from torchgauge.modeling.experts import ExpertWatch
 from torchgauge.modeling.model import model_inputs
 from torchgauge.protocol import Message, UsageError
@@ -62,7 +63,7 @@ class ModelWorkload(Workload):
 
     def _static_cache(self, recorded: bool) -> Any:
         config = self.model.config
-        if not self.model._supports_default_dynamic_cache():
+        if not private_api.has_standard_cache.get(self.model)():
             raise UsageError(f"transformers has no static cache for {config.model_type}")
         decoder = config.get_text_config(decoder=True)
         # The last token is never fed back, so it needs no slot.
