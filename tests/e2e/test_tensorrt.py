@@ -102,10 +102,10 @@ def assert_gives_transformers_logits(backend, packages, checkpoint):
     inputs, features, encoder = {"input_ids": prompt}, None, []
     if "encoder" in packages:
         frames = 2 * oracle.config.max_source_positions
-        heard = {"input_features": torch.randn(BATCH, oracle.config.num_mel_bins, frames)}
-        inputs, features = {"decoder_input_ids": prompt} | heard, "features"
+        audio = {"input_features": torch.randn(BATCH, oracle.config.num_mel_bins, frames)}
+        inputs, features = {"decoder_input_ids": prompt} | audio, "features"
         encoder = [packages["encoder"]]
-        save_file(heard, backend.folder / features)
+        save_file(audio, backend.folder / features)
 
     load = {"op": "load", "input_ids": prompt.tolist(), "features": features}
     _, forward, _, generate = backend.ask(

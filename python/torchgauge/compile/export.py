@@ -8,12 +8,8 @@ import torch
 from torch.export import Dim, ExportedProgram
 
 from torchgauge.compile import graphs
-from torchgauge.modeling.cache_shapes import (
-    blank_features,
-    blank_weights,
-    cache_shapes,
-    whisper_heads,
-)
+from torchgauge.modeling import encoder_decoder
+from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
 from torchgauge.modeling.model import max_positions, traceable
 from torchgauge.modeling.private_api import FakeTensorMode
 from torchgauge.protocol import Message, UsageError
@@ -48,7 +44,7 @@ class Exported:
     cache: list[Message]
     cache_is: CacheIs
     role: str
-    encoded_layers: int
+    encoder: encoder_decoder.EncoderDecoder | None
     examples: tuple[Any, ...]
 
 
@@ -60,20 +56,11 @@ def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
         raise UsageError(f"{kind} cannot be exported for generate: {error}") from error
 
 
-def _encoded(model: Any, batch: int) -> graphs.Tensors:
-    config = model.config
-    if not config.is_encoder_decoder:
-        return []
-    heads, size = whisper_heads(config)
-    shape = (batch, heads, config.max_source_positions, size)
-    return [torch.empty(shape, dtype=model.dtype) for _ in range(2 * config.decoder_layers)]
-
-
 def _inputs(model: Any, graph: Graph, cache: list[Message]) -> list[tuple[Any, Any]]:
     """Each example input, with its dynamic dimensions."""
     batch = graph.batch_size
     if graph.role == "encoder":
-        return [(blank_features(model, batch), None)]
+        return [(one, None) for one in encoder_decoder.blank_inputs(model, batch).values()]
     tokens = graph.tokens or graph.max_tokens or EXAMPLE_TOKENS
     capacity = graph.capacity or EXAMPLE_CAPACITY
     # With no upper bound Inductor trusts the examples, and indexes with 32 bits, which overflow.
@@ -94,7 +81,10 @@ def _inputs(model: Any, graph: Graph, cache: list[Message]) -> list[tuple[Any, A
         ]
         inputs.append((torch.zeros(tokens, dtype=torch.int64), {0: token_dim}))
         inputs.append((buffers, [{2: capacity_dim}] * len(buffers)))
-    encoded = _encoded(model, batch)
+    encoded = []
+    if known := encoder_decoder.of(model.config):
+        shape = (batch, known.heads, known.encoded_positions, known.head_size)
+        encoded = [torch.empty(shape, dtype=model.dtype) for _ in range(2 * known.layers)]
     return [*inputs, (encoded, [None] * len(encoded))]
 
 
@@ -129,7 +119,7 @@ def export(
         program = torch.export.export(
             module,
             examples,
-            dynamic_shapes=shapes,
+            dynamic_shapes=None if graph.role == "encoder" else shapes,
             strict=False,
             # GPU attention adds conditions on the sizes that always hold, but that export cannot
             # prove. This has the package check them as it runs.
@@ -138,6 +128,5 @@ def export(
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"{model.config.model_type} cannot be exported: {cause}") from error
-    encoded = model.config.decoder_layers if model.config.is_encoder_decoder else 0
-    passed = weights if weightless else {}
-    return Exported(program, passed, cache, cache_is, graph.role, encoded, examples)
+    passed, encoder = weights if weightless else {}, encoder_decoder.of(model.config)
+    return Exported(program, passed, cache, cache_is, graph.role, encoder, examples)

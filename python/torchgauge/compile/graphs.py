@@ -10,6 +10,7 @@ from transformers.cache_utils import DynamicCache
 from transformers.modeling_outputs import BaseModelOutput
 
 from torchgauge.compile import cache
+from torchgauge.modeling import encoder_decoder
 from torchgauge.modeling.experts import ExpertWatch
 
 Tensors = list[torch.Tensor]
@@ -56,15 +57,15 @@ class Function(torch.nn.Module):
 
 
 class Encoder(Function):
-    """features [batch, bins, frames] to each decoder layer's cross-attention keys and values."""
+    """The encoder's inputs to each decoder layer's cross-attention keys and values."""
 
-    def forward(self, features: torch.Tensor) -> Tensors:
-        states = self.model.get_encoder()(features).last_hidden_state
-        attentions = [layer.encoder_attn for layer in self.model.get_decoder().layers]
+    def forward(self, *inputs: torch.Tensor) -> Tensors:
+        known = encoder_decoder.of(self.model.config)
+        assert known is not None
+        states = self.model.get_encoder()(**dict(zip(known.inputs, inputs, strict=True)))[0]
         return [
-            projection(states).unflatten(2, (attention.num_heads, -1)).transpose(1, 2).contiguous()
-            for attention in attentions
-            for projection in (attention.k_proj, attention.v_proj)
+            projection(states).unflatten(2, (known.heads, -1)).transpose(1, 2).contiguous()
+            for projection in known.cross_projections(self.model.get_decoder())
         ]
 
 

@@ -29,9 +29,10 @@ def describe(exported: Exported, files: Message) -> Message:
     returned = [values[str(name)] for name in program.graph_signature.user_outputs]
 
     passed = _layers("cache", 0 if exported.cache_is == "held" else len(exported.cache))
-    encoded = _layers("encoded", exported.encoded_layers)
+    encoder = exported.encoder
+    encoded = _layers("encoded", encoder.layers if encoder else 0)
     inputs, outputs = {
-        "encoder": (["input_features"], encoded),
+        "encoder": (list(encoder.inputs if encoder else ()), encoded),
         "forward": (["input_ids", *encoded], ["logits"]),
         "step": (
             ["input_ids", "positions", *passed, *encoded],

@@ -6,8 +6,9 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 from transformers import AttentionInterface
 
-from torchgauge.modeling import private_api
-from torchgauge.modeling.cache_shapes import blank_features, blank_weights
+from torchgauge.modeling import encoder_decoder, private_api
+from torchgauge.modeling.cache_shapes import blank_weights
+from torchgauge.modeling.model import model_inputs
 from torchgauge.protocol import Message
 
 
@@ -45,9 +46,7 @@ def _whole_pass(model: Any, batch: int, tokens: int) -> float:
     replaceable = model.is_backend_compatible() or model.config.is_encoder_decoder
     private_api.attention.set("counted" if replaceable else "eager", model.config)
     input_ids = torch.zeros(batch, tokens, dtype=torch.int64)
-    inputs: dict[str, Any] = {"input_ids": input_ids}
-    if model.config.is_encoder_decoder:
-        inputs = {"decoder_input_ids": input_ids, "input_features": blank_features(model, batch)}
+    inputs = model_inputs(input_ids, encoder_decoder.blank_inputs(model, batch))
     weights = blank_weights(model)
     with FlopCounterMode(display=False) as counter:
         torch.func.functional_call(model, weights, (), inputs | {"use_cache": False})

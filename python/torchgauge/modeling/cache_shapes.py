@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
-from torchgauge.modeling import private_api
+from torchgauge.modeling import encoder_decoder, private_api
 from torchgauge.modeling.model import weights_of
 from torchgauge.protocol import Message, UsageError
 
@@ -18,22 +18,11 @@ def blank_weights(model: Any) -> dict[str, torch.Tensor]:
     }
 
 
-def blank_features(model: Any, batch: int) -> torch.Tensor:
-    config = model.config
-    return torch.empty(batch, config.num_mel_bins, 2 * config.max_source_positions).to(model.dtype)
-
-
-def whisper_heads(config: Any) -> tuple[int, int]:
-    """How many its decoder has, and their size."""
-    return config.decoder_attention_heads, config.d_model // config.decoder_attention_heads
-
-
 def cache_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
-    config = model.config
-    if config.is_encoder_decoder:
-        heads, size = whisper_heads(config)
-        return [{"heads": heads, "key_size": size, "value_size": size}] * config.decoder_layers
-    cache: Any = DynamicCache(config=config)
+    if known := encoder_decoder.of(model.config):
+        size = known.head_size
+        return [{"heads": known.heads, "key_size": size, "value_size": size}] * known.layers
+    cache: Any = DynamicCache(config=model.config)
     if private_api.has_standard_cache.get(model)() and all(
         isinstance(layer, DynamicLayer) and not hasattr(layer, "conv_states")
         for layer in cache.layers

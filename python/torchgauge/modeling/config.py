@@ -5,14 +5,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from transformers import (
-    CONFIG_MAPPING,
-    MODEL_FOR_CAUSAL_LM_MAPPING,
-    AutoConfig,
-    WhisperForConditionalGeneration,
-)
+from transformers import CONFIG_MAPPING, MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
+from torchgauge.modeling import encoder_decoder
 from torchgauge.modeling.private_api import ATTENTION_KEYS, attention
 from torchgauge.protocol import Message, ModelError
 
@@ -54,8 +50,8 @@ def read(files: Message) -> Any:
 
 def _library_model(config: Any, place: str) -> tuple[Any, Any]:
     kind = config.model_type
-    if kind == "whisper":
-        return config, WhisperForConditionalGeneration
+    if known := encoder_decoder.of(config):
+        return config, known.model_class
     if kind == "gemma3":
         config.text_config.tie_word_embeddings = config.tie_word_embeddings
         config = config.text_config

@@ -18,9 +18,9 @@ from torch.fx.node import map_aggregate
 from torch.utils.weak import WeakIdKeyDictionary
 from transformers import PreTrainedConfig
 
-from torchgauge.modeling import config, private_api
+from torchgauge.modeling import config, encoder_decoder, private_api
 from torchgauge.modeling import model as modeling
-from torchgauge.modeling.cache_shapes import blank_features, blank_weights
+from torchgauge.modeling.cache_shapes import blank_weights
 from torchgauge.protocol import Message, ModelError, PrivateApiError
 
 TOKENS = 8
@@ -70,8 +70,7 @@ def _trace(files: Message) -> tuple[list[str], Exception | None]:
             weights = blank_weights(model)
             log.lines += [f"{name} {log.name(weight)}" for name, weight in weights.items()]
             tokens = torch.zeros(1, min(TOKENS, modeling.max_positions(model.config) or TOKENS))
-            heard = blank_features(model, 1) if model.config.is_encoder_decoder else None
-            inputs = modeling.model_inputs(tokens.long(), heard)
+            inputs = modeling.model_inputs(tokens.long(), encoder_decoder.blank_inputs(model, 1))
             with private_api.intercept(log):
                 torch.func.functional_call(model, weights, (), inputs | {"use_cache": True})
     except PrivateApiError:

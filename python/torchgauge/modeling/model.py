@@ -12,7 +12,7 @@ from torch.fx.node import map_aggregate
 from torch.nn.modules.module import register_module_parameter_registration_hook
 from torch.overrides import TorchFunctionMode
 
-from torchgauge.modeling import config, private_api
+from torchgauge.modeling import config, encoder_decoder, private_api
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.protocol import Message, ModelError, PrivateApiError
 
@@ -86,16 +86,14 @@ def traceable(model: Any) -> Any:
 
 
 def max_positions(parsed: Any) -> int | None:
-    if parsed.is_encoder_decoder:
-        return int(parsed.max_target_positions)
+    if known := encoder_decoder.of(parsed):
+        return known.max_positions
     positions = getattr(parsed.get_text_config(decoder=True), "max_position_embeddings", None) or -1
     return positions if positions > 0 else None
 
 
-def model_inputs(input_ids: torch.Tensor, features: torch.Tensor | None) -> dict[str, Any]:
-    if features is None:
-        return {"input_ids": input_ids}
-    return {"input_features": features, "decoder_input_ids": input_ids}
+def model_inputs(input_ids: torch.Tensor, to_encode: dict[str, torch.Tensor]) -> dict[str, Any]:
+    return to_encode | {"decoder_input_ids" if to_encode else "input_ids": input_ids}
 
 
 def weights_of(model: Any) -> dict[str, torch.Tensor]:

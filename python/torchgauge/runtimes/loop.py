@@ -48,8 +48,8 @@ class Program(Workload):
     def _begin(self) -> Moment:
         synchronize(self.device)
         start = Moment(self.device)
-        if self.features is not None:
-            self.encode(self.features)
+        if self.inputs:
+            self.encode(*self.inputs.values())
         return start
 
     def _forward(self, keep_logits: bool) -> Outcome:

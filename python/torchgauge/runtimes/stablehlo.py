@@ -33,7 +33,7 @@ class StableHlo(Program):
         super().__init__(request, device)
         xla = Xla(request["threads"])
         self.graphs = [xla.load(Path(one["path"]).read_bytes()) for one in request["packages"]]
-        self.encoder = None if self.features is None else self.graphs.pop(0)
+        self.encoder = self.graphs.pop(0) if self.inputs else None
         self.weights = _weights(request)
         self.request = request
         self.encoded: list[Any] = []

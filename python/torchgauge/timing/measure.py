@@ -55,8 +55,8 @@ def capture(workload: Workload, request: Message) -> Message:
     tensors = {"input_ids": workload.input_ids, "logits": outcome.logits.cpu().float()}
     if workload.generates:
         tensors["tokens"] = outcome.tokens
-    if workload.features is not None:
-        tensors["input_features"] = workload.features.float()
+    for name, tensor in workload.inputs.items():
+        tensors[name] = tensor.float() if tensor.is_floating_point() else tensor
     save_file({name: one.cpu().contiguous() for name, one in tensors.items()}, request["output"])
     return evidence
 

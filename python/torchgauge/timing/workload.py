@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import torch
-from safetensors.torch import load_file
 
+from torchgauge.modeling.checkpoint import read_inputs
 from torchgauge.protocol import Message
 
 
@@ -27,10 +27,9 @@ class Workload(ABC):
         self.new_tokens = request["new_tokens"]
         self.generates = request["mode"] == "generate"
         self.input_ids = torch.tensor(request["input_ids"], device=device)
-        self.features = None
-        if request["features"]:
-            stored = load_file(request["features"])["input_features"]
-            self.features = stored.to(device, getattr(torch, request["model"]["dtype"]))
+        self.inputs = read_inputs(
+            request["features"], device, getattr(torch, request["model"]["dtype"])
+        )
         # Called once a run has the prompt's logits.
         self.after_prefill: Callable[[], object] = lambda: None
 

@@ -8,13 +8,13 @@ from torchgauge.modeling import keys, model, private_api
 from torchgauge.modeling.device import prepare as prepare_device
 from torchgauge.protocol import Message
 from torchgauge.timing import device, measure
-from torchgauge.worker import anatomy, prepare, reference
+from torchgauge.worker import model_shape, prepare, reference
 from torchgauge.worker.workload import ModelWorkload
 
 ON_FILES = {
     "try_keys": keys.try_keys,
     "inspect": prepare.inspect,
-    "describe": anatomy.describe,
+    "describe": model_shape.describe,
     "write_weights": prepare.write_weights,
     "score": reference.score,
 }

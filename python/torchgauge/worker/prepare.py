@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from torchgauge.modeling import config, keys, model
+from torchgauge.modeling import config, encoder_decoder, keys, model
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.protocol import Message, ModelError
 
@@ -30,15 +30,14 @@ def _stored_layouts(folder: Path) -> dict[str, tuple[str, list[int]]]:
 
 
 def _dimensions(parsed: Any) -> Message:
-    dimensions = {
+    known = encoder_decoder.of(parsed)
+    inputs = known.inputs if known else {}
+    return {
         "vocabulary": parsed.get_text_config(decoder=True).vocab_size,
         "max_positions": model.max_positions(parsed),
-    }
-    if not parsed.is_encoder_decoder:
-        return dimensions
-    return dimensions | {
-        "start_token": parsed.decoder_start_token_id,
-        "features": [parsed.num_mel_bins, 2 * parsed.max_source_positions],
+        "start_token": parsed.decoder_start_token_id if known else None,
+        "inputs": [{"name": name, "shape": shape} for name, shape in inputs.items()],
+        "features": next(iter(inputs.values()), []),
     }
 
 

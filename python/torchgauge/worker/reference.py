@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from torchgauge.modeling import device
 from torchgauge.modeling import model as modeling
+from torchgauge.modeling.checkpoint import read_inputs
 from torchgauge.modeling.private_api import intercept
 from torchgauge.protocol import Message
 from torchgauge.worker import modes, routing
@@ -23,7 +24,7 @@ PIECE_ELEMENTS = 1 << 26
 def _row_logits(model: Any, inputs: dict[str, torch.Tensor], logits: torch.Tensor) -> None:
     """Fills logits [steps, vocabulary], for the last positions of one text."""
     steps, vocabulary = logits.shape
-    length = inputs.get("input_ids", inputs.get("decoder_input_ids", logits)).shape[1]
+    length = inputs.get("decoder_input_ids", inputs.get("input_ids", logits)).shape[1]
     if "logits_to_keep" not in inspect.signature(model.forward).parameters:
         logits.copy_(model(**inputs, use_cache=False).logits[0, -steps:])
         return
@@ -54,7 +55,7 @@ class Scorer:
         if request["tokens"]:
             generated = torch.tensor(request["tokens"]).view(self.shape[:2])
             self.text = torch.cat([self.text, generated[:, :-1]], dim=1)
-        self.features = request["features"] and load_file(request["features"])["input_features"]
+        self.inputs = read_inputs(request["features"], model.device, model.dtype)
         self.experts = request["experts"] and load_file(request["experts"])["experts"]
         self.scores: dict[str, torch.Tensor] = {}
 
@@ -66,10 +67,8 @@ class Scorer:
         return mapped.view(self.shape)
 
     def _inputs(self, row: int) -> dict[str, torch.Tensor]:
-        place, heard = self.model.device, None
-        if self.features is not None:
-            heard = self.features[row : row + 1].to(place, self.model.dtype)
-        return modeling.model_inputs(self.text[row : row + 1].to(place), heard)
+        others = {name: tensor[row : row + 1] for name, tensor in self.inputs.items()}
+        return modeling.model_inputs(self.text[row : row + 1].to(self.model.device), others)
 
     def run(
         self,

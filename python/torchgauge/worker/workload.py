@@ -15,7 +15,7 @@ from transformers.cache_utils import (
     StaticSlidingWindowLayer,
 )
 
-from torchgauge.modeling import private_api
+from torchgauge.modeling import encoder_decoder, private_api
 from torchgauge.modeling.experts import ExpertWatch
 from torchgauge.modeling.model import model_inputs
 from torchgauge.protocol import Message, UsageError
@@ -74,15 +74,15 @@ class ModelWorkload(Workload):
         for index, layer in enumerate(cache.layers):
             if recorded and type(layer) is StaticSlidingWindowLayer:
                 cache.layers[index] = StaticLayer(capacity)
-        if not config.is_encoder_decoder:
+        if not (known := encoder_decoder.of(config)):
             return cache
-        return EncoderDecoderCache(cache, StaticCache(decoder, config.max_source_positions))
+        return EncoderDecoderCache(cache, StaticCache(decoder, known.encoded_positions))
 
     def _generate(self, input_ids: torch.Tensor, new_tokens: int, keep_logits: bool) -> Outcome:
         self.cache.reset()
         self.first_token.arm(input_ids, self.after_prefill)
-        inputs = model_inputs(input_ids, self.features)
-        if self.features is None:
+        inputs = model_inputs(input_ids, self.inputs)
+        if not self.inputs:
             inputs["attention_mask"] = torch.ones_like(input_ids)
         synchronize(self.device)
         start = Moment(self.device)
@@ -109,7 +109,7 @@ class ModelWorkload(Workload):
         )
 
     def _forward(self, keep_logits: bool) -> Outcome:
-        inputs = model_inputs(self.input_ids, self.features)
+        inputs = model_inputs(self.input_ids, self.inputs)
         synchronize(self.device)
         start = Moment(self.device)
         logits = self.model(**inputs, use_cache=False).logits

@@ -1,4 +1,4 @@
-"""The sizes that decide a causal model's work, as harness/protocol/anatomy.hpp has them."""
+"""The sizes that decide a causal model's work."""
 
 import re
 from typing import Any
