@@ -108,6 +108,7 @@ def assert_gives_transformers_logits(backend, packages, checkpoint):
         save_file(audio, backend.folder / features)
 
     load = {"op": "load", "input_ids": prompt.tolist(), "features": features}
+    load["dimensions"] = {"inputs": [{"name": "input_features"}] if features else []}
     _, forward, _, generate = backend.ask(
         "runtimes.tensorrt",
         load | {"mode": "forward", "new_tokens": 0, "packages": [*encoder, packages["forward"]]},

@@ -1,6 +1,6 @@
 """Runs StableHLO modules that XLA has compiled, with the checkpoint as their last arguments."""
 
-import functools
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from torch.utils.dlpack import from_dlpack
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.modeling.xla import Xla
 from torchgauge.protocol import Message
-from torchgauge.runtimes.loop import Program, serve
+from torchgauge.runtimes.program import Program
+from torchgauge.timing.measure import Worker
 
 
 def _array(tensor: torch.Tensor) -> Any:
@@ -29,38 +30,22 @@ def _weights(request: Message) -> list[Any]:
 
 
 class StableHlo(Program):
-    def __init__(self, request: Message, device: torch.device) -> None:
-        super().__init__(request, device)
-        xla = Xla(request["threads"])
-        self.graphs = [xla.load(Path(one["path"]).read_bytes()) for one in request["packages"]]
-        self.encoder = self.graphs.pop(0) if self.inputs else None
-        self.weights = _weights(request)
-        self.request = request
-        self.encoded: list[Any] = []
-        self.cache: list[Any] = []
-        self.forget(checked=False)
+    def load(self) -> None:
+        xla = Xla(self.request["threads"])
+        self.graphs = [xla.load(Path(one["path"]).read_bytes()) for one in self.request["packages"]]
+        self.weights = _weights(self.request)
 
-    def _call(self, graph: Any, *arguments: Any) -> list[Any]:
-        results = graph.execute_sharded([*arguments, *self.weights])
-        return [shards[0] for shards in results.disassemble_into_single_device_arrays()]
+    def call(self, package: int, tensors: list[torch.Tensor], *state: list[Any]) -> list[Any]:
+        arguments = list(chain(map(_array, tensors), *state, self.weights))
+        sharded = self.graphs[package].execute_sharded(arguments)
+        results = [shards[0] for shards in sharded.disassemble_into_single_device_arrays()]
+        if state:  # The encoder takes none, and gives no logits.
+            results[0] = from_dlpack(results[0].block_until_ready())
+        return results
 
-    def encode(self, features: torch.Tensor) -> None:
-        self.encoded = self._call(self.encoder, _array(features))
-
-    def forward(self, input_ids: torch.Tensor) -> torch.Tensor:
-        (logits,) = self._call(self.graphs[0], _array(input_ids), *self.encoded)
-        return from_dlpack(logits.block_until_ready())
-
-    def step(self, input_ids: torch.Tensor, positions: torch.Tensor, first: bool) -> torch.Tensor:
-        inputs = [_array(input_ids), _array(positions), *self.cache, *self.encoded]
-        logits, *self.cache = self._call(self.graphs[0 if first else -1], *inputs)
-        return from_dlpack(logits.block_until_ready())
-
-    def forget(self, checked: bool) -> None:
-        self.cache = []  # So that two are never held.
+    def empty_cache(self) -> Any:
         # XLA updates in place only the buffers that it owns.
-        self.cache = [_array(one).copy() for one in self.empty_cache(self.request)]
-        jax.block_until_ready(self.cache)
+        return jax.block_until_ready([_array(one).copy() for one in super().empty_cache()])
 
 
-handle = functools.partial(serve, StableHlo)
+handle = Worker(StableHlo).handle

@@ -1,1 +1,1 @@
-"""Times a workload and reads its memory, for every worker that is written in Python."""
+"""Times a task and reads its memory, for every worker that is written in Python."""

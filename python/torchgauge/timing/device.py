@@ -1,9 +1,7 @@
-"""A device's clock and memory, as harness/worker/device.cpp has them."""
+"""A device's memory, as harness/worker/device.cpp reads it."""
 
 import contextlib
-import mmap
 import re
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,34 +13,6 @@ from torchgauge.protocol import Message
 def synchronize(device: torch.device) -> None:
     if device.type != "cpu":
         torch.accelerator.synchronize(device)
-
-
-def settle(model: torch.nn.Module, device: torch.device) -> None:
-    """Makes the load pay for reading the mapped weights, and not the first run."""
-    if device.type == "cpu":
-        for weight in model.parameters():
-            weight.view(-1)[:: mmap.PAGESIZE // weight.itemsize].sum()
-    synchronize(device)
-
-
-class Moment:
-    """A point in a device's work. On a GPU it is a queued event, and nothing waits for it."""
-
-    def __init__(self, device: torch.device) -> None:
-        self.event = None if device.type == "cpu" else torch.Event(device, enable_timing=True)
-        self.time = time.perf_counter()
-        if self.event is not None:
-            self.event.record()
-
-    def milliseconds_since(self, earlier: "Moment") -> float:
-        if self.event is None or earlier.event is None:
-            return 1000 * (self.time - earlier.time)
-        self.event.synchronize()
-        return earlier.event.elapsed_time(self.event)
-
-    def wall_milliseconds_ago(self) -> float | None:
-        """By the host's clock, where the other is a GPU's."""
-        return None if self.event is None else 1000 * (time.perf_counter() - self.time)
 
 
 def _status_bytes(name: str) -> int:

@@ -126,13 +126,9 @@ class CompiledForward:
             "cache_hit": counters["inductor"]["fxgraph_cache_hit"] > 0,
         }
 
-
-def counts(compiled: CompiledForward | None) -> dict[str, int]:
-    """The running totals behind a sample's evidence."""
-    if compiled is None:
-        return {"compilations": graphs_compiled()}
-    return {
-        "compiled_calls": compiled.calls,
-        "replayed_calls": compiled.replayed_calls,
-        "compilations": graphs_compiled() + compiled.recordings,
-    }
+    def counters(self) -> dict[str, int]:
+        return {
+            "compiled_calls": self.calls,
+            "replayed_calls": self.replayed_calls,
+            "compilations": graphs_compiled() + self.recordings,
+        }

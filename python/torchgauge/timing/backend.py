@@ -1,0 +1,90 @@
+"""What a task asks of a backend, and the one greedy loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+
+from torchgauge.modeling.checkpoint import read_inputs
+from torchgauge.protocol import Message
+from torchgauge.timing.run import Run
+
+Tensors = dict[str, torch.Tensor]
+
+
+class Backend(ABC):
+    def __init__(self, request: Message, device: torch.device) -> None:
+        self.request, self.device = request, device
+        self.dtype = getattr(torch, request["model"]["dtype"])
+        self.prompt = torch.tensor(request["input_ids"], device=device)
+        self.inputs = read_inputs(request["features"], device, self.dtype)
+
+    @abstractmethod
+    def load(self) -> None:
+        """All that counts as `load_s`."""
+
+    @abstractmethod
+    def prepare(self, capacity: int) -> None:
+        """Gets ready to run, with a KV cache of so many positions, or with none."""
+
+    @abstractmethod
+    def forward(self, input_ids: torch.Tensor) -> torch.Tensor:
+        """Runs any encoder too, and gives logits [batch, tokens, vocabulary]."""
+
+    @abstractmethod
+    def encode(self) -> None:
+        """Runs any encoder over `inputs`, for the steps that follow."""
+
+    @abstractmethod
+    def step(self, input_ids: torch.Tensor, positions: torch.Tensor, depth: int) -> torch.Tensor:
+        """Adds to the `depth` tokens in the KV cache, and gives logits [batch, 1, vocabulary]."""
+
+    @abstractmethod
+    def clear_cache(self, checked: bool) -> None:
+        """The last run left the right values in the KV cache, which would hide a missing write."""
+
+    @abstractmethod
+    def counters(self) -> dict[str, int]:
+        """The running totals behind a sample's evidence."""
+
+    def greedy(
+        self, input_ids: torch.Tensor, depth: int, steps: int, run: Run, then: Callable[[], object]
+    ) -> Tensors:
+        """Times `steps` calls from a KV cache of `depth` tokens. `then` follows the first."""
+        sizes = [input_ids.shape[1]] + [1] * (steps - 1)
+        every_position = torch.arange(depth, depth + sum(sizes), device=self.device)
+        calls = [positions.clone() for positions in every_position.split(sizes)]
+        tokens, kept = [input_ids], []
+        with run.timed():
+            if depth == 0:
+                self.encode()
+            for size, positions in zip(sizes, calls, strict=True):
+                logits = self.step(tokens[-1], positions, depth)  # [batch, 1, vocabulary]
+                depth += size
+                tokens.append(logits.argmax(-1))
+                if run.keep_logits:
+                    kept.append(logits.clone())
+                if positions is calls[0]:
+                    then()
+        return {"tokens": torch.cat(tokens[1:], 1)} | (
+            {"logits": torch.cat(kept, 1)} if kept else {}
+        )
+
+    def generate(
+        self, prompt: torch.Tensor, new_tokens: int, run: Run, then: Callable[[], object]
+    ) -> Tensors:
+        return self.greedy(prompt, 0, new_tokens, run, then)
+
+    def watching_experts(
+        self, note: Callable[[torch.Tensor], object]
+    ) -> AbstractContextManager[object]:
+        """Within it, runs hand `note` each router's choice, if they can tell."""
+        return nullcontext()
+
+    def tracing(self) -> Message | None:
+        return None
+
+    def device_bytes(self) -> int | None:
+        on_gpu = self.device.type != "cpu"
+        return torch.accelerator.memory_allocated(self.device) if on_gpu else None
