@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 
 from torchgauge.modeling.checkpoint import read_inputs
-from torchgauge.protocol import Message
+from torchgauge.protocol import Message, UsageError
 from torchgauge.timing.run import Run
 
 Tensors = dict[str, torch.Tensor]
@@ -43,6 +43,10 @@ class Backend(ABC):
     @abstractmethod
     def clear_cache(self, checked: bool) -> None:
         """The last run left the right values in the KV cache, which would hide a missing write."""
+
+    def hold_cache(self, depth: int) -> Callable[[], None]:
+        """Gives a function that resets the KV cache to the `depth` tokens that it now has."""
+        raise UsageError("this backend cannot reset its KV cache to a depth")
 
     @abstractmethod
     def counters(self) -> dict[str, int]:

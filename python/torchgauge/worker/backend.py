@@ -22,7 +22,7 @@ from torchgauge.modeling.experts import ExpertWatch
 from torchgauge.protocol import Message, UsageError
 from torchgauge.timing.backend import Backend, Tensors
 from torchgauge.timing.run import Run
-from torchgauge.worker import dynamo
+from torchgauge.worker import dynamo, rewind
 
 
 class FirstToken(StoppingCriteria):
@@ -57,6 +57,7 @@ class Transformers(Backend):
             decoder_start_token_id=getattr(self.model.config, "decoder_start_token_id", None),
         )
         self.accepted = inspect.signature(self.model.forward).parameters
+        self.capacity = capacity
         if capacity:
             self.cache = self._static_cache(capacity)
             # It makes its tensors on first use, which would cost the compiled model a graph.
@@ -104,6 +105,9 @@ class Transformers(Backend):
 
     def clear_cache(self, checked: bool) -> None:
         self.cache.reset()
+
+    def hold_cache(self, depth: int) -> Callable[[], None]:
+        return rewind.to_here(self.cache, depth, self.capacity)
 
     def generate(
         self, prompt: torch.Tensor, new_tokens: int, run: Run, then: Callable[[], object]
