@@ -10,10 +10,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-# Most of a file's time, for clang-tidy too, goes on the libraries' templates, which a batch shares.
+# Most of a file's time, for clang-tidy too, goes on the libraries' templates, which a folder shares.
 # A name in an unnamed namespace must therefore be unique in its folder.
-option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 7)
+option(CMAKE_UNITY_BUILD "Compile the files of each folder as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
@@ -43,12 +43,14 @@ find_package(yaml-cpp REQUIRED)
 # yaml-cpp 0.8 moved its target into a namespace.
 set(yaml_library $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
+# CMake 4 renamed SQLite's.
+set(sqlite_library $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)
+
 include(Targets)
 precompiled(plain_headers)
 
-foreach(folder base stats results formats suite accuracy store history dropin protocol planning telemetry runner slurm doctor cli)
-  add_subdirectory(harness/${folder})
-endforeach()
+add_subdirectory(harness)
+add_subdirectory(harness/cli)
 if(TORCHGAUGE_WORKER)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
   find_package(LibTorch 2.11 REQUIRED)

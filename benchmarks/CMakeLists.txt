@@ -1,5 +1,6 @@
 add_executable(loop-overhead loop_overhead.cpp)
 target_link_libraries(loop-overhead PRIVATE worker)
+target_precompile_headers(loop-overhead REUSE_FROM torch_headers)
 
 # The symbol of AOTIModelPackageLoader::boxed_run.
 set(boxed_run _ZN5torch8inductor22AOTIModelPackageLoader9boxed_runEOSt6vectorIN2at6TensorESaIS4_EEPv)

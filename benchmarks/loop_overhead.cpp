@@ -9,7 +9,7 @@
 #include <iostream>
 
 #include "harness/base/system.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/worker/measure.hpp"
 #include "models/checkpoint.hpp"
 #include "models/tensors.hpp"

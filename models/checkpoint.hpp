@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "harness/formats/safetensors.hpp"
+#include "harness/io/safetensors.hpp"
 #include "models/weights.hpp"
 
 namespace torchgauge::models {

@@ -103,13 +103,13 @@ class Decoder : public Model {
     return {.vocabulary = c_.vocab_size, .max_positions = c_.max_position_embeddings};
   }
 
-  [[nodiscard]] protocol::Anatomy anatomy() const override {
+  [[nodiscard]] protocol::ModelShape model_shape() const override {
     const std::int64_t rows = c_.num_hidden_layers * c_.hidden_size;
     const std::int64_t attention =
         2 * (c_.num_attention_heads + c_.num_key_value_heads) * c_.head_dim;
     const std::int64_t mlp = 3 * c_.intermediate_size;
     // In place of the MLP, every token goes through the router.
-    protocol::Anatomy sizes{
+    protocol::ModelShape sizes{
         .dense = rows * (attention + (c_.experts ? c_.num_experts : mlp)),
         .head = c_.vocab_size * c_.hidden_size,
         .expert = c_.experts ? rows * mlp : 0,

@@ -86,7 +86,7 @@ class Gpt2 : public Model {
     return {.vocabulary = c_.vocab_size, .max_positions = c_.n_positions};
   }
 
-  [[nodiscard]] protocol::Anatomy anatomy() const override {
+  [[nodiscard]] protocol::ModelShape model_shape() const override {
     const std::int64_t size = c_.n_embd / c_.n_head;
     const protocol::AttentionLayer layer{
         .query_heads = c_.n_head,

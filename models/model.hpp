@@ -28,7 +28,7 @@ class Model {
 
   [[nodiscard]] virtual protocol::Dimensions dimensions() const = 0;
   /// All but the count of parameters, which follows from the weights that it asks for.
-  [[nodiscard]] virtual protocol::Anatomy anatomy() const = 0;
+  [[nodiscard]] virtual protocol::ModelShape model_shape() const = 0;
 
   /// features [batch, bins, frames] to each layer's keys and values for cross-attention.
   [[nodiscard]] virtual std::vector<LayerCache> encode(const at::Tensor& /*features*/) const {

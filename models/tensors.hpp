@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "harness/formats/safetensors.hpp"
+#include "harness/io/safetensors.hpp"
 #include "harness/results/series.hpp"
 
 namespace torchgauge::models {

@@ -170,19 +170,19 @@ class Whisper : public Model {
             .features = {c_.num_mel_bins, kStride * c_.max_source_positions}};
   }
 
-  [[nodiscard]] protocol::Anatomy anatomy() const override {
+  [[nodiscard]] protocol::ModelShape model_shape() const override {
     const auto [width, layers, heads, ffn_dim] = c_.decoder;
     protocol::AttentionLayer layer{
         .query_heads = heads,
         .cache = {.heads = heads, .key_size = width / heads, .value_size = width / heads}};
     // The keys and values of cross-attention are the encoder's work.
-    protocol::Anatomy sizes{.dense = layers * width * ((6 * width) + (2 * ffn_dim)),
-                            .head = c_.vocab_size * width,
-                            .attention = {layers_.size(), layer},
-                            .encoder_flops = encoder_flops(c_),
-                            .vocabulary = c_.vocab_size,
-                            .hidden_size = width,
-                            .mlp_size = ffn_dim};
+    protocol::ModelShape sizes{.dense = layers * width * ((6 * width) + (2 * ffn_dim)),
+                               .head = c_.vocab_size * width,
+                               .attention = {layers_.size(), layer},
+                               .encoder_flops = encoder_flops(c_),
+                               .vocabulary = c_.vocab_size,
+                               .hidden_size = width,
+                               .mlp_size = ffn_dim};
     layer.encoded = c_.max_source_positions;
     sizes.attention.resize(2 * layers_.size(), layer);
     return sizes;

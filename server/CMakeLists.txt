@@ -17,7 +17,7 @@ add_custom_command(OUTPUT pages.cpp VERBATIM
   WORKING_DIRECTORY "${web}"
   DEPENDS ${web_sources} openapi.json "${web}/index.html" "${web}/package-lock.json" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 
-component(server USES history Boost::headers httplib::httplib re2::re2)
+component(server USES history LIBRARIES Boost::headers httplib::httplib re2::re2 HEADERS plain_headers)
 target_compile_definitions(server PRIVATE TORCHGAUGE_VERSION="${PROJECT_VERSION}")
 target_sources(server PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/pages.cpp")
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/pages.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 #include "server/api.hpp"
 
-#include "harness/formats/run_json.hpp"
 #include "harness/history/trunk.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/store/run_names.hpp"
 
 namespace torchgauge::server {

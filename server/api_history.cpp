@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "harness/formats/changes.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/history/change_report.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/stats/noise.hpp"
 #include "server/api.hpp"
 

@@ -1,9 +1,9 @@
 #include <ctime>
 #include <functional>
 
-#include "harness/formats/changes.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/history/change_report.hpp"
 #include "harness/history/overview.hpp"
+#include "harness/results/run_json.hpp"
 #include "server/api.hpp"
 
 namespace torchgauge::server {

@@ -4,9 +4,9 @@
 #include <ranges>
 
 #include "harness/base/dates.hpp"
-#include "harness/formats/differences.hpp"
-#include "harness/formats/run_json.hpp"
 #include "harness/history/compare.hpp"
+#include "harness/history/difference_report.hpp"
+#include "harness/results/run_json.hpp"
 #include "server/api.hpp"
 
 namespace torchgauge::server {

@@ -4,8 +4,8 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "harness/base/digest.hpp"
-#include "harness/formats/run_json.hpp"
-#include "harness/formats/terminal.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/results/run_json.hpp"
 #include "server/pages.hpp"
 
 namespace torchgauge::server {

@@ -9,7 +9,7 @@
 
 #include "harness/base/files.hpp"
 #include "harness/base/secrets.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/results/run_json.hpp"
 #include "server/pages.hpp"
 #include "server/writes.hpp"
 

@@ -1,10 +1,10 @@
 #include "server/writes.hpp"
 
-#include "harness/formats/changes.hpp"
-#include "harness/formats/merges.hpp"
-#include "harness/formats/run_documents.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/history/change_report.hpp"
 #include "harness/results/run_dates.hpp"
+#include "harness/results/run_documents.hpp"
+#include "harness/results/run_json.hpp"
+#include "harness/store/merge_report.hpp"
 
 namespace torchgauge::server {
 namespace {

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE doctor dropin history runner GTest::gmock GTest::gtest_main)
+target_link_libraries(unit-tests PRIVATE doctor history measure pytorch_compat GTest::gmock GTest::gtest_main)
 target_compile_options(unit-tests PRIVATE -O0)
 target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/ranges.h> <harness/base/json_library.hpp> <random>)
 gtest_discover_tests(unit-tests NO_PRETTY_VALUES)

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/formats/csv.hpp"
+#include "harness/io/csv.hpp"
 #include "harness/results/series.hpp"
 #include "harness/results/status.hpp"
 

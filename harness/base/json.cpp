@@ -6,6 +6,8 @@
 
 #include "harness/base/files.hpp"
 
+template class nlohmann::basic_json<>;
+
 namespace torchgauge {
 namespace {
 
@@ -43,6 +45,25 @@ void within(std::string_view place, const std::function<void()>& read) {
     throw InputError("{}: {}", place, cause.substr(cause.find("] ") + 2));
   } catch (const InputError& error) {
     throw InputError("{}: {}", place, error.what());
+  }
+}
+
+std::string_view take_field_name(std::string_view& names) {
+  const std::string_view name = names.substr(0, names.find(','));
+  names.remove_prefix(std::min(name.size() + 1, names.size()));
+  return trim(name);
+}
+
+void read_field(const Json& object, std::string_view name, bool needed, void* member,
+                void (*read)(const Json&, void*)) {
+  if (!object.is_object()) throw InputError("expected an object, not {}", object.type_name());
+  const auto found = object.find(name);
+  if (needed && found == object.end()) throw InputError("has no \"{}\"", name);
+  if (!needed && (found == object.end() || found->is_null())) return;
+  try {
+    read(*found, member);
+  } catch (const std::exception&) {
+    within(fmt::format("\"{}\"", name), [] { throw; });
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "harness/base/fields.hpp"
 #include "harness/base/json_library.hpp"
 #include "harness/base/names.hpp"
 
@@ -31,7 +32,32 @@ std::string describe_member(const Json::json_pointer& place, const Json& value);
 /// Bytes that are not UTF-8, as a log may hold, become U+FFFD.
 std::string dump_json(const Json& value, int indent = -1);
 
+/// Hands the field to `read`, and names it in any fault. One that is not `needed` is passed over if
+/// it is absent or null.
+void read_field(const Json& object, std::string_view name, bool needed, void* member,
+                void (*read)(const Json&, void*));
+
+/// Adds a struct's fields to an object.
+void write_fields(Json& out, const auto& record) {
+  for_each_field(record, [&](std::string_view name, const auto& member) { out[name] = member; });
+}
+
+void read_fields(const Json& in, auto& record, bool all_needed = false) {
+  for_each_field(record, [&]<typename Member>(std::string_view name, Member& member) {
+    read_field(in, name, all_needed, &member,
+               [](const Json& field, void* place) { field.get_to(*static_cast<Member*>(place)); });
+  });
+}
+
 }  // namespace torchgauge
+
+template <typename Record>
+struct nlohmann::adl_serializer<Record, std::void_t<decltype(Record::kNeedsAllFields)>> {
+  static void to_json(json& out, const Record& record) { torchgauge::write_fields(out, record); }
+  static void from_json(const json& in, Record& record) {
+    torchgauge::read_fields(in, record, Record::kNeedsAllFields);
+  }
+};
 
 /// Named enums travel as their words.
 template <torchgauge::Named Enum>

@@ -31,3 +31,6 @@ struct nlohmann::adl_serializer<Integer, std::enable_if_t<std::signed_integral<I
 };
 
 #include <nlohmann/json.hpp>
+
+/// Compiled once, in json.cpp.
+extern template class nlohmann::basic_json<>;

@@ -2,10 +2,10 @@
 
 #include "harness/cli/case_flags.hpp"
 #include "harness/cli/common.hpp"
+#include "harness/cli/run_formats.hpp"
 #include "harness/cli/run_identity.hpp"
-#include "harness/formats/run_formats.hpp"
+#include "harness/measure/runner.hpp"
 #include "harness/results/series_names.hpp"
-#include "harness/runner/runner.hpp"
 #include "harness/store/store.hpp"
 
 namespace torchgauge::cli {
@@ -45,37 +45,37 @@ void declare_side(CLI::App& app, const std::string& flag, std::string_view name,
 }
 
 std::map<std::string, std::string> versions_of(const Bench& bench) {
-  std::map<std::string, std::string> versions = bench.installation().versions();
-  versions["environment"] = bench.installation().python();
+  std::map<std::string, std::string> versions = bench.python.installation.versions();
+  versions["environment"] = bench.python.installation.python();
   return versions;
 }
 
 Case placed(const Case& spec, Bench& bench) {
   std::vector<Case> alone{spec};
-  bench.placer().place(alone);
+  resolve_cases(bench.models, alone);
   return alone.front();
 }
 
 /// A format that cannot hold the results says so before they are measured.
-void check_format(const RunFormat& format, std::span<const Rivals> pairs) {
+void check_format(const RunFormat& format, std::span<const AbPair> pairs) {
   if (format.name == "pytorch-performance" || format.name == "pytorch-json") {
     throw InputError(
         "--format: ab's speedups are against A, and PyTorch's against transformers; use --format "
         "json");
   }
   Run planned;
-  for (const Rivals& pair : pairs) planned.missing.emplace_back(pair.b.series).baseline = "A";
+  for (const AbPair& pair : pairs) planned.missing.emplace_back(pair.b.series).baseline = "A";
   format.write(planned);
 }
 
-using Expand = std::function<std::vector<Rivals>(const Settings& a, const Settings& b)>;
+using Expand = std::function<std::vector<AbPair>(const Settings& a, const Settings& b)>;
 
 std::vector<std::string> idle_settings(const Settings& a, const Settings& b, const Expand& expand) {
   std::vector<std::string> warnings;
   const auto look_at = [&](std::string_view flag, const Settings& own, const Settings& other) {
     const auto cases_with = [&](const Settings& side) {
       std::vector<Case> cases;
-      for (const Rivals& pair : expand(side, side)) cases.push_back(pair.b);
+      for (const AbPair& pair : expand(side, side)) cases.push_back(pair.b);
       return cases;
     };
     for (const std::string& key : idle_keys(own, other, cases_with)) {
@@ -98,13 +98,13 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   Progress progress;
   Runner runner({.program = invocation.program, .cold = flags.cold}, progress);
   const Expand expand = [&](const Settings& a, const Settings& b) {
-    return flags.cases.rivals(
-        a, b, [&] { return runner.bench(flags.a.python).hardware().best_device(); });
+    return flags.cases.ab_pairs(
+        a, b, [&] { return runner.bench(flags.a.python).python.hardware.best_device(); });
   };
-  std::vector<Rivals> pairs = expand(a_settings, b_settings);
+  std::vector<AbPair> pairs = expand(a_settings, b_settings);
   const std::vector<std::string> warnings = idle_settings(a_settings, b_settings, expand);
   for (const std::string& warning : warnings) progress.note("warning: " + warning);
-  if (flags.a.python == flags.b.python) drop_equal_rivals(pairs);
+  if (flags.a.python == flags.b.python) drop_equal_pairs(pairs);
   if (flags.dry_run) {
     for (const auto& [a, b] : pairs) {
       const SeriesNames names(std::array{a.series, b.series});
@@ -130,12 +130,12 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
 
   // Bonferroni's rule: with no change at all, one command in 20 calls any of its cases different.
   const auto compared = std::ranges::count_if(
-      pairs, [](const Rivals& pair) { return !pair.a.skip_reason && !pair.b.skip_reason; });
+      pairs, [](const AbPair& pair) { return !pair.a.skip_reason && !pair.b.skip_reason; });
   const double confidence = 1 - ((1 - kConfidence) / std::max(1.0, static_cast<double>(compared)));
   const auto finish = [&](RunState state) {
     run.info.state = state;
     run.info.finished_at = utc_now();
-    for (const Rivals& pair : std::span(pairs).subspan(run.results.size()))
+    for (const AbPair& pair : std::span(pairs).subspan(run.results.size()))
       run.missing.push_back(pair.b.series);
     progress.clear();
     if (store) store->merge({&run, 1});

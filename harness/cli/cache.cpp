@@ -1,9 +1,9 @@
 #include <iostream>
 
 #include "harness/base/dates.hpp"
+#include "harness/cache/cache_limit.hpp"
 #include "harness/cli/common.hpp"
-#include "harness/runner/cache_limit.hpp"
-#include "harness/runner/installation.hpp"
+#include "harness/environment/installation.hpp"
 
 namespace torchgauge::cli {
 namespace {

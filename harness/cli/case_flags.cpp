@@ -63,14 +63,14 @@ std::vector<Case> CaseFlags::cases(const std::function<Device()>& best_device) c
   return cases;
 }
 
-std::vector<Rivals> CaseFlags::rivals(const Settings& a, const Settings& b,
-                                      const std::function<Device()>& best_device) const {
+std::vector<AbPair> CaseFlags::ab_pairs(const Settings& a, const Settings& b,
+                                        const std::function<Device()>& best_device) const {
   const auto is_selected = selection_.compile();
   const Settings flags = settings();
   if (flags.contains("baseline"))
     throw InputError("--baseline: A is the baseline; choose its backend with --a-set backend=NAME");
-  std::vector<Rivals> pairs = expand_rivals(suite(), flags, a, b, best_device);
-  std::erase_if(pairs, [&](const Rivals& pair) { return !is_selected(pair.b.series); });
+  std::vector<AbPair> pairs = expand_ab_pairs(suite(), flags, a, b, best_device);
+  std::erase_if(pairs, [&](const AbPair& pair) { return !is_selected(pair.b.series); });
   if (pairs.empty()) selection_.refuse("--dry-run without it lists them");
   return pairs;
 }

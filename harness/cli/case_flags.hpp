@@ -29,8 +29,8 @@ class CaseFlags {
 
   // These read and check all of it before `best_device` is first called.
   [[nodiscard]] std::vector<Case> cases(const std::function<Device()>& best_device) const;
-  [[nodiscard]] std::vector<Rivals> rivals(const Settings& a, const Settings& b,
-                                           const std::function<Device()>& best_device) const;
+  [[nodiscard]] std::vector<AbPair> ab_pairs(const Settings& a, const Settings& b,
+                                             const std::function<Device()>& best_device) const;
 
  private:
   [[nodiscard]] Settings settings() const;

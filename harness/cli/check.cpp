@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "harness/accuracy/verdict_report.hpp"
-#include "harness/formats/run_formats.hpp"
-#include "harness/formats/run_notes.hpp"
+#include "harness/cli/run_formats.hpp"
+#include "harness/report/run_notes.hpp"
+#include "harness/report/verdict_report.hpp"
 
 namespace torchgauge::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "harness/cli/check.hpp"
-#include "harness/dropin/checkers.hpp"
-#include "harness/formats/run_formats.hpp"
+#include "harness/cli/run_formats.hpp"
+#include "harness/pytorch_compat/checkers.hpp"
 
 namespace torchgauge::cli {
 namespace {

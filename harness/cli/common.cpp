@@ -9,7 +9,7 @@
 #include "harness/base/dates.hpp"
 #include "harness/base/files.hpp"
 #include "harness/base/secrets.hpp"
-#include "harness/formats/run_formats.hpp"
+#include "harness/cli/run_formats.hpp"
 
 namespace torchgauge::cli {
 

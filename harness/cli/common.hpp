@@ -6,7 +6,7 @@
 #include <string>
 
 #include "harness/base/json.hpp"
-#include "harness/formats/report.hpp"
+#include "harness/report/report.hpp"
 #include "harness/results/run.hpp"
 #include "harness/suite/selection.hpp"
 

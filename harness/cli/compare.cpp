@@ -1,7 +1,7 @@
 #include "harness/history/compare.hpp"
 
 #include "harness/cli/source.hpp"
-#include "harness/formats/differences.hpp"
+#include "harness/history/difference_report.hpp"
 
 namespace torchgauge::cli {
 namespace {

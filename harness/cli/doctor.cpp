@@ -1,7 +1,7 @@
 #include "harness/cli/common.hpp"
 #include "harness/doctor/checks.hpp"
-#include "harness/runner/interrupt.hpp"
-#include "harness/runner/machine.hpp"
+#include "harness/environment/machine.hpp"
+#include "harness/process/interrupt.hpp"
 
 namespace torchgauge::cli {
 namespace {

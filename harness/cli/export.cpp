@@ -2,8 +2,8 @@
 
 #include "harness/cli/case_flags.hpp"
 #include "harness/cli/common.hpp"
-#include "harness/runner/exporter.hpp"
-#include "harness/runner/runner.hpp"
+#include "harness/compile/exporter.hpp"
+#include "harness/measure/runner.hpp"
 
 namespace torchgauge::cli {
 namespace {
@@ -44,18 +44,19 @@ int export_model(ExportFlags& flags) {
   Progress progress;
   Runner runner({.cold = flags.cold}, progress);
   std::vector<Case> cases = flags.cases.cases([&] {
-    return kind_of(backend).only_on ? Device::kCpu : runner.bench().hardware().best_device();
+    return kind_of(backend).only_on ? Device::kCpu : runner.bench().python.hardware.best_device();
   });
   require_one_model(cases);
   if (cases.front().executables.contains(backend))
     throw InputError("the suite's own {} is a program, which cannot be exported", backend);
   catch_interrupts();
-  runner.bench().placer().place(cases);
+  resolve_cases(runner.bench().models, cases);
   make_folder("--output", flags.output);
 
   progress.subject(cases.front().series.model);
   try {
-    const Export made = export_cases(runner.bench(), cases, fs::absolute(flags.output), progress);
+    const Export made =
+        export_cases(runner.bench().models, cases, fs::absolute(flags.output), flags.cold);
     progress.clear();
     print_report(flags.format, export_report(made, flags.output), manifest_document(made));
     return kExitFine;

@@ -4,8 +4,8 @@
 #include "harness/base/dates.hpp"
 #include "harness/cli/common.hpp"
 #include "harness/cli/run_identity.hpp"
-#include "harness/dropin/importer.hpp"
-#include "harness/formats/merges.hpp"
+#include "harness/pytorch_compat/importer.hpp"
+#include "harness/store/merge_report.hpp"
 #include "harness/store/store.hpp"
 
 namespace torchgauge::cli {

@@ -3,7 +3,7 @@
 
 #include "harness/base/secrets.hpp"
 #include "harness/cli/common.hpp"
-#include "harness/runner/interrupt.hpp"
+#include "harness/process/interrupt.hpp"
 
 namespace torchgauge::cli {
 namespace {

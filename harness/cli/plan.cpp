@@ -1,8 +1,8 @@
 #include "harness/cli/case_flags.hpp"
 #include "harness/cli/common.hpp"
-#include "harness/formats/forecasts.hpp"
-#include "harness/runner/planner.hpp"
-#include "harness/runner/runner.hpp"
+#include "harness/measure/runner.hpp"
+#include "harness/planning/forecast_report.hpp"
+#include "harness/planning/planner.hpp"
 
 namespace torchgauge::cli {
 namespace {
@@ -38,10 +38,10 @@ int forecast_cases(const PlanFlags& flags) {
   Progress progress;
   Runner runner({}, progress);
   std::vector<Case> cases = flags.cases.cases(
-      [&] { return profile ? Device::kCuda : runner.bench().hardware().best_device(); });
+      [&] { return profile ? Device::kCuda : runner.bench().python.hardware.best_device(); });
   catch_interrupts();
-  Planner planner(runner.bench(), profile, degrees, progress);
-  const std::string& torch = runner.bench().installation().versions().at("torch");
+  Planner planner(runner.bench().models, profile, degrees);
+  const std::string& torch = runner.bench().python.installation.versions().at("torch");
   const bool as_one_document = flags.format == "json";
   std::vector<Forecast> forecasts;
   std::set<std::string> seen;

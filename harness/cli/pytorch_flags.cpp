@@ -121,9 +121,9 @@ void PytorchFlags::adjust(std::vector<Case>& cases) const {
   if (!kind_ || disable_cudagraphs_) return;
   for (Case& spec : cases) {
     if (spec.series.backend != "inductor" || spec.series.device == Device::kCpu ||
-        spec.wishes.variant)
+        spec.requested.variant)
       continue;
-    spec.wishes.plain.cudagraphs = true;
+    spec.requested.plain.cudagraphs = true;
     spec = with_backend(spec, spec.series.backend);
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/case_flags.hpp"
-#include "harness/dropin/output_files.hpp"
+#include "harness/pytorch_compat/output_files.hpp"
 #include "harness/suite/shards.hpp"
 
 namespace torchgauge::cli {

@@ -14,7 +14,7 @@ struct Recipe {
   std::map<std::string, std::vector<std::string>> options;  ///< By long name. Paths are absolute.
   std::set<std::string> withheld;  ///< The options that were left out for holding a secret.
   // NOLINTNEXTLINE(misc-const-correctness): the macro declares a variable of its own.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Recipe, folder, options, withheld)
+  JSON_OPTIONAL_FIELDS(folder, options, withheld)
 
   /// What the command has parsed.
   static Recipe of(const CLI::App& command);

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "harness/cli/source.hpp"
-#include "harness/formats/changes.hpp"
+#include "harness/history/change_report.hpp"
 #include "harness/history/gate.hpp"
 
 namespace torchgauge::cli {

@@ -1,5 +1,5 @@
+#include "harness/cli/run_formats.hpp"
 #include "harness/cli/source.hpp"
-#include "harness/formats/run_formats.hpp"
 #include "server/html_report.hpp"
 
 namespace torchgauge::cli {

@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "harness/cli/run_outlets.hpp"
-#include "harness/formats/dry_run.hpp"
-#include "harness/runner/modified_torch.hpp"
-#include "harness/runner/runner.hpp"
+#include "harness/environment/modified_torch.hpp"
+#include "harness/measure/runner.hpp"
+#include "harness/report/dry_run.hpp"
 #include "harness/store/store.hpp"
 
 namespace torchgauge::cli {
@@ -19,19 +19,19 @@ class LocalRun {
   int execute() {
     const std::optional<ShardChoice> shard = flags_.shard_choice();
     std::vector<Case> cases =
-        flags_.plan([&] { return runner().bench().hardware().best_device(); });
+        flags_.plan([&] { return runner().bench().python.hardware.best_device(); });
     const std::optional<Shards> shards =
         shard ? take_shard(cases, *shard) : all_shards_at_once(cases);
     outlets_.read_expectations(cases);
     if (flags_.dry_run && !request_.resumed) {
-      if (has_worker()) runner().bench().placer().fit_backends_offline(cases);
+      if (has_worker()) fit_backends_offline(runner().bench().models, cases);
       return list(cases);
     }
 
     make_folder("--save-outputs", flags_.save_outputs);
     make_folder("--profile-dir", flags_.profiles());
     Store store = Store::create(flags_.db);
-    runner().bench().placer().place(cases);
+    resolve_cases(runner().bench().models, cases);
     if (!flags_.dry_run) outlets_.prepare(cases);
     if (request_.resumed) keep_unfinished(cases, *request_.resumed);
     if (flags_.dry_run) return list(cases);
@@ -108,7 +108,7 @@ class LocalRun {
 
   /// An experiment must not enter the history of main unasked.
   void note_modified_torch(RunInfo& info) {
-    const auto files = modified_torch_files(runner().bench().installation(), progress_);
+    const auto files = modified_torch_files(runner().bench().python.installation, progress_);
     if (!files) return;
     info.versions["torch_modified"] = *files;
     if (flags_.identity.names_branch || request_.resumed) return;
@@ -122,8 +122,8 @@ class LocalRun {
 
   void begin(const std::vector<Case>& cases, const std::optional<Shards>& shards, Store& store) {
     RunInfo& info = run_.info;
-    info =
-        flags_.identity.describe(runner().bench().installation().versions(), request_.invocation);
+    info = flags_.identity.describe(runner().bench().python.installation.versions(),
+                                    request_.invocation);
     info.shards = shards;
     note_modified_torch(info);
     for (const Case& spec : cases) run_.missing.push_back(spec.series);

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "harness/base/system.hpp"
-#include "harness/runner/machine.hpp"
-#include "harness/runner/variables.hpp"
+#include "harness/environment/machine.hpp"
+#include "harness/environment/variables.hpp"
 
 namespace torchgauge::cli {
 

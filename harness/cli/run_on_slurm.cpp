@@ -1,6 +1,6 @@
 #include "harness/base/files.hpp"
 #include "harness/cli/run_outlets.hpp"
-#include "harness/runner/interrupt.hpp"
+#include "harness/process/interrupt.hpp"
 #include "harness/slurm/shard_jobs.hpp"
 
 namespace torchgauge::cli {

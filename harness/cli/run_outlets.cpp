@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "harness/accuracy/verdict_report.hpp"
-#include "harness/formats/run_notes.hpp"
-#include "harness/formats/terminal.hpp"
+#include "harness/report/run_notes.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/report/verdict_report.hpp"
 #include "harness/results/series_names.hpp"
 
 namespace torchgauge::cli {

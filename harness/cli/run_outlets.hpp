@@ -2,8 +2,8 @@
 
 #include "harness/accuracy/expectations.hpp"
 #include "harness/cli/run.hpp"
-#include "harness/formats/columns.hpp"
-#include "harness/formats/run_formats.hpp"
+#include "harness/cli/run_formats.hpp"
+#include "harness/report/columns.hpp"
 
 namespace torchgauge::cli {
 

@@ -2,8 +2,8 @@
 
 #include "harness/base/secrets.hpp"
 #include "harness/cli/source.hpp"
-#include "harness/formats/merges.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/results/run_json.hpp"
+#include "harness/store/merge_report.hpp"
 #include "server/server.hpp"
 
 namespace torchgauge::cli {

@@ -2,7 +2,7 @@
 
 #include "harness/base/files.hpp"
 #include "harness/base/system.hpp"
-#include "harness/formats/run_documents.hpp"
+#include "harness/results/run_documents.hpp"
 #include "harness/store/run_names.hpp"
 
 namespace torchgauge::cli {

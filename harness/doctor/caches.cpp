@@ -1,6 +1,6 @@
+#include "harness/cache/cache_limit.hpp"
 #include "harness/doctor/checks.hpp"
-#include "harness/runner/cache_limit.hpp"
-#include "harness/runner/installation.hpp"
+#include "harness/environment/installation.hpp"
 
 namespace torchgauge::doctor {
 namespace {

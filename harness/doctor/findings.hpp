@@ -17,7 +17,7 @@ struct Finding {
   Level level = Level::kFine;
   std::string text;
   std::optional<std::string> fix;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Finding, topic, level, text, fix)
+  JSON_FIELDS(topic, level, text, fix)
 };
 
 class Findings {

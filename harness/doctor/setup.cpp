@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 
 #include "harness/doctor/checks.hpp"
-#include "harness/runner/extras.hpp"
-#include "harness/runner/hardware.hpp"
-#include "harness/runner/machine.hpp"
+#include "harness/environment/extras.hpp"
+#include "harness/environment/hardware.hpp"
+#include "harness/environment/machine.hpp"
 #include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge::doctor {

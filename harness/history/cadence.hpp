@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "harness/results/history.hpp"
+#include "harness/store/track.hpp"
 
 namespace torchgauge {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/results/differences.hpp"
+#include "harness/history/differences.hpp"
 #include "harness/store/timeline.hpp"
 
 namespace torchgauge {

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "harness/history/differences.hpp"
 #include "harness/history/matching.hpp"
-#include "harness/results/differences.hpp"
 
 namespace torchgauge {
 

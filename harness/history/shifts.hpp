@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/results/change.hpp"
+#include "harness/history/change.hpp"
 #include "harness/stats/steps.hpp"
 
 // From each metric's steps to a series' changes.

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "harness/results/change.hpp"
+#include "harness/history/change.hpp"
 #include "harness/stats/steps.hpp"
 
 // A case whose threads, device or cores change starts another series. Left at that, it would start

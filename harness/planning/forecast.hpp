@@ -1,21 +1,52 @@
 #pragma once
 
-#include "harness/protocol/tools.hpp"
-#include "harness/results/forecast.hpp"
+#include <string>
+
+#include "harness/results/device.hpp"
+#include "harness/results/ledger.hpp"
+#include "harness/results/series.hpp"
+
+// What `plan` finds. docs/planning.md explains each figure.
 
 namespace torchgauge {
 
-/// What is known of a case before any device is chosen.
-struct Sizing {
-  Series series;
-  protocol::Anatomy anatomy;
-  std::optional<std::int64_t> max_positions;
-  protocol::CountWork::Reply work;
+/// A case at one tensor-parallel degree. Sizes are of one device.
+struct Placing {
+  std::int64_t tensor_parallel = 1;
+  std::optional<std::string> obstacle;  ///< Why the model cannot be divided so.
+  std::optional<MemoryPlan> memory;
+  std::optional<double> memory_bytes;
+  bool fits = false;
+  std::optional<std::int64_t> largest_batch;
+  std::optional<std::int64_t> largest_context;
+  // The three times include the communication, and all five are absent where the link is unknown.
+  std::optional<double> latency_ms;
+  std::optional<double> ttft_ms;
+  std::optional<double> tpot_ms;
+  std::optional<double> prefill_communication_ms;
+  std::optional<double> decode_communication_ms;
+  JSON_FIELDS(tensor_parallel, obstacle, memory, memory_bytes, fits, largest_batch, largest_context,
+              latency_ms, ttft_ms, tpot_ms, prefill_communication_ms, decode_communication_ms)
 };
 
-/// The case on each of `degree` devices, with its model divided as `split` says.
-Placing place_on_devices(const Sizing& sizing, std::int64_t degree,
-                         const protocol::Split::Reply& split, double capacity_bytes,
-                         const Limits& limits);
+struct PlannedDevice {
+  std::string name;
+  double memory_bytes = 0;
+  double reserved_bytes = 0;
+  Limits limits;
+  JSON_FIELDS(name, memory_bytes, reserved_bytes, limits)
+};
+
+struct Forecast {
+  Series series;
+  std::optional<std::string> error;  ///< With one, the rest is unset.
+  PlannedDevice hardware;
+  std::int64_t parameters = 0;
+  std::int64_t loaded_parameters = 0;  ///< Fewer where a vision tower is left out.
+  double prefill_flops = 0;
+  std::optional<double> decode_flops;
+  bool all_to_all_cost = false;  ///< Whether this torch has one.
+  std::vector<Placing> degrees;
+};
 
 }  // namespace torchgauge

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "harness/planning/demand.hpp"
-#include "harness/suite/backends.hpp"
+#include "harness/backends/backends.hpp"
+#include "harness/planning/work_estimate.hpp"
 
 namespace torchgauge {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t kLargestSize = std::int64_t{1} << 24;
 
 /// Attention's scores or its mask, which grow with the square of the prompt.
-double score_entries(const protocol::Anatomy& model, const protocol::AttentionLayer& layer,
+double score_entries(const protocol::ModelShape& model, const protocol::AttentionLayer& layer,
                      const Series& series) {
   const bool generates = series.mode == Mode::kGenerate;
   const bool is_eager = series.backend == kEager;
@@ -37,7 +37,7 @@ double score_entries(const protocol::Anatomy& model, const protocol::AttentionLa
 }
 
 /// The most that is alive within one layer, since each layer's are freed before the next.
-double activation_entries(const protocol::Anatomy& model, const Series& series) {
+double activation_entries(const protocol::ModelShape& model, const Series& series) {
   double most = 0;
   for (const protocol::AttentionLayer& layer : model.attention) {
     const double rows =
@@ -54,7 +54,7 @@ double activation_entries(const protocol::Anatomy& model, const Series& series) 
 }
 
 /// transformers' static cache keeps no more of a sliding layer than its window.
-double spared_cache_entries(const protocol::Anatomy& model, const Series& series) {
+double spared_cache_entries(const protocol::ModelShape& model, const Series& series) {
   if (kind_of(series.backend).host != Host::kPython) return 0;
   const std::int64_t capacity = series.cache_capacity();
   double entries = 0;
@@ -91,8 +91,8 @@ std::int64_t largest(std::int64_t most, const std::function<bool(std::int64_t)>&
 
 }  // namespace
 
-MemoryPlan plan_memory(const protocol::Anatomy& model, const Series& series) {
-  const Demand demand = demand_of(model, series);
+MemoryPlan plan_memory(const protocol::ModelShape& model, const Series& series) {
+  const WorkEstimate demand = estimate_work(model, series);
   const double bytes = entry_bytes(series.dtype);
   const double positions =
       real(series.batch_size) * real(series.mode == Mode::kForward ? series.prompt_tokens : 1);
@@ -106,15 +106,16 @@ MemoryPlan plan_memory(const protocol::Anatomy& model, const Series& series) {
           .logit_bytes = bytes * positions * real(model.vocabulary)};
 }
 
-std::int64_t largest_batch(const protocol::Anatomy& model, Series series, double capacity_bytes) {
+std::int64_t largest_batch(const protocol::ModelShape& model, Series series,
+                           double capacity_bytes) {
   return largest(kLargestSize, [&](std::int64_t size) {
     series.batch_size = size;
     return fits(plan_memory(model, series), capacity_bytes);
   });
 }
 
-std::int64_t largest_context(const protocol::Anatomy& model, Series series, double capacity_bytes,
-                             std::optional<std::int64_t> max_positions) {
+std::int64_t largest_context(const protocol::ModelShape& model, Series series,
+                             double capacity_bytes, std::optional<std::int64_t> max_positions) {
   const std::int64_t prompt =
       largest(max_positions.value_or(kLargestSize) - series.new_tokens, [&](std::int64_t size) {
         series.prompt_tokens = size;

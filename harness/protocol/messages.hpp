@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/base/json.hpp"
-#include "harness/protocol/anatomy.hpp"
+#include "harness/protocol/model_shape.hpp"
 #include "harness/results/device.hpp"
 #include "harness/results/ledger.hpp"
 #include "harness/results/series.hpp"
@@ -15,7 +15,6 @@
 // What the runner says to workers, and what they answer. docs/protocol.md has the
 // framing. Each request names its operation and its reply.
 
-// NOLINTBEGIN(misc-const-correctness): the WITH_DEFAULT macros declare a variable of their own.
 namespace torchgauge::protocol {
 
 enum class ErrorKind : std::uint8_t { kFailure, kModel, kOutOfMemory };
@@ -26,7 +25,7 @@ constexpr std::array<std::string_view, 3> names_of(ErrorKind) {
 struct ErrorReply {
   ErrorKind kind = ErrorKind::kFailure;
   std::string message;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ErrorReply, kind, message)
+  JSON_FIELDS(kind, message)
 };
 
 struct Gpu {
@@ -34,20 +33,20 @@ struct Gpu {
   std::string name;
   std::string address;  ///< On the PCI bus.
   double memory_bytes = 0;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Gpu, kind, name, address, memory_bytes)
+  JSON_FIELDS(kind, name, address, memory_bytes)
 };
 
 /// Also serves to learn that a worker has started.
 struct Hello {
   static constexpr std::string_view kOperation = "hello";
   bool find_gpu = false;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Hello, find_gpu)
+  JSON_FIELDS(find_gpu)
 
   struct Reply {
     std::int64_t default_threads = 0;
     std::vector<Gpu> gpus;
     bool records_graphs = false;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, default_threads, gpus, records_graphs)
+    JSON_OPTIONAL_FIELDS(default_threads, gpus, records_graphs)
   };
 };
 
@@ -59,8 +58,7 @@ struct ModelFiles {
   std::optional<std::string> code;  ///< The folder of the model's own code, if the user trusts it.
   std::vector<std::string>
       suite_keys;  ///< Those of `config` that the suite sets, as JSON pointers.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ModelFiles, config, config_place, checkpoint, dtype, code,
-                                 suite_keys)
+  JSON_FIELDS(config, config_place, checkpoint, dtype, code, suite_keys)
 };
 
 struct Dimensions {
@@ -68,20 +66,19 @@ struct Dimensions {
   std::optional<std::int64_t> max_positions;
   std::optional<std::int64_t> start_token;  ///< What every prompt must begin with.
   std::vector<std::int64_t> features;       ///< The shape of one row's, for a model that hears.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Dimensions, vocabulary, max_positions, start_token,
-                                              features)
+  JSON_OPTIONAL_FIELDS(vocabulary, max_positions, start_token, features)
 };
 
 /// Builds the C++ model from a config, with no weights.
 struct ReadConfig {
   static constexpr std::string_view kOperation = "read_config";
   ModelFiles model;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ReadConfig, model)
+  JSON_FIELDS(model)
 
   struct Reply {
     std::optional<std::string> obstacle;
     std::vector<std::string> unread_keys;  ///< As JSON pointers.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, obstacle, unread_keys)
+    JSON_FIELDS(obstacle, unread_keys)
   };
 };
 
@@ -90,11 +87,11 @@ struct TryKeys {
   static constexpr std::string_view kOperation = "try_keys";
   ModelFiles model;
   std::vector<std::string> keys;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(TryKeys, model, keys)
+  JSON_FIELDS(model, keys)
 
   struct Reply {
     std::optional<std::string> effective_key;  ///< One that changes the model, if any does.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, effective_key)
+    JSON_FIELDS(effective_key)
   };
 };
 
@@ -102,22 +99,22 @@ struct TryKeys {
 struct Inspect {
   static constexpr std::string_view kOperation = "inspect";
   ModelFiles model;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Inspect, model)
+  JSON_FIELDS(model)
 
   struct Reply {
     Dimensions dimensions;
     bool mappable = false;  ///< The checkpoint can be used in place, in the dtype asked for.
     bool untied = false;    ///< Its head differs from the embedding that the config ties it to.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, dimensions, mappable, untied)
+    JSON_FIELDS(dimensions, mappable, untied)
   };
 };
 
 struct Describe {
   static constexpr std::string_view kOperation = "describe";
   ModelFiles model;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Describe, model)
+  JSON_FIELDS(model)
 
-  using Reply = Anatomy;
+  using Reply = ModelShape;
 };
 
 /// Writes a mappable checkpoint: the model's own, converted, or random weights if it has none.
@@ -126,7 +123,7 @@ struct WriteWeights {
   ModelFiles model;
   std::int64_t seed = 0;
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(WriteWeights, model, seed, output)
+  JSON_FIELDS(model, seed, output)
 
   using Reply = Json;
 };
@@ -135,7 +132,7 @@ struct WeightShape {
   std::string name;
   std::vector<std::int64_t> shape;
   Dtype dtype = Dtype::kFloat32;  ///< Some models keep a few weights in float32.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(WeightShape, name, shape, dtype)
+  JSON_FIELDS(name, shape, dtype)
 };
 
 /// One that a package was compiled without.
@@ -145,7 +142,7 @@ struct Constant {
   std::optional<std::string> weight;  ///< Its name in the checkpoint.
   std::string dtype;
   std::vector<double> values;  ///< If no checkpoint has it.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Constant, name, shape, weight, dtype, values)
+  JSON_FIELDS(name, shape, weight, dtype, values)
 };
 
 struct Package {
@@ -155,8 +152,7 @@ struct Package {
   std::vector<Constant> constants;
   std::vector<double> arena_bytes;         ///< What the program plans for itself.
   std::optional<std::string> code_digest;  ///< Of what the compiler generated, with no paths.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Package, path, weights, cache, constants, arena_bytes,
-                                              code_digest)
+  JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest)
 };
 
 struct Load {
@@ -176,14 +172,13 @@ struct Load {
   std::optional<std::string> compiler;  ///< For `torch.compile`.
   Json inductor_configs = Json::object();
   bool cudagraphs = false;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Load, backend, model, dimensions, device, threads, numerics, mode,
-                                 input_ids, features, new_tokens, packages, compiler,
-                                 inductor_configs, cudagraphs)
+  JSON_FIELDS(backend, model, dimensions, device, threads, numerics, mode, input_ids, features,
+              new_tokens, packages, compiler, inductor_configs, cudagraphs)
 
   struct Reply {
     std::optional<double> load_s;  ///< Required.
     std::optional<double> device_bytes;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, load_s, device_bytes)
+    JSON_OPTIONAL_FIELDS(load_s, device_bytes)
   };
 };
 
@@ -197,13 +192,12 @@ struct Tracing {
   std::map<std::string, double> stage_s;
   std::optional<double> peak_device_bytes;
   bool cache_hit = false;  ///< Inductor's cache had one of the graphs.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Tracing, graphs, graph_breaks, recompiles,
-                                              break_reasons, compile_s, stage_s, peak_device_bytes,
-                                              cache_hit)
+  JSON_OPTIONAL_FIELDS(graphs, graph_breaks, recompiles, break_reasons, compile_s, stage_s,
+                       peak_device_bytes, cache_hit)
 };
 
 /// What shows that runs did the work they were meant to.
-struct Evidence {
+struct RunCounters {
   std::vector<std::string> token_digests;  ///< Each different outcome among the runs.
   /// By digest, the most likely token at each step, row after row.
   std::map<std::string, std::vector<std::int64_t>> tokens;
@@ -212,8 +206,8 @@ struct Evidence {
   std::int64_t compilations = 0;     ///< Graphs that were compiled or recorded during the runs.
   std::optional<Numerics> numerics;  ///< As they stood after the runs.
   std::optional<Tracing> tracing;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Evidence, token_digests, tokens, compiled_calls,
-                                              replayed_calls, compilations, numerics, tracing)
+  JSON_OPTIONAL_FIELDS(token_digests, tokens, compiled_calls, replayed_calls, compilations,
+                       numerics, tracing)
 };
 
 /// Times the loaded workload. The reply has the mean over the iterations.
@@ -222,15 +216,15 @@ struct TakeSample {
   int iterations = 1;
   /// Where the other side's last sample ended. Cores differ in speed, and a process keeps to one.
   std::optional<int> core;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(TakeSample, iterations, core)
+  JSON_OPTIONAL_FIELDS(iterations, core)
 
   struct Reply {
     double latency_ms = 0;
     std::optional<double> ttft_ms;
     std::optional<double> wall_ms;
     std::optional<int> core;
-    Evidence evidence;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, latency_ms, ttft_ms, wall_ms, core, evidence)
+    RunCounters evidence;
+    JSON_OPTIONAL_FIELDS(latency_ms, ttft_ms, wall_ms, core, evidence)
   };
 };
 
@@ -241,9 +235,9 @@ struct Capture {
   /// Where a worker that knows them writes `experts` [batch, positions, picks]: every index that
   /// the model's routers chose, one router after another.
   std::optional<std::string> experts;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Capture, output, experts)
+  JSON_OPTIONAL_FIELDS(output, experts)
 
-  using Reply = Evidence;
+  using Reply = RunCounters;
 };
 
 /// Resets the peaks, runs the workload, and reads them.
@@ -251,7 +245,7 @@ struct MeasureMemory {
   static constexpr std::string_view kOperation = "memory";
   int iterations = 1;
   bool stages = false;  ///< Asks for the two footprints of one run instead.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(MeasureMemory, iterations, stages)
+  JSON_OPTIONAL_FIELDS(iterations, stages)
 
   struct Reply {
     std::optional<double> peak_host_bytes;
@@ -260,9 +254,8 @@ struct MeasureMemory {
     std::optional<double> peak_card_bytes;
     std::optional<Footprint> after_prefill;
     std::optional<Footprint> after_decode;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, peak_host_bytes, peak_device_bytes,
-                                                peak_reserved_bytes, peak_card_bytes, after_prefill,
-                                                after_decode)
+    JSON_OPTIONAL_FIELDS(peak_host_bytes, peak_device_bytes, peak_reserved_bytes, peak_card_bytes,
+                         after_prefill, after_decode)
   };
 };
 
@@ -272,7 +265,7 @@ struct MeasureLimits {
   std::int64_t threads = 0;
   Dtype dtype = Dtype::kFloat32;
   Numerics numerics;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(MeasureLimits, device, threads, dtype, numerics)
+  JSON_FIELDS(device, threads, dtype, numerics)
 
   using Reply = Limits;
 };
@@ -283,7 +276,7 @@ struct Profile {
   std::string output;
   /// A trace grows by megabytes with each token, and the later ones show nothing new.
   std::int64_t max_new_tokens = 8;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Profile, output, max_new_tokens)
+  JSON_FIELDS(output, max_new_tokens)
 
   using Reply = Json;
 };
@@ -305,14 +298,13 @@ struct Score {
   /// The anchor is float64, with each linear layer's input and output rounded to so many bits.
   int anchor_bits = 0;
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Score, model, device, threads, numerics, features, capture, tokens,
-                                 experts, anchor_bits, output)
+  JSON_FIELDS(model, device, threads, numerics, features, capture, tokens, experts, anchor_bits,
+              output)
 
   struct Reply {
     Numerics numerics;  ///< As they stood afterwards.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, numerics)
+    JSON_FIELDS(numerics)
   };
 };
 
 }  // namespace torchgauge::protocol
-// NOLINTEND(misc-const-correctness)

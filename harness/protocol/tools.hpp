@@ -4,7 +4,6 @@
 
 // The requests that go to the Python tools, in the workers' framing.
 
-// NOLINTBEGIN(misc-const-correctness): the WITH_DEFAULT macros declare a variable of their own.
 namespace torchgauge::protocol {
 
 /// Finds a Hub model in the cache, or downloads it.
@@ -15,12 +14,12 @@ struct Fetch {
   bool weights = false;
   bool code = false;
   bool offline = false;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Fetch, model, revision, weights, code, offline)
+  JSON_FIELDS(model, revision, weights, code, offline)
 
   struct Reply {
     std::string folder;
     std::string revision;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, folder, revision)
+    JSON_FIELDS(folder, revision)
   };
 };
 
@@ -28,18 +27,18 @@ struct Tokenizer {
   std::string model;
   std::optional<std::string> revision;
   bool trusted = false;  ///< To run its own code.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Tokenizer, model, revision, trusted)
+  JSON_FIELDS(model, revision, trusted)
 };
 
 struct Encode {
   static constexpr std::string_view kOperation = "encode";
   Tokenizer tokenizer;
   std::string text;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Encode, tokenizer, text)
+  JSON_FIELDS(tokenizer, text)
 
   struct Reply {
     std::vector<std::int64_t> tokens;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, tokens)
+    JSON_FIELDS(tokens)
   };
 };
 
@@ -47,11 +46,11 @@ struct Decode {
   static constexpr std::string_view kOperation = "decode";
   Tokenizer tokenizer;
   std::vector<std::int64_t> tokens;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Decode, tokenizer, tokens)
+  JSON_FIELDS(tokenizer, tokens)
 
   struct Reply {
     std::string text;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, text)
+    JSON_FIELDS(text)
   };
 };
 
@@ -65,7 +64,7 @@ struct Graph {
   std::optional<std::int64_t> tokens;
   std::optional<std::int64_t> capacity;
   std::optional<std::int64_t> max_tokens;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Graph, role, batch_size, tokens, capacity, max_tokens)
+  JSON_FIELDS(role, batch_size, tokens, capacity, max_tokens)
 };
 
 /// `xla` is the StableHLO module, compiled for this processor.
@@ -90,8 +89,8 @@ struct Compile {
   bool offload_to_cpu = false;
   bool returns_experts = false;  ///< After the logits, what each router chose.
   std::string output;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Compile, target, model, device, threads, numerics, graph,
-                                 inductor_configs, offload_to_cpu, returns_experts, output)
+  JSON_FIELDS(target, model, device, threads, numerics, graph, inductor_configs, offload_to_cpu,
+              returns_experts, output)
 
   struct Reply {
     std::vector<WeightShape> weights;
@@ -103,9 +102,8 @@ struct Compile {
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, weights, cache, constants, arena_bytes,
-                                                code_digest, arguments, results, compile_s,
-                                                peak_device_bytes)
+    JSON_OPTIONAL_FIELDS(weights, cache, constants, arena_bytes, code_digest, arguments, results,
+                         compile_s, peak_device_bytes)
   };
 };
 
@@ -115,21 +113,21 @@ struct Work {
   std::int64_t batch_size = 0;
   std::int64_t prompt_tokens = 0;
   std::int64_t new_tokens = 0;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Work, model, mode, batch_size, prompt_tokens, new_tokens)
+  JSON_FIELDS(model, mode, batch_size, prompt_tokens, new_tokens)
 };
 
 /// Has transformers count the parameters, and PyTorch the FLOPs.
 struct CountWork {
   static constexpr std::string_view kOperation = "count";
   Work work;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(CountWork, work)
+  JSON_FIELDS(work)
 
   struct Reply {
     std::int64_t parameters = 0;
     double prefill_flops = 0;
     std::optional<double> decode_flops;
     bool all_to_all_cost = false;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, parameters, prefill_flops, decode_flops, all_to_all_cost)
+    JSON_FIELDS(parameters, prefill_flops, decode_flops, all_to_all_cost)
   };
 };
 
@@ -138,7 +136,7 @@ struct Link {
   std::int64_t devices = 0;
   double bytes_per_s = 0;  ///< Out of one device.
   double latency_us = 0;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Link, devices, bytes_per_s, latency_us)
+  JSON_FIELDS(devices, bytes_per_s, latency_us)
 };
 
 /// Divides a model over devices, and has PyTorch price what they exchange.
@@ -147,7 +145,7 @@ struct Split {
   Work work;
   std::int64_t degree = 1;
   std::vector<Link> links;  ///< Within a node first. With none, nothing is priced.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Split, work, degree, links)
+  JSON_FIELDS(work, degree, links)
 
   struct Reply {
     std::optional<std::string> obstacle;
@@ -160,9 +158,8 @@ struct Split {
     bool splits_mlp = false;
     std::optional<double> prefill_ms;
     std::optional<double> decode_ms;
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Reply, obstacle, parameters_elsewhere, dense_share,
-                                                expert_share, head_share, splits_attention,
-                                                splits_mlp, prefill_ms, decode_ms)
+    JSON_OPTIONAL_FIELDS(obstacle, parameters_elsewhere, dense_share, expert_share, head_share,
+                         splits_attention, splits_mlp, prefill_ms, decode_ms)
   };
 };
 
@@ -170,7 +167,7 @@ struct Split {
 struct Locate {
   static constexpr std::string_view kOperation = "locate";
   std::vector<std::string> packages;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Locate, packages)
+  JSON_FIELDS(packages)
 
   struct Reply {
     std::string executable;
@@ -185,10 +182,9 @@ struct Locate {
     /// Those that are no plain installs: start-up hooks, editable installs and `PYTHONPATH`.
     std::vector<std::string> loose_modules;
     std::vector<std::string> start_up_lines;  ///< The code in `.pth` files.
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Reply, executable, folders, versions, gpu_kind, toolkit,
-                                   library_folders, modules, loose_modules, start_up_lines)
+    JSON_FIELDS(executable, folders, versions, gpu_kind, toolkit, library_folders, modules,
+                loose_modules, start_up_lines)
   };
 };
 
 }  // namespace torchgauge::protocol
-// NOLINTEND(misc-const-correctness)

@@ -7,7 +7,6 @@
 
 // Planned memory beside measured. docs/memory.md explains each figure.
 
-// NOLINTBEGIN(misc-const-correctness): the WITH_DEFAULT macros declare a variable of their own.
 namespace torchgauge {
 
 /// What a workload should need. A program that plans its own arenas keeps the cache and the
@@ -18,8 +17,7 @@ struct MemoryPlan {
   std::optional<double> activation_bytes;
   double logit_bytes = 0;
   std::vector<double> arena_bytes;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(MemoryPlan, weight_bytes, cache_bytes,
-                                              activation_bytes, logit_bytes, arena_bytes)
+  JSON_OPTIONAL_FIELDS(weight_bytes, cache_bytes, activation_bytes, logit_bytes, arena_bytes)
 
   /// From the load on.
   [[nodiscard]] double kept_bytes() const {
@@ -37,7 +35,7 @@ struct Footprint {
   std::optional<double> anonymous_bytes;
   std::optional<double> file_bytes;
   std::optional<double> device_bytes;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Footprint, anonymous_bytes, file_bytes, device_bytes)
+  JSON_OPTIONAL_FIELDS(anonymous_bytes, file_bytes, device_bytes)
 
   [[nodiscard]] std::optional<double> host_bytes() const {
     return anonymous_bytes && file_bytes ? std::optional(*anonymous_bytes + *file_bytes)
@@ -59,9 +57,8 @@ struct LedgerEntry {
   std::optional<double> measured_bytes;
   std::optional<double> planned_bytes;  ///< With what the worker held at its start.
   std::optional<double> remainder_bytes;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(LedgerEntry, stage, anonymous_bytes, file_bytes,
-                                              device_bytes, measured_bytes, planned_bytes,
-                                              remainder_bytes)
+  JSON_OPTIONAL_FIELDS(stage, anonymous_bytes, file_bytes, device_bytes, measured_bytes,
+                       planned_bytes, remainder_bytes)
 };
 
 enum class Memory : std::uint8_t { kHost, kDevice };
@@ -71,7 +68,7 @@ struct Ledger {
   Memory memory = Memory::kHost;  ///< The one that the model is in.
   std::optional<MemoryPlan> planned;
   std::vector<LedgerEntry> stages;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Ledger, memory, planned, stages)
+  JSON_OPTIONAL_FIELDS(memory, planned, stages)
 };
 
 /// What was to be expected of a case. The times are the least that its device's limits allow.
@@ -80,9 +77,7 @@ struct Prediction {
   std::optional<double> ttft_ms;
   std::optional<double> tpot_ms;
   std::optional<double> memory_bytes;  ///< The plan's peak.
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Prediction, latency_ms, ttft_ms, tpot_ms,
-                                              memory_bytes)
+  JSON_OPTIONAL_FIELDS(latency_ms, ttft_ms, tpot_ms, memory_bytes)
 };
 
 }  // namespace torchgauge
-// NOLINTEND(misc-const-correctness)

@@ -21,6 +21,7 @@ struct Sample {
   double latency_ms = 0;
   std::optional<double> ttft_ms;
   std::optional<double> wall_ms;  ///< By the host's clock, where the latency is by a GPU's.
+  JSON_OPTIONAL_FIELDS(launch, round, iterations, latency_ms, ttft_ms, wall_ms)
 };
 
 enum class SamplingMethod : std::uint8_t { kPaired, kWholeLaunches, kAlone };
@@ -36,6 +37,7 @@ struct Sampling {
   int launches = 0;
   StoppedBy stopped_by = StoppedBy::kTime;
   int retaken = 0;  ///< Samples that were disturbed, and taken again.
+  JSON_OPTIONAL_FIELDS(method, launches, stopped_by, retaken)
 };
 
 enum class CompileCache : std::uint8_t { kHit, kMiss, kCold };
@@ -83,6 +85,11 @@ struct Accuracy {
   double top1_agreement = 0;
   std::int64_t non_finite = 0;     ///< Positions with a NaN or an infinity.
   bool whole_tensor_pass = false;  ///< What PyTorch's harness would say.
+  JSON_OPTIONAL_FIELDS(reference, self_check, passed_by, follows_experts, positions, factor,
+                       max_error, median_error, reference_max_error, reference_median_error,
+                       anchor_max_error, anchor_median_error, max_limit, median_limit,
+                       rerouted_max_error, rerouted_median_error, worst_row, worst_step,
+                       top1_agreement, non_finite, whole_tensor_pass)
 };
 
 /// B beside A.
@@ -101,6 +108,8 @@ struct AbOutcome {
   Metrics a_metrics;
   std::optional<CompileCache> a_compile_cache;
   std::map<std::string, std::string> a_versions;
+  JSON_OPTIONAL_FIELDS(verdict, within_percent, confidence, same_program, a_series, a_metrics,
+                       a_compile_cache, a_versions)
 };
 
 struct Result {
@@ -126,11 +135,15 @@ struct Result {
   std::optional<Numerics> numerics;
   std::optional<Telemetry> telemetry;
   std::optional<Limits> limits;
-  std::optional<Demand> demand;
+  std::optional<WorkEstimate> demand;
   std::optional<Ledger> ledger;
   std::optional<Prediction> predicted;
   std::optional<AbOutcome> ab;
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
+  TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, sampling, samples,
+                    baseline_samples, compile_cache, warnings, revision, seed, command, outputs,
+                    log, generated_text, trace, numerics, telemetry, limits, demand, ledger,
+                    predicted, ab, machine, metrics)
 };
 
 /// What every table says beside a result's status, so that nobody trusts it further than it goes.

@@ -16,6 +16,7 @@ struct Machine {
   std::int64_t cores = 0;
   std::int64_t memory_bytes = 0;
   std::string os;
+  JSON_OPTIONAL_FIELDS(name, cpu, cores, memory_bytes, os)
 };
 
 /// A runner that was killed leaves its run as `running`.
@@ -27,6 +28,7 @@ constexpr std::array<std::string_view, 3> names_of(RunState) {
 struct AwaitedShard {
   std::int64_t index = 0;     ///< From 1.
   std::vector<Series> cases;  ///< Without what their machine would fill in.
+  JSON_FIELDS(index, cases)
 };
 
 struct Shards {
@@ -35,6 +37,7 @@ struct Shards {
   std::vector<AwaitedShard> awaited;
 
   [[nodiscard]] bool awaits(std::int64_t index) const;
+  JSON_FIELDS(count, plan, awaited)
 };
 
 struct RunInfo {
@@ -55,6 +58,8 @@ struct RunInfo {
   [[nodiscard]] bool is_finished() const;
   /// Those of the shards that have not reported.
   [[nodiscard]] std::vector<Series> awaited_cases() const;
+  TORCHGAUGE_FIELDS(id, started_at, finished_at, state, commit, branch, command, machine, versions,
+                    variables, shards)
 };
 
 struct Run {
@@ -90,6 +95,7 @@ struct Merged {
   int known = 0;        ///< Stored already, and the same.
   int replaced = 0;     ///< Took the place of an earlier attempt.
   int passed_over = 0;  ///< Of an attempt that a later one has replaced.
+  JSON_FIELDS(id, started_at, added, known, replaced, passed_over)
 };
 
 Tally tally(const Run& run);

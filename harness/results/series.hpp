@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include "harness/base/fields.hpp"
+#include "harness/base/json.hpp"
 #include "harness/base/names.hpp"
 
 namespace torchgauge {
@@ -71,6 +73,8 @@ struct Series {
   }
 
   auto operator<=>(const Series&) const = default;
+  TORCHGAUGE_FIELDS(model, weights, backend, variant, options, baseline, mode, device, device_name,
+                    threads, dtype, batch_size, prompt_tokens, new_tokens)
 };
 
 /// Such as "1x128+64": batch, prompt tokens and new tokens.

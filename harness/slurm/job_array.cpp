@@ -8,8 +8,8 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
-#include "harness/runner/interrupt.hpp"
-#include "harness/runner/run_command.hpp"
+#include "harness/process/interrupt.hpp"
+#include "harness/process/run_command.hpp"
 
 namespace torchgauge {
 namespace {

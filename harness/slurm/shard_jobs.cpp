@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "harness/base/files.hpp"
-#include "harness/formats/report.hpp"
-#include "harness/formats/run_documents.hpp"
+#include "harness/report/report.hpp"
+#include "harness/results/run_documents.hpp"
 #include "harness/slurm/job_array.hpp"
 
 namespace torchgauge {

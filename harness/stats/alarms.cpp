@@ -10,7 +10,7 @@
 namespace torchgauge {
 namespace {
 
-// Evidence is a log likelihood ratio. These were tuned on generated histories.
+// RunCounters is a log likelihood ratio. These were tuned on generated histories.
 constexpr double kSuspicious = 3.5;
 constexpr double kConfirming = 6;
 constexpr double kMoreAtTheFloor = 20;

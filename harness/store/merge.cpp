@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "harness/base/secrets.hpp"
-#include "harness/formats/run_json.hpp"
 #include "harness/results/run_dates.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/store/store.hpp"
 
 namespace torchgauge {

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "harness/results/commit_order.hpp"
 #include "harness/results/run_dates.hpp"
+#include "harness/store/commit_order.hpp"
 
 namespace torchgauge {
 

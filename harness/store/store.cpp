@@ -3,7 +3,7 @@
 #include "harness/store/store.hpp"
 
 #include "harness/base/system.hpp"
-#include "harness/formats/run_json.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/store/schema.hpp"
 
 namespace torchgauge {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "harness/base/json.hpp"
-#include "harness/results/change.hpp"
 #include "harness/store/sqlite.hpp"
+#include "harness/store/track.hpp"
 
 namespace torchgauge {
 

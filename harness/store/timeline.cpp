@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "harness/formats/run_json.hpp"
-#include "harness/results/commit_order.hpp"
 #include "harness/results/run_dates.hpp"
+#include "harness/results/run_json.hpp"
+#include "harness/store/commit_order.hpp"
 
 namespace torchgauge {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <unordered_map>
 
-#include "harness/results/history.hpp"
 #include "harness/store/store.hpp"
+#include "harness/store/track.hpp"
 
 namespace torchgauge {
 

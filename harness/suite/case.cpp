@@ -16,16 +16,17 @@ bool covers(const std::optional<Variant>& variant, const std::string& backend) {
 
 Case with_backend(Case spec, const std::string& backend) {
   Series& series = spec.series;
-  const Wishes& wishes = spec.wishes;
+  const RequestedOptions& requested = spec.requested;
   series.backend = backend;
-  series.baseline = wishes.baseline.value_or(default_baseline(spec, series.backend));
+  series.baseline = requested.baseline.value_or(default_baseline(spec, series.backend));
 
   // The options of a compiled baseline shape the speedup as much as the backend's own do.
   const std::set pair{series.backend, series.baseline};
-  spec.compile = wishes.plain.for_backends(pair);
+  spec.compile = requested.plain.for_backends(pair);
   series.variant = spec.compile.describe();
-  if (const auto& variant = wishes.variant; variant && covers(variant, series.backend) &&
-                                            variant->options.for_backends(pair) != spec.compile) {
+  if (const auto& variant = requested.variant;
+      variant && covers(variant, series.backend) &&
+      variant->options.for_backends(pair) != spec.compile) {
     const std::string prefix = spec.compile == CompileOptions{} ? "" : series.variant + "+";
     spec.compile = variant->options.for_backends(pair);
     series.variant = spec.compile == CompileOptions{} ? Series{}.variant : prefix + variant->name;
@@ -39,8 +40,8 @@ Case with_backend(Case spec, const std::string& backend) {
   if (spec.tolerance != kDefaultTolerance)
     series.options["tolerance"] = fmt::format("{}", spec.tolerance);
 
-  const auto skip = wishes.skips.find(series.backend);
-  spec.skip_reason = skip == wishes.skips.end() ? std::nullopt : std::optional(skip->second);
+  const auto skip = requested.skips.find(series.backend);
+  spec.skip_reason = skip == requested.skips.end() ? std::nullopt : std::optional(skip->second);
   if (!spec.skip_reason && spec.compile.cudagraphs && series.device == Device::kCpu)
     spec.skip_reason = "cudagraphs needs a GPU";
   if (const auto device = spec.kind().only_on;
@@ -50,7 +51,7 @@ Case with_backend(Case spec, const std::string& backend) {
 }
 
 Case baseline_of(Case spec) {
-  if (auto& variant = spec.wishes.variant; variant && covers(variant, spec.series.backend)) {
+  if (auto& variant = spec.requested.variant; variant && covers(variant, spec.series.backend)) {
     variant->backends.clear();
   } else {
     variant.reset();
@@ -61,14 +62,14 @@ Case baseline_of(Case spec) {
 
 Case declined_by_eager(Case spec, const std::string& obstacle) {
   spec.eager_obstacle = obstacle;
-  const bool stands_in = spec.wishes.default_backends && spec.series.backend == kEager;
+  const bool stands_in = spec.requested.default_backends && spec.series.backend == kEager;
   const std::string backend = stands_in ? spec.plain_backend() : spec.series.backend;
   return with_backend(std::move(spec), backend);
 }
 
 bool same_workload(const Case& first, const Case& second) {
   Case other = second;
-  other.wishes = first.wishes;
+  other.requested = first.requested;
   return with_backend(std::move(other), first.series.backend) == first;
 }
 

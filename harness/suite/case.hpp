@@ -41,14 +41,14 @@ struct Variant {
 };
 
 /// What the suite asks of a case's backend. `with_backend` works out what that comes to.
-struct Wishes {
+struct RequestedOptions {
   CompileOptions plain;  ///< Where no variant applies.
   Json variants = Json::object();
   std::optional<Variant> variant;
   std::optional<std::string> baseline;
   bool default_backends = false;
   std::map<std::string, std::string> skips;  ///< The reason, by backend.
-  bool operator==(const Wishes&) const = default;
+  bool operator==(const RequestedOptions&) const = default;
 };
 
 /// One planned row of results.
@@ -60,7 +60,7 @@ struct Case {
   std::string config_place;  ///< Where `series.config` was written.
   /// Why `eager` declines the model, once it is known to.
   std::optional<std::string> eager_obstacle;
-  Wishes wishes;
+  RequestedOptions requested;
   CompileOptions compile;
   Executables executables;
   std::string prompt;  ///< Empty for random tokens.

@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
+#include "harness/backends/backends.hpp"
 #include "harness/base/json.hpp"
-#include "harness/suite/backends.hpp"
 
 namespace torchgauge {
 

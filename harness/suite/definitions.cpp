@@ -44,7 +44,7 @@ Variant read_variant(Case spec, const std::string& name, const Json& definition)
         variant.backends.insert(find_backend(text_of(backend), {}));
     });
   }
-  variant.options = spec.wishes.plain;
+  variant.options = spec.requested.plain;
   return variant;
 }
 
@@ -86,8 +86,8 @@ std::string get_executables(const Case& spec) {
 }
 
 void set_variants(Case& spec, const Value& value) {
-  spec.wishes.variants = mapping(value, "names of variants with their settings");
-  for (const auto& [name, definition] : spec.wishes.variants.items()) {
+  spec.requested.variants = mapping(value, "names of variants with their settings");
+  for (const auto& [name, definition] : spec.requested.variants.items()) {
     check_name(name);
     if (name == Series{}.variant)
       throw InputError("\"{}\" is the backend as it is; choose another name", name);
@@ -96,23 +96,23 @@ void set_variants(Case& spec, const Value& value) {
 }
 
 void set_variant(Case& spec, const Value& value) {
-  Wishes& wishes = spec.wishes;
+  RequestedOptions& requested = spec.requested;
   const std::string name = lower_case(value.text);
   if (name == Series{}.variant) return;
-  if (wishes.variants.contains(name)) {
-    wishes.variant = read_variant(spec, name, wishes.variants[name]);
+  if (requested.variants.contains(name)) {
+    requested.variant = read_variant(spec, name, requested.variants[name]);
     return;
   }
-  if (!wishes.variants.empty() || wishes.plain == CompileOptions{}) {
+  if (!requested.variants.empty() || requested.plain == CompileOptions{}) {
     const Series plain;
     std::vector<std::string_view> names{plain.variant};
-    for (const auto& defined : wishes.variants.get_ref<const Json::object_t&>())
+    for (const auto& defined : requested.variants.get_ref<const Json::object_t&>())
       names.emplace_back(defined.first);
     throw InputError("\"{}\" is not defined under \"variants\"; {}", name, suggest(name, names));
   }
   // With nothing defined, it names the options that are given beside it.
   check_name(name);
-  wishes.variant = {.name = name, .options = std::exchange(wishes.plain, {})};
+  requested.variant = {.name = name, .options = std::exchange(requested.plain, {})};
 }
 
 }  // namespace torchgauge

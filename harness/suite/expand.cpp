@@ -223,14 +223,14 @@ void for_each_case(const Suite& suite, const Settings& flags, const Settings& si
     const PytorchYaml* pytorch = pytorch_yaml_of(settings, pytorch_yamls);
     for (Case& spec : multiply(settings)) {
       check_model(spec, entry.place);
-      spec.wishes.default_backends = !is_given("backend");
-      spec.wishes.skips = skipped_backends(skips, spec);
+      spec.requested.default_backends = !is_given("backend");
+      spec.requested.skips = skipped_backends(skips, spec);
       if (pytorch != nullptr) {
-        spec.wishes.skips.merge(pytorch->skips(spec));
+        spec.requested.skips.merge(pytorch->skips(spec));
         if (!is_given("tolerance"))
           spec.tolerance = pytorch->tolerance(spec.series).value_or(spec.tolerance);
       }
-      if (suite.ignores_skips) spec.wishes.skips.clear();
+      if (suite.ignores_skips) spec.requested.skips.clear();
       visit(std::move(spec), entry);
     }
   }
@@ -247,19 +247,19 @@ std::vector<Case> expand(const Suite& suite, const Settings& flags,
   return plan.take();
 }
 
-std::vector<Rivals> expand_rivals(const Suite& suite, const Settings& flags, const Settings& a,
-                                  const Settings& b, const std::function<Device()>& best_device) {
+std::vector<AbPair> expand_ab_pairs(const Suite& suite, const Settings& flags, const Settings& a,
+                                    const Settings& b, const std::function<Device()>& best_device) {
   const auto cases_of = [&](const Settings& side) {
     std::vector<Case> cases;
     for_each_case(suite, flags, side, best_device, [&](Case spec, const SuiteEntry& /*entry*/) {
-      spec.wishes.baseline = spec.series.backend;  // The other side takes a baseline's place.
+      spec.requested.baseline = spec.series.backend;  // The other side takes a baseline's place.
       cases.push_back(with_backend(spec, spec.series.backend));
     });
     return cases;
   };
   const std::vector<Case> first = cases_of(a);
   const std::vector<Case> second = cases_of(b);
-  std::vector<Rivals> pairs;
+  std::vector<AbPair> pairs;
   std::set<std::pair<std::string, std::string>> seen;
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (seen.emplace(flags_of(first[i]), flags_of(second.at(i))).second)

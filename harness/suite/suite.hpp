@@ -45,7 +45,7 @@ std::vector<Value> read_flag(const Key& key, const std::string& text);
 std::vector<Case> expand(const Suite& suite, const Settings& flags,
                          const std::function<Device()>& best_device);
 
-struct Rivals {
+struct AbPair {
   Case a;
   Case b;
 };
@@ -54,11 +54,11 @@ struct Rivals {
 Settings read_side(std::string_view flag, const std::vector<std::string>& assignments);
 
 /// Each case of the suite twice, with either side's settings over all others.
-std::vector<Rivals> expand_rivals(const Suite& suite, const Settings& flags, const Settings& a,
-                                  const Settings& b, const std::function<Device()>& best_device);
+std::vector<AbPair> expand_ab_pairs(const Suite& suite, const Settings& flags, const Settings& a,
+                                    const Settings& b, const std::function<Device()>& best_device);
 
 /// Drops the pairs that the sides' settings do not touch, unless they touch none.
-void drop_equal_rivals(std::vector<Rivals>& pairs);
+void drop_equal_pairs(std::vector<AbPair>& pairs);
 
 /// The keys of one side's settings that make no difference: with the other side's value in place of
 /// its own, the side has the same cases.

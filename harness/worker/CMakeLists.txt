@@ -1,4 +1,5 @@
-component(worker LINKS models USES benchmark::benchmark HEADERS torch_headers)
+component(worker USES models LIBRARIES benchmark::benchmark HEADERS torch_headers)
+target_link_libraries(worker PUBLIC LibTorch::LibTorch)
 allow_gpu_graphs(worker vendor.cpp)
 
 add_executable(torchgauge-worker main.cpp)

@@ -23,7 +23,7 @@ class Eager : public Backend {
 
   [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
     std::vector<protocol::CacheShape> shapes;
-    for (const protocol::AttentionLayer& layer : model_->anatomy().attention) {
+    for (const protocol::AttentionLayer& layer : model_->model_shape().attention) {
       if (!layer.encoded) shapes.push_back(layer.cache);
     }
     return shapes;

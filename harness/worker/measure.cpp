@@ -14,7 +14,7 @@
 namespace torchgauge::worker {
 namespace {
 
-void note_tokens(protocol::Evidence& evidence, const at::Tensor& tokens) {
+void note_tokens(protocol::RunCounters& evidence, const at::Tensor& tokens) {
   const at::Tensor packed = tokens.cpu().contiguous();
   const std::span values(packed.const_data_ptr<std::int64_t>(),
                          static_cast<std::size_t>(packed.numel()));
@@ -24,7 +24,7 @@ void note_tokens(protocol::Evidence& evidence, const at::Tensor& tokens) {
 }
 
 /// What the runs since `before` did.
-void note_calls(protocol::Evidence& evidence, const Workload& workload, Calls before) {
+void note_calls(protocol::RunCounters& evidence, const Workload& workload, Calls before) {
   const Calls now = workload.backend().calls();
   evidence.compiled_calls = now.compiled - before.compiled;
   evidence.replayed_calls = now.replayed - before.replayed;
@@ -114,7 +114,7 @@ protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::Take
   return reply;
 }
 
-protocol::Evidence capture(Workload& workload, const protocol::Capture& request) {
+protocol::RunCounters capture(Workload& workload, const protocol::Capture& request) {
   const std::vector<std::int64_t> shape = workload.logits_shape();
   const bool generates = workload.mode() == Mode::kGenerate;
   std::map<std::string, TensorLayout> layouts{
@@ -150,7 +150,7 @@ protocol::Evidence capture(Workload& workload, const protocol::Capture& request)
   }
   file.mapping()->flush();  // Or the kernel would write it back during later samples.
 
-  protocol::Evidence evidence;
+  protocol::RunCounters evidence;
   note_calls(evidence, workload, before);
   note_tokens(evidence, outcome.tokens);
   return evidence;

@@ -27,11 +27,11 @@ protocol::Inspect::Reply inspect(const protocol::Inspect& request) {
   return reply;
 }
 
-protocol::Anatomy describe(const protocol::Describe& request) {
+protocol::ModelShape describe(const protocol::Describe& request) {
   models::WeightList wanted;
-  protocol::Anatomy anatomy = models::build_model(request.model, wanted, {})->anatomy();
-  anatomy.parameters = wanted.parameters;
-  return anatomy;
+  protocol::ModelShape model_shape = models::build_model(request.model, wanted, {})->model_shape();
+  model_shape.parameters = wanted.parameters;
+  return model_shape;
 }
 
 void write_weights(const protocol::WriteWeights& request) {

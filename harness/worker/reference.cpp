@@ -62,14 +62,15 @@ protocol::Score::Reply score(const protocol::Score& request) {
       {"golden", {.type = at::kDouble, .stored_as = at::kDouble}},
       {"anchor", {.type = at::kDouble, .kept_bits = request.anchor_bits}}};
   models::WeightList none;
-  const protocol::Anatomy anatomy = models::build_model(request.model, none, {})->anatomy();
+  const protocol::ModelShape model_shape =
+      models::build_model(request.model, none, {})->model_shape();
   at::Tensor experts;
   if (request.experts)
     experts = models::mapped_tensor(Safetensors::open(*request.experts), "experts");
   // Dynamo may have left some routers out of its graphs, and then tells only of the rest.
-  const bool follows = experts.defined() &&
-                       experts.size(2) == std::ssize(anatomy.attention) * anatomy.experts_per_token;
-  if (anatomy.experts > 0 && !follows)
+  const bool follows = experts.defined() && experts.size(2) == std::ssize(model_shape.attention) *
+                                                                   model_shape.experts_per_token;
+  if (model_shape.experts > 0 && !follows)
     passes["rerouted"] = {.type = type, .choose_experts = reroute_near_ties};
 
   std::map<std::string, TensorLayout> layouts;

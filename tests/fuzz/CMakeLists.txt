@@ -1,9 +1,9 @@
 option(TORCHGAUGE_LIBFUZZER "Build `fuzz`, which needs Clang" OFF)
 
 add_library(parsers OBJECT parsers.cpp)
-target_link_libraries(parsers PUBLIC dropin runner)
+target_link_libraries(parsers PUBLIC measure pytorch_compat)
 add_library(model-config-parser OBJECT model_config.cpp)
-target_link_libraries(model-config-parser PUBLIC models runner)
+target_link_libraries(model-config-parser PUBLIC models planning)
 target_precompile_headers(parsers REUSE_FROM plain_headers)
 target_precompile_headers(model-config-parser REUSE_FROM torch_headers)
 

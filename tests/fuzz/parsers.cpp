@@ -3,14 +3,14 @@
 #include <fstream>
 
 #include "harness/accuracy/expected_file.hpp"
-#include "harness/dropin/importer.hpp"
-#include "harness/formats/run_documents.hpp"
-#include "harness/formats/run_formats.hpp"
-#include "harness/formats/run_json.hpp"
-#include "harness/formats/safetensors.hpp"
+#include "harness/cli/run_formats.hpp"
+#include "harness/io/safetensors.hpp"
+#include "harness/measure/evidence.hpp"
+#include "harness/process/worker_line.hpp"
 #include "harness/protocol/tools.hpp"
-#include "harness/runner/evidence.hpp"
-#include "harness/runner/worker_line.hpp"
+#include "harness/pytorch_compat/importer.hpp"
+#include "harness/results/run_documents.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/suite/suite.hpp"
 
 namespace torchgauge::fuzz {

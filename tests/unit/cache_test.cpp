@@ -1,6 +1,6 @@
-#include "harness/runner/cache_hold.hpp"
-#include "harness/runner/cache_limit.hpp"
-#include "harness/runner/file_digests.hpp"
+#include "harness/cache/cache_hold.hpp"
+#include "harness/cache/cache_limit.hpp"
+#include "harness/cache/file_digests.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {

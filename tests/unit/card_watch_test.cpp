@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "harness/runner/process.hpp"
+#include "harness/process/process.hpp"
 #include "tests/unit/support.hpp"
 
 // The libraries are the stand-ins of tests/e2e/stand_in_telemetry.cpp.

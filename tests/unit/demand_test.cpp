@@ -1,5 +1,4 @@
-#include "harness/planning/demand.hpp"
-
+#include "harness/planning/work_estimate.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {
@@ -13,32 +12,32 @@ Series generating(std::int64_t batch_size, std::int64_t prompt_tokens, std::int6
           .new_tokens = new_tokens};
 }
 
-TEST(Demand, DecodingReadsEveryMatrixAndTheCacheSoFarButNotTheEmbedding) {
+TEST(WorkEstimate, DecodingReadsEveryMatrixAndTheCacheSoFarButNotTheEmbedding) {
   // The 128 steps see 1,001 to 1,128 positions, of 128 KiB each.
-  const Demand demand = demand_of(llama_8b(), generating(1, 1000, 129));
+  const WorkEstimate demand = estimate_work(llama_8b(), generating(1, 1000, 129));
   EXPECT_EQ(demand.decode_bytes, (2.0 * (6'979'321'856 + 525'336'576)) + (1064.5 * 131'072));
   EXPECT_EQ(demand.cache_bytes, 1128 * 131'072);
-  EXPECT_EQ(demand_of(llama_8b(), generating(1, 1000, 1)).decode_bytes, std::nullopt);
+  EXPECT_EQ(estimate_work(llama_8b(), generating(1, 1000, 1)).decode_bytes, std::nullopt);
 }
 
-TEST(Demand, OnlyTheActiveExpertsCount) {
-  const protocol::Anatomy model{.expert = 1000, .experts = 32, .experts_per_token = 4};
-  EXPECT_EQ(demand_of(model, generating(1, 10, 2)).decode_bytes, 2 * 4 * 1000);
-  EXPECT_EQ(demand_of(model, generating(2, 10, 2)).decode_bytes, 2 * 7.5 * 1000);
-  EXPECT_NEAR(demand_of(model, generating(500, 10, 2)).decode_bytes.value_or(0), 2 * 32 * 1000,
+TEST(WorkEstimate, OnlyTheActiveExpertsCount) {
+  const protocol::ModelShape model{.expert = 1000, .experts = 32, .experts_per_token = 4};
+  EXPECT_EQ(estimate_work(model, generating(1, 10, 2)).decode_bytes, 2 * 4 * 1000);
+  EXPECT_EQ(estimate_work(model, generating(2, 10, 2)).decode_bytes, 2 * 7.5 * 1000);
+  EXPECT_NEAR(estimate_work(model, generating(500, 10, 2)).decode_bytes.value_or(0), 2 * 32 * 1000,
               1e-6);
-  EXPECT_EQ(demand_of(model, generating(2, 10, 2)).prefill_flops, 2 * 20 * 4 * 1000);
+  EXPECT_EQ(estimate_work(model, generating(2, 10, 2)).prefill_flops, 2 * 20 * 4 * 1000);
 }
 
-TEST(Demand, PrefillHasTheHeadOnceAndForwardAtEveryPosition) {
+TEST(WorkEstimate, PrefillHasTheHeadOnceAndForwardAtEveryPosition) {
   Series series = generating(3, 10, 2);
-  const protocol::Anatomy model{.head = 7, .encoder_flops = 1000};
-  EXPECT_EQ(demand_of(model, series).prefill_flops, 3 * (14 + 1000));
+  const protocol::ModelShape model{.head = 7, .encoder_flops = 1000};
+  EXPECT_EQ(estimate_work(model, series).prefill_flops, 3 * (14 + 1000));
   series.mode = Mode::kForward;
-  EXPECT_EQ(demand_of(model, series).prefill_flops, 3 * (140 + 1000));
+  EXPECT_EQ(estimate_work(model, series).prefill_flops, 3 * (140 + 1000));
 }
 
-TEST(Demand, AttentionMatchesACountOfEachPositionsKeys) {
+TEST(WorkEstimate, AttentionMatchesACountOfEachPositionsKeys) {
   std::mt19937 random(7);
   const auto up_to = [&](unsigned most) {
     return static_cast<std::int64_t>(1 + (random() % most));
@@ -54,7 +53,7 @@ TEST(Demand, AttentionMatchesACountOfEachPositionsKeys) {
       (seen <= series.prompt_tokens ? in_prefill : in_decode) +=
           series.batch_size * layer.encoded.value_or(std::min(seen, layer.window.value_or(seen)));
     }
-    const Demand demand = demand_of({.attention = {layer}}, series);
+    const WorkEstimate demand = estimate_work({.attention = {layer}}, series);
     EXPECT_EQ(demand.prefill_flops, in_prefill * 2 * 6 * 8);
     EXPECT_NEAR(demand.decode_bytes.value_or(0) * static_cast<double>(series.new_tokens - 1),
                 static_cast<double>(in_decode * 2 * 8 * 2), 1e-6);

@@ -1,5 +1,5 @@
-#include "harness/runner/machine.hpp"
-#include "harness/runner/out_of_memory.hpp"
+#include "harness/environment/machine.hpp"
+#include "harness/process/out_of_memory.hpp"
 #include "tests/unit/suite_fixture.hpp"
 
 namespace torchgauge {

@@ -1,4 +1,4 @@
-#include "harness/runner/disturbance.hpp"
+#include "harness/environment/disturbance.hpp"
 
 #include "tests/unit/support.hpp"
 

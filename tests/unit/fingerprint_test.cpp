@@ -1,8 +1,8 @@
-#include "harness/runner/fingerprint.hpp"
+#include "harness/cache/fingerprint.hpp"
 
 #include <thread>
 
-#include "harness/runner/compile_variables.hpp"
+#include "harness/compile/compile_variables.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "harness/base/dates.hpp"
-#include "harness/dropin/importer.hpp"
-#include "harness/runner/ab_outcome.hpp"
+#include "harness/measure/ab_outcome.hpp"
+#include "harness/pytorch_compat/importer.hpp"
 #include "harness/stats/drift.hpp"
 #include "harness/stats/steps.hpp"
 #include "harness/stats/stopping.hpp"

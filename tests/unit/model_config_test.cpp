@@ -1,4 +1,4 @@
-#include "harness/runner/model_config.hpp"
+#include "harness/model_files/model_config.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "harness/dropin/number_style.hpp"
+#include "harness/pytorch_compat/number_style.hpp"
 
 #include "tests/unit/support.hpp"
 

@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include "harness/planning/forecast.hpp"
+#include "harness/planning/device_fit.hpp"
 #include "harness/planning/ledger.hpp"
 #include "harness/planning/memory.hpp"
 #include "harness/planning/profile.hpp"
@@ -42,7 +42,7 @@ TEST(MemoryPlan, HasTheWeightsTheCacheALayersActivationsAndTheLogits) {
 }
 
 TEST(MemoryPlan, FollowsWhatTheBackendKeeps) {
-  protocol::Anatomy sliding = llama_8b();
+  protocol::ModelShape sliding = llama_8b();
   for (protocol::AttentionLayer& layer : sliding.attention) layer.window = 256;
   Series series = planned_series(1, 960);
   EXPECT_EQ(plan_memory(sliding, series).cache_bytes, 128 * kMiB);
@@ -80,7 +80,7 @@ TEST(MemoryPlan, TheLargestSizesFitAndOneMoreDoesNot) {
 
 TEST(Placing, TakesTheLongerOfArithmeticAndReadingAndAddsCommunication) {
   const Sizing sizing{.series = planned_series(1, 1000),
-                      .anatomy = llama_8b(),
+                      .model_shape = llama_8b(),
                       .work = {.prefill_flops = 8e12, .decode_flops = 1}};
   const protocol::Split::Reply halves{.parameters_elsewhere = 4'015'130'624,
                                       .dense_share = 0.5,

@@ -1,4 +1,4 @@
-#include "harness/runner/process.hpp"
+#include "harness/process/process.hpp"
 
 #include <thread>
 

@@ -1,4 +1,4 @@
-#include "harness/formats/safetensors.hpp"
+#include "harness/io/safetensors.hpp"
 
 #include <bit>
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "harness/runner/timing.hpp"
+#include "harness/measure/timing.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {

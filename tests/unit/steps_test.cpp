@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "harness/results/commit_order.hpp"
+#include "harness/store/commit_order.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {

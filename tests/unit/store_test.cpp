@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "harness/formats/run_json.hpp"
+#include "harness/results/run_json.hpp"
 #include "harness/store/timeline.hpp"
 #include "tests/unit/support.hpp"
 

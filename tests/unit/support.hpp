@@ -8,7 +8,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/files.hpp"
-#include "harness/protocol/anatomy.hpp"
+#include "harness/protocol/model_shape.hpp"
 #include "harness/results/result.hpp"
 #include "tests/fuzz/mutate.hpp"
 
@@ -59,7 +59,7 @@ inline Series some_series(const std::string& model = "m") {
 }
 
 /// From Llama-3.1-8B's config.json.
-inline protocol::Anatomy llama_8b() {
+inline protocol::ModelShape llama_8b() {
   const protocol::AttentionLayer layer{.query_heads = 32, .cache = {8, 128, 128}};
   return {.parameters = 8'030'261'248,
           .dense = 6'979'321'856,

@@ -1,4 +1,4 @@
-#include "harness/formats/terminal.hpp"
+#include "harness/report/terminal.hpp"
 #include "tests/unit/support.hpp"
 
 namespace torchgauge {

@@ -1,4 +1,4 @@
-#include "harness/runner/tree_memory.hpp"
+#include "harness/process/tree_memory.hpp"
 
 #include <sched.h>
 #include <sys/wait.h>

@@ -1,1 +1,0 @@
-component(accuracy LINKS formats HEADERS plain_headers)

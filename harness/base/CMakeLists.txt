@@ -1,1 +1,0 @@
-component(base USES xxHash::xxHash ${CMAKE_DL_LIBS} HEADERS plain_headers)

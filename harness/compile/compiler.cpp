@@ -1,0 +1,109 @@
+#include "harness/compile/compiler.hpp"
+
+#include "harness/environment/hardware.hpp"
+
+namespace torchgauge {
+namespace {
+
+using protocol::Role;
+using protocol::Target;
+
+Target target_of(const std::string& backend) {
+  if (kind_of(backend).compiles == Compiles::kAheadOfTime) return Target::kAoti;
+  return backend == kStablehlo ? Target::kXla : parse_name<Target>("backend", backend);
+}
+
+std::vector<std::pair<std::string, protocol::Graph>> decoder_graphs(const Case& spec) {
+  const Series& series = spec.series;
+  const Target target = target_of(series.backend);
+  const bool cached = series.mode == Mode::kGenerate;
+  const std::string whole = cached ? "step" : "forward";
+  protocol::Graph graph{.role = cached ? Role::kStep : Role::kForward,
+                        .batch_size = series.batch_size};
+  if (target == Target::kAoti && spec.compile.shapes == Shapes::kDynamic) return {{whole, graph}};
+  graph.tokens = series.prompt_tokens;
+  if (!cached) return {{whole, graph}};
+  graph.capacity = series.cache_capacity();
+  if (series.new_tokens == 1 || series.prompt_tokens == 1) return {{whole, graph}};
+  // Two programs of these would each hold the weights.
+  if (target == Target::kExecutorch || target == Target::kTensorrt) {
+    graph.max_tokens = std::exchange(graph.tokens, std::nullopt);
+    return {{whole, graph}};
+  }
+  protocol::Graph decode = graph;
+  decode.tokens = 1;
+  return {{"prefill", graph}, {"decode", decode}};
+}
+
+Command compile_command(const Installation& installation, const Case& spec,
+                        const protocol::Compile& request, bool cold) {
+  if (request.target == Target::kAoti && request.device != Device::kCpu && !installation.toolkit())
+    throw Error("{}", no_toolkit_message(request.device));
+  Command command = on_device_of(spec, installation.tool("compile"));
+  if (cold) command.environment.merge(empty_caches(fs::path(request.output).parent_path()));
+  return command;
+}
+
+}  // namespace
+
+bool compiles_with_weights(const Case& spec) {
+  const Target target = target_of(spec.series.backend);
+  if (target != Target::kAoti) return target != Target::kXla;
+  return spec.compile.weights_as == WeightsAs::kConstants && !spec.compile.offload_to_cpu;
+}
+
+std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& model,
+                                 bool has_encoder) {
+  const Series& series = spec.series;
+  const CompileOptions options = spec.own_options();
+  if (options.offload_to_cpu && options.freezing)
+    throw CaseFailure(Status::kFailToRun,
+                      "freezing folds the weights on the device, so offload_to_cpu cannot keep "
+                      "them off it; drop one");
+  protocol::Compile request{.target = target_of(series.backend),
+                            .model = model,
+                            .device = series.device,
+                            .threads = series.threads,
+                            .numerics = spec.numerics,
+                            .inductor_configs = options.inductor_settings(),
+                            .offload_to_cpu = options.offload_to_cpu};
+  if (!compiles_with_weights(spec)) request.model.checkpoint.reset();
+
+  auto graphs = decoder_graphs(spec);
+  if (has_encoder)
+    graphs.insert(graphs.begin(),
+                  {"encoder", {.role = Role::kEncoder, .batch_size = series.batch_size}});
+  std::vector<GraphJob> jobs;
+  for (const auto& [name, graph] : graphs) {
+    request.graph = graph;
+    jobs.push_back({.name = name, .request = request});
+  }
+  return jobs;
+}
+
+std::map<std::string, std::string> empty_caches(const fs::path& folder) {
+  fs::create_directories(folder);
+  return {{"TORCHINDUCTOR_CACHE_DIR", folder / "inductor"},
+          {"TRITON_CACHE_DIR", folder / "triton"},
+          // Inductor keeps its precompiled headers here, whatever its cache folder.
+          {"TMPDIR", folder}};
+}
+
+Compilation::Compilation(const Installation& installation, const Case& spec,
+                         const protocol::Compile& request, bool cold, Progress& progress,
+                         CompileWatch::StageEnded on_stage_end)
+    : tool_(compile_command(installation, spec, request, cold), progress),
+      watch_(tool_.process().id(), std::move(on_stage_end)) {
+  tool_.post(request);
+}
+
+std::optional<CompiledGraph> Compilation::poll(TimeLimit& limit) {
+  const auto reply = tool_.poll<protocol::Compile>(limit, &watch_);
+  if (!reply) return std::nullopt;
+  CompiledGraph compiled{.reply = *reply, .cost = watch_.finish()};
+  compiled.cost.compile_s = reply->compile_s;
+  compiled.cost.peak_device_bytes = reply->peak_device_bytes;
+  return compiled;
+}
+
+}  // namespace torchgauge

@@ -1,1 +1,0 @@
-component(doctor LINKS runner HEADERS plain_headers)

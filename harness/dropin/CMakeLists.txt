@@ -1,1 +1,0 @@
-component(dropin LINKS formats HEADERS plain_headers)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/environment/scheduler.hpp"
+
+// What other work did to a measurement. docs/measuring.md gives the rules.
+
+namespace torchgauge {
+
+struct Disturbance {
+  double share = 0;   ///< Of the measured time, what was lost. 1 where nobody can tell.
+  std::string cause;  ///< As it ends "it was disturbed: ...".
+};
+
+/// The largest that the totals show, in a measurement that took so long.
+Disturbance disturbance_between(const SchedulerTotals& before, const SchedulerTotals& after,
+                                Seconds elapsed);
+
+/// Runs `work`, which waits for the worker, and says what disturbed it.
+template <typename Work>
+Disturbance disturbance_during(pid_t worker, const Work& work) {
+  const SchedulerTotals before = SchedulerTotals::read(worker);
+  const Stopwatch clock;
+  work();
+  const Seconds elapsed = clock.elapsed();
+  return disturbance_between(before, SchedulerTotals::read(worker), elapsed);
+}
+
+/// Those of the samples that one side has kept.
+class DisturbanceLog {
+ public:
+  /// A share up to `limit` is no disturbance.
+  explicit DisturbanceLog(double limit = 1) : limit_(limit) {}
+
+  /// Whether to take a sample again, whose `attempts` have lasted for `spent`, and at best had
+  /// `least`.
+  [[nodiscard]] bool is_worth_retaking(const Disturbance& least, int attempts, Seconds spent) const;
+  void keep(int launch, Disturbance disturbance, int attempts);
+  /// For a cause that is known only of a whole launch.
+  void spoil(int launch, const std::string& cause);
+  /// Forgets that launch's samples, which are taken again.
+  void retake(int launch);
+  /// For a cause that no sample can escape.
+  void spoil_all(std::string cause) { lasting_cause_ = std::move(cause); }
+  void start_over() { kept_.clear(); }
+
+  /// Null unless the result is disturbed. As a time is, its share is the mean over the launches of
+  /// each one's median.
+  [[nodiscard]] std::optional<std::string> cause() const;
+  [[nodiscard]] int retaken() const { return retaken_; }
+  [[nodiscard]] bool tolerates(const Disturbance& disturbance) const {
+    return disturbance.share <= limit_;
+  }
+
+ private:
+  double limit_;
+  std::map<int, std::vector<Disturbance>> kept_;
+  std::optional<std::string> lasting_cause_;
+  int retaken_ = 0;
+  int disturbed_in_a_row_ = 0;
+};
+
+}  // namespace torchgauge

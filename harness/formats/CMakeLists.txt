@@ -1,1 +1,0 @@
-component(formats LINKS results USES Boost::headers HEADERS plain_headers)

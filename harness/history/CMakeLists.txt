@@ -1,1 +1,0 @@
-component(history LINKS store HEADERS plain_headers)

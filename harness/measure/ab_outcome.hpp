@@ -1,0 +1,15 @@
+#pragma once
+
+#include "harness/measure/outcome.hpp"
+
+namespace torchgauge {
+
+/// What an interval of A's time over B's says, where `precision` is the change that is of no
+/// interest, as a share.
+AbVerdict verdict_of(const Estimate& speedup, double precision);
+
+/// The one row of two rivals.
+Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
+                 const Conditions& b_conditions, bool same_program);
+
+}  // namespace torchgauge

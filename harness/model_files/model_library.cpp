@@ -1,0 +1,149 @@
+#include "harness/model_files/model_library.hpp"
+
+#include "harness/base/digest.hpp"
+#include "harness/cache/cache_limit.hpp"
+#include "harness/cache/file_digests.hpp"
+#include "harness/model_files/model_config.hpp"
+
+namespace torchgauge {
+namespace {
+
+/// Raise it when the same seed and config would be written differently.
+constexpr int kWeightsRecipe = 1;
+
+std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
+  Json key = key_of(files);
+  key["recipe"] = kWeightsRecipe;
+  if (!files.checkpoint) key["seed"] = spec.seed;
+  if (spec.reference() != kEager) key["writer"] = spec.reference();
+  return digest(dump_json(key));
+}
+
+/// Makes a folder of converted weights a whole model, which `from_pretrained` opens.
+void write_config(const protocol::ModelFiles& files) {
+  const fs::path file = fs::path(files.checkpoint.value_or("")) / "config.json";
+  Json config = files.config;
+  config.erase("quantization_config");
+  config.erase("torch_dtype");
+  config["dtype"] = files.dtype;
+  const std::string text = dump_json(config, 2);
+  std::string present;
+  attempt([&] { present = read_text(file, kMaxJsonFileBytes); });
+  if (present != text) write_atomically(file, text);
+}
+
+void check_prompts(const Series& series) {
+  // The runner holds the prompts, and must outlive any case.
+  constexpr std::int64_t kMaxPromptTokens = 1 << 24;
+  if (series.batch_size * series.prompt_tokens > kMaxPromptTokens) {
+    throw CaseFailure(
+        Status::kFailToRun,
+        fmt::format("{} prompts of {} tokens are past the limit of {} in all; lower --batch-size",
+                    series.batch_size, series.prompt_tokens, kMaxPromptTokens));
+  }
+}
+
+void check_length(const Series& series, const protocol::Dimensions& dimensions) {
+  const std::int64_t length = series.prompt_tokens + series.new_tokens;
+  const std::int64_t positions = dimensions.max_positions.value_or(length);
+  if (length <= positions) return;
+  const bool has_text = series.options.contains("prompt");
+  throw CaseFailure(Status::kFailToRun,
+                    fmt::format("{} prompt and {} new tokens are more than the model's {} "
+                                "positions; {}{}",
+                                series.prompt_tokens, series.new_tokens, positions,
+                                has_text ? "shorten --prompt" : "lower --prompt-tokens",
+                                series.new_tokens == 0 ? "" : ", or lower --new-tokens"));
+}
+
+}  // namespace
+
+Json key_of(const protocol::ModelFiles& files) {
+  Json key{{"config", files.config}, {"dtype", files.dtype}};
+  if (files.checkpoint) {
+    // By content, since a chmod, a copy or a new download changes no weight.
+    key["files"] = Json::object();
+    for (const fs::directory_entry& entry : fs::directory_iterator(*files.checkpoint)) {
+      const std::string name = entry.path().filename();
+      if ((name.ends_with(".safetensors") || name.ends_with(".index.json")) &&
+          entry.is_regular_file())
+        key["files"][name] = remembered_digest(entry, cache_folder() / "fingerprints");
+    }
+  }
+  if (files.code) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(*files.code)) {
+      if (entry.path().extension() == ".py")
+        key["code"][entry.path().lexically_relative(*files.code).string()] =
+            digest(MappedFile(entry).bytes());
+    }
+  }
+  return key;
+}
+
+fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFiles& files,
+                                      TimeLimit& limit) {
+  python_.progress.stage("looking for the weights in the cache");
+  const fs::path folder = cache_folder() / "weights" / weights_key(spec, files);
+  const fs::path file = folder / "model.safetensors";
+  CacheScope::keep(folder);
+  const Command worker = python_.installation.worker_of(spec.reference());
+  if (is_intact(file)) {
+    protocol::Inspect cached{.model = files};
+    cached.model.checkpoint = folder;
+    bool mappable = false;
+    const auto damage =
+        attempt([&] { mappable = python_.workers.ask(worker, cached, limit).mappable; });
+    if (mappable) return folder;
+    if (damage && damage->status != Status::kModelFailToLoad) throw CaseFailure(*damage);
+  }
+
+  python_.progress.stage(fmt::format(
+      "{} {}", files.checkpoint ? "converting the weights to" : "writing random weights in",
+      name_of(files.dtype)));
+  trim_cache();
+  const TemporaryFolder staging(folder.parent_path());
+  const fs::path staged = staging.path() / file.filename();
+  python_.workers.take(worker)->call(
+      protocol::WriteWeights{.model = files, .seed = spec.seed, .output = staged}, limit);
+  seal_into(
+      file, staged,
+      {{"model", spec.series.model}, {"weights", spec.series.weights}, {"dtype", files.dtype}});
+  return folder;
+}
+
+protocol::ModelShape ModelLibrary::describe(const Case& spec, const protocol::ModelFiles& files,
+                                            TimeLimit& limit) {
+  return python_.workers.ask(python_.installation.worker_of(spec.plain_backend()),
+                             protocol::Describe{.model = files}, limit);
+}
+
+protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol::ModelFiles& files,
+                                               TimeLimit& limit) {
+  if (const auto obstacle = eager_.obstacle(files, limit); obstacle && spec.reference() == kEager) {
+    throw CaseFailure(
+        Status::kModelFailToLoad,
+        fmt::format("eager declines the model: {}; use --reference transformers", *obstacle));
+  }
+  protocol::Inspect::Reply facts = python_.workers.ask(
+      python_.installation.worker_of(spec.reference()), protocol::Inspect{.model = files}, limit);
+  check_length(spec.series, facts.dimensions);
+  return facts;
+}
+
+PreparedModel ModelLibrary::prepare(const Case& spec, protocol::ModelFiles files,
+                                    TimeLimit& limit) {
+  check_prompts(spec.series);
+  protocol::Inspect::Reply facts = inspect(spec, files, limit);
+  const bool untied = facts.untied;
+  if (untied) {
+    untie_head(files.config);
+    facts = inspect(spec, files, limit);
+  }
+  if (!facts.mappable) {
+    files.checkpoint = cached_weights(spec, files, limit);
+    write_config(files);
+  }
+  return {.files = std::move(files), .dimensions = facts.dimensions, .untied = untied};
+}
+
+}  // namespace torchgauge

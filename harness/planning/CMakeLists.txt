@@ -1,1 +1,0 @@
-component(planning LINKS protocol suite USES ${yaml_library} HEADERS plain_headers)

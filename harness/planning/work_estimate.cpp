@@ -1,0 +1,114 @@
+#include "harness/planning/work_estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace torchgauge {
+namespace {
+
+/// The keys that the first `tokens` positions attend to, all together.
+double keys_seen(const protocol::AttentionLayer& layer, std::int64_t tokens) {
+  if (layer.encoded) return real(tokens) * real(*layer.encoded);
+  const double growing = real(std::min(tokens, layer.window.value_or(tokens)));
+  return (growing * (growing + 1) / 2) + ((real(tokens) - growing) * growing);
+}
+
+double head_width(const protocol::AttentionLayer& layer) {
+  return real(layer.cache.key_size + layer.cache.value_size);
+}
+
+double prefill_flops(const protocol::ModelShape& model, const Series& series) {
+  const double tokens = real(series.prompt_tokens);
+  double products = (tokens * real(model.dense + (model.expert * model.experts_per_token))) +
+                    ((series.mode == Mode::kForward ? tokens : 1) * real(model.head));
+  for (const protocol::AttentionLayer& layer : model.attention)
+    products +=
+        real(layer.query_heads) * head_width(layer) * keys_seen(layer, series.prompt_tokens);
+  return real(series.batch_size) * ((2 * products) + model.encoder_flops);
+}
+
+double decode_flops(const protocol::ModelShape& model, Series series) {
+  const std::int64_t steps = series.new_tokens - 1;
+  series.mode = Mode::kForward;
+  const double before = prefill_flops(model, series);
+  series.prompt_tokens += steps;
+  return (prefill_flops(model, series) - before) / real(steps);
+}
+
+/// How many experts of a layer so many rows wake, if each chooses evenly and by itself.
+double active_experts(const protocol::ModelShape& model, std::int64_t rows) {
+  if (model.experts == 0) return 0;
+  const double passed_over = 1 - (real(model.experts_per_token) / real(model.experts));
+  return real(model.experts) * (1 - std::pow(passed_over, rows));
+}
+
+/// The weights that one pass over so many rows reads.
+double read_entries(const protocol::ModelShape& model, std::int64_t rows) {
+  return real(model.dense + model.head) + (real(model.expert) * active_experts(model, rows));
+}
+
+double decode_entries(const protocol::ModelShape& model, const Series& series) {
+  const std::int64_t steps = series.new_tokens - 1;
+  double cached = 0;
+  for (const protocol::AttentionLayer& layer : model.attention) {
+    const double keys =
+        keys_seen(layer, series.prompt_tokens + steps) - keys_seen(layer, series.prompt_tokens);
+    cached += real(layer.cache.heads) * head_width(layer) * keys / real(steps);
+  }
+  return read_entries(model, series.batch_size) + (real(series.batch_size) * cached);
+}
+
+double cache_entries(const protocol::ModelShape& model, const Series& series) {
+  const std::int64_t capacity = series.cache_capacity();
+  double entries = 0;
+  for (const protocol::AttentionLayer& layer : model.attention)
+    entries += real(layer.cache.heads) * head_width(layer) * real(layer.encoded.value_or(capacity));
+  return real(series.batch_size) * entries;
+}
+
+}  // namespace
+
+WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series) {
+  const double bytes = entry_bytes(series.dtype);
+  WorkEstimate demand{
+      .prefill_flops = prefill_flops(model, series),
+      .prefill_bytes = bytes * read_entries(model, series.batch_size * series.prompt_tokens),
+      .weight_bytes = bytes * real(model.parameters),
+      .cache_bytes = bytes * cache_entries(model, series)};
+  if (series.new_tokens > 1) {
+    demand.decode_bytes = bytes * decode_entries(model, series);
+    demand.decode_flops = decode_flops(model, series);
+  }
+  return demand;
+}
+
+Prediction roofline(const WorkEstimate& demand, const Limits& limits, const Series& series,
+                    Communication communication) {
+  const auto least_ms = [&](std::optional<double> flops, std::optional<double> bytes) {
+    return 1000 *
+           std::max(flops.value_or(0) / limits.flops_per_s, bytes.value_or(0) / limits.bytes_per_s);
+  };
+  const double prefill_ms =
+      least_ms(demand.prefill_flops, demand.prefill_bytes) + communication.prefill_ms;
+  Prediction times{.latency_ms = prefill_ms};
+  if (series.mode == Mode::kGenerate) times.ttft_ms = prefill_ms;
+  if (series.new_tokens > 1) {
+    const double step_ms =
+        least_ms(demand.decode_flops, demand.decode_bytes) + communication.decode_ms;
+    times.tpot_ms = step_ms;
+    times.latency_ms = prefill_ms + (real(series.new_tokens - 1) * step_ms);
+  }
+  return times;
+}
+
+void set_limit_shares(const WorkEstimate& demand, const Limits& limits, Metrics& metrics) {
+  const auto percent = [](double work, double per_s, const Estimate& time_ms) {
+    return reciprocal(100 * 1000 * work / per_s, time_ms);
+  };
+  if (const auto tpot = metrics.get(kTpot); tpot && demand.decode_bytes)
+    metrics.set(kBandwidthShare, percent(*demand.decode_bytes, limits.bytes_per_s, *tpot));
+  if (const auto prefill = metrics.get(metrics.get(kTtft) ? kTtft : kLatency))
+    metrics.set(kMatrixShare, percent(demand.prefill_flops, limits.flops_per_s, *prefill));
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,169 @@
+#include "harness/process/process.hpp"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "harness/base/error.hpp"
+#include "harness/base/secrets.hpp"
+#include "harness/base/text.hpp"
+#include "harness/process/descendants.hpp"
+
+namespace torchgauge {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kCannotExecute = 127;
+constexpr std::size_t kMaxLineBytes = 32 << 20;
+
+bool is_withheld(std::string_view name, const Command& command) {
+  // Google Benchmark would take its variables as flags, and the samples are the runner's to shape.
+  return name.starts_with("BENCHMARK_") || name == kServerTokenVariable ||
+         name == kReadTokenVariable || name == kServerTokenFileVariable ||
+         (holds_hub_token(name) && !command.gets_hub_token);
+}
+
+std::vector<std::string> environment_of(const Command& command) {
+  const std::map<std::string, std::string>& changes = command.environment;
+  std::vector<std::string> entries;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    if (!is_withheld(name, command) && !changes.contains(name)) entries.emplace_back(text);
+  }
+  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+}  // namespace
+
+Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)) {
+  std::array<int, 2> ends{-1, -1};
+  const bool connected =
+      log_.get() >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  socket_ = FileDescriptor(ends[0]);
+  const FileDescriptor childs_end(ends[1]);
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> environment = environment_of(command);
+  const std::vector<char*> argv = null_terminated(arguments);
+  const std::vector<char*> envp = null_terminated(environment);
+
+  start_watchdog();
+  const pid_t parent = getpid();
+  if (connected) pid_ = fork();
+  if (pid_ < 0)
+    throw EnvironmentError("cannot start {}: {}", arguments.front(), last_system_error());
+  if (pid_ == 0) {
+    // A group of its own keeps Ctrl-C from it, and lets one signal reach the compilers it starts.
+    setpgid(0, 0);
+    mark_as_child();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
+    std::signal(SIGPIPE, SIG_DFL);
+    dup2(childs_end.get(), STDIN_FILENO);
+    dup2(childs_end.get(), STDOUT_FILENO);
+    dup2(log_.get(), STDERR_FILENO);
+    execvpe(argv.front(), argv.data(), envp.data());
+    perror(argv.front());
+    _exit(kCannotExecute);
+  }
+  setpgid(pid_, pid_);
+  watch_child(pid_);
+  // When memory runs out, the kernel should take a worker and spare the runner, which writes its
+  // row.
+  std::ofstream(fmt::format("/proc/{}/oom_score_adj", pid_)) << "1000";
+}
+
+Process::~Process() {
+  // The child is reaped only here, so its id cannot have passed to another process.
+  kill_descendants(pid_);
+  TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+}
+
+void Process::write_line(const std::string& line) {
+  outgoing_ += line + "\n";
+  send_pending();
+}
+
+void Process::send_pending() {
+  const ssize_t sent =
+      send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent > 0) outgoing_.erase(0, static_cast<std::size_t>(sent));
+}
+
+std::optional<std::string> Process::read_line(Seconds patience) {
+  const Stopwatch waited;
+  while (incoming_.find('\n') == std::string::npos) {
+    if (incoming_.size() > kMaxLineBytes)
+      throw Error("the worker wrote a line of more than {}", format_bytes(kMaxLineBytes));
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(patience - waited.elapsed());
+    pollfd watch{.fd = socket_.get(),
+                 .events = static_cast<short>(POLLIN | (outgoing_.empty() ? 0 : POLLOUT))};
+    if (left < 0ms || poll(&watch, 1, static_cast<int>(left.count())) <= 0) return std::nullopt;
+    if ((watch.revents & POLLOUT) != 0) send_pending();
+    if (watch.revents == POLLOUT) continue;
+
+    std::array<char, 1 << 16> block{};
+    const ssize_t size = recv(socket_.get(), block.data(), block.size(), MSG_DONTWAIT);
+    if (size <= 0) {
+      std::this_thread::sleep_for(1ms);  // It is on its way out.
+      return std::nullopt;
+    }
+    incoming_.append(block.data(), static_cast<std::size_t>(size));
+  }
+  std::string line = incoming_.substr(0, incoming_.find('\n'));
+  incoming_.erase(0, line.size() + 1);
+  return line;
+}
+
+void Process::suspend() const {
+  kill(-pid_, SIGSTOP);
+  siginfo_t info{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(pid_), &info, WSTOPPED | WEXITED | WNOWAIT));
+}
+
+void Process::resume() const { kill(-pid_, SIGCONT); }
+
+void Process::close(Seconds patience) {
+  shutdown(socket_.get(), SHUT_WR);
+  resume();
+  for (const Stopwatch waited; !exit() && waited.elapsed() < patience;)
+    std::this_thread::sleep_for(1ms);
+}
+
+std::optional<Process::Exit> Process::exit() const {
+  siginfo_t info{};
+  if (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+      info.si_pid == 0)
+    return std::nullopt;
+  return info.si_code == CLD_EXITED ? Exit{.code = info.si_status} : Exit{.signal = info.si_status};
+}
+
+std::string Process::log_tail() const {
+  constexpr std::size_t kTailBytes = 16 << 10;
+  // More is masked than is kept, since the rest of a secret that was cut in two would not be known.
+  std::string tail(2 * kTailBytes, '\0');
+  const off_t start = std::max<off_t>(0, lseek(log_.get(), 0, SEEK_END) - std::ssize(tail));
+  tail.resize(static_cast<std::size_t>(
+      std::max<ssize_t>(0, pread(log_.get(), tail.data(), tail.size(), start))));
+  tail = masked(tail);
+  return tail.substr(tail.size() - std::min(tail.size(), kTailBytes));
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,217 @@
+#include "harness/report/columns.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "harness/report/cells.hpp"
+#include "harness/results/series_names.hpp"
+
+namespace torchgauge {
+namespace {
+
+struct Trait {
+  const char* title;
+  bool always_a_column;
+  std::string (*text)(const Series&);
+};
+
+std::string word(auto value) { return std::string(name_of(value)); }
+
+/// Empty text means that the trait does not apply to the case.
+constexpr std::array<Trait, 14> kTraits{{
+    {"model", false, [](const Series& s) { return printable(s.model); }},
+    {"backend", true, [](const Series& s) { return printable(s.backend); }},
+    {"variant", false, [](const Series& s) { return printable(variant_in_words(s)); }},
+    {"mode", true, [](const Series& s) { return word(s.mode); }},
+    {"device", false, [](const Series& s) { return word(s.device); }},
+    {"dtype", false, [](const Series& s) { return word(s.dtype); }},
+    {"batch", false, [](const Series& s) { return std::to_string(s.batch_size); }},
+    {"prompt", false,
+     [](const Series& s) { return s.prompt_tokens > 0 ? std::to_string(s.prompt_tokens) : ""; }},
+    {"new", false,
+     [](const Series& s) { return s.new_tokens > 0 ? std::to_string(s.new_tokens) : ""; }},
+    {"weights", false,
+     [](const Series& s) {
+       return word(s.weights) + (s.config.empty() ? "" : " (suite's config)");
+     }},
+    {"threads", false,
+     [](const Series& s) { return s.threads > 0 ? std::to_string(s.threads) : ""; }},
+    {"tolerance", false,
+     [](const Series& s) {
+       return s.options.contains("tolerance") ? s.options.at("tolerance") : "default";
+     }},
+    {"numerics", false,
+     [](const Series& s) {
+       std::vector<std::string> set{"tf32", "deterministic"};
+       std::erase_if(set, [&](const std::string& name) { return !s.options.contains(name); });
+       return set.empty() ? "default" : fmt::format("{}", fmt::join(set, "+"));
+     }},
+    {"baseline", false, [](const Series& s) { return printable(s.baseline); }},
+}};
+
+std::string both_sides(const std::string& a, const std::string& b) {
+  return a == b ? a : fmt::format("{} → {}", a, b);
+}
+
+std::string metric_cell(const Metric& metric, const Result& result) {
+  const auto estimate = result.metrics.get(metric);
+  const bool is_speedup = metric.name == kSpeedup.name;
+  if (!estimate) {
+    if (is_speedup && result.sampling && result.series.backend == result.series.baseline)
+      return "baseline";
+    if (metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit)
+      return "cached";
+    return "-";
+  }
+  if (!is_speedup) return format_value(metric, estimate->value);
+  const auto& interval = estimate->interval;
+  return fmt::format("{:.2f}x", estimate->value) +
+         (interval ? fmt::format(" [{:.2f}, {:.2f}]", interval->low, interval->high) : "");
+}
+
+bool can_have(const Series& series, const Metric& metric) {
+  if (metric.detail || metric.name == kInstructions.name || metric.name == kCompression.name)
+    return false;
+  const bool generates = series.mode == Mode::kGenerate;
+  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name ||
+      metric.name == kBandwidthShare.name)
+    return generates;
+  if (metric.name == kPromptRate.name) return !generates;
+  if (metric.name == kPeakDevice.name || metric.name == kEnergy.name)
+    return series.device != Device::kCpu;
+  if (metric.unit == "count") return series.is_traced();
+  if (metric.name == kSpeedup.name) return series.backend != series.baseline;
+  return true;
+}
+
+Column metric_column(const Metric& metric) {
+  const bool is_speedup = metric.name == kSpeedup.name;
+  std::string title(metric.label);
+  if (metric.unit != "bytes" && metric.unit != "count")
+    title += is_speedup ? " [95%]" : fmt::format(" {}", metric.unit);
+  const std::size_t width = std::max<std::size_t>(title.size(), is_speedup ? 18 : 6);
+  return {.title = title, .numeric = true, .width = width, .cell = [metric](const Result& result) {
+            return metric_cell(metric, result);
+          }};
+}
+
+/// It comes last, where a word of any length leaves the other columns in line.
+Column status_column(bool with_verdicts) {
+  return {.title = with_verdicts ? "status (verdict)" : "status", .cell = [](const Result& result) {
+            return word(result.status) +
+                   (result.verdict ? " (" + word(*result.verdict) + ")" : "") +
+                   format_caveats(caveats_of(result));
+          }};
+}
+
+TableLayout lay_out_cases(std::span<const Series> cases) {
+  TableLayout layout;
+  std::vector<std::string> constants;
+  for (const Trait& trait : kTraits) {
+    std::set<std::string> values;
+    for (const Series& series : cases) values.insert(trait.text(series));
+    values.erase("");
+    if (values.size() > 1 || trait.always_a_column) {
+      values.insert(trait.title);
+      layout.columns.push_back({.title = trait.title,
+                                .width = display_width(std::ranges::max(values, {}, display_width)),
+                                .cell = [trait](const Result& result) {
+                                  const std::string own = trait.text(result.series);
+                                  return result.ab
+                                             ? both_sides(trait.text(result.ab->a_series), own)
+                                             : own;
+                                }});
+    } else if (!values.empty() && *values.begin() != "default") {
+      constants.push_back(fmt::format("{} {}", trait.title, *values.begin()));
+    }
+  }
+  layout.constants = fmt::format("{}", fmt::join(constants, ", "));
+  return layout;
+}
+
+std::string ab_speedup(const Result& result) {
+  const auto speedup = result.metrics.get(kSpeedup);
+  if (!speedup || !speedup->interval) return "-";
+  return fmt::format("{:.3f}x [{:.3f}, {:.3f}]", speedup->value, speedup->interval->low,
+                     speedup->interval->high);
+}
+
+std::string ab_verdict(const Result& result) {
+  if (!result.ab || result.status != Status::kPass) return word(result.status);
+  const AbVerdict verdict = result.ab->verdict;
+  if (result.disturbed) return word(verdict);
+  if (verdict == AbVerdict::kFaster || verdict == AbVerdict::kSlower)
+    return "B is " + word(verdict);
+  return fmt::format("{} within ±{:.1f}%",
+                     verdict == AbVerdict::kNoChange ? "no change" : "inconclusive,",
+                     std::ceil(10 * result.ab->within_percent.value_or(0)) / 10);
+}
+
+/// For the results of `ab`, where a cell holds both sides.
+TableLayout lay_out_ab(std::span<const Result> results, double confidence) {
+  std::vector<Series> cases;
+  for (const Result& result : results) {
+    cases.push_back(result.series);
+    if (result.ab) cases.push_back(result.ab->a_series);
+  }
+  for (Series& series : cases) series.baseline.clear();
+  TableLayout layout = lay_out_cases(cases);
+  for (const Metric& metric : {kLatency, kCompileTime, kPeakHost, kPeakDevice}) {
+    const auto has_it = [&](const Result& result) {
+      return result.metrics.get(metric) || (result.ab && result.ab->a_metrics.get(metric));
+    };
+    if (std::ranges::none_of(results, has_it)) continue;
+    layout.columns.emplace_back(metric_column(metric)).cell = [metric](const Result& result) {
+      const AbOutcome ab = result.ab.value_or(AbOutcome{});
+      return fmt::format(
+          "{} → {}",
+          metric_cell(metric, {.metrics = ab.a_metrics, .compile_cache = ab.a_compile_cache}),
+          metric_cell(metric, result));
+    };
+  }
+  const std::string title = fmt::format("A / B [{:.4g}%]", 100 * confidence);
+  layout.columns.push_back(
+      {.title = title, .numeric = true, .width = title.size(), .cell = ab_speedup});
+  layout.columns.push_back({.title = "verdict", .cell = [](const Result& result) {
+                              return ab_verdict(result) + format_caveats(caveats_of(result));
+                            }});
+  return layout;
+}
+
+}  // namespace
+
+TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
+  TableLayout layout = lay_out_cases(cases);
+  for (const Metric& metric : kMetrics) {
+    if (std::ranges::any_of(cases,
+                            [&](const Series& series) { return can_have(series, metric); })) {
+      layout.columns.push_back(metric_column(metric));
+    }
+  }
+  layout.columns.push_back(status_column(with_verdicts));
+  return layout;
+}
+
+TableLayout lay_out_run(const Run& run) {
+  if (const AbOutcome* ab = run.first_ab()) return lay_out_ab(run.results, ab->confidence);
+
+  const std::vector<Series> cases = run.cases();
+  TableLayout layout = lay_out_cases(cases);
+  for (const Metric& metric : kMetrics) {
+    const auto has_it = [&](const Result& result) { return metric_cell(metric, result) != "-"; };
+    const bool all_baselines =
+        metric.name == kSpeedup.name &&
+        std::ranges::none_of(cases, [&](const Series& series) { return can_have(series, metric); });
+    if (!metric.detail && !all_baselines && std::ranges::any_of(run.results, has_it))
+      layout.columns.push_back(metric_column(metric));
+  }
+  layout.columns.push_back(status_column(std::ranges::any_of(
+      run.results, [](const Result& result) { return result.verdict.has_value(); })));
+  return layout;
+}
+
+}  // namespace torchgauge

@@ -1,1 +1,0 @@
-component(results LINKS base stats HEADERS plain_headers)

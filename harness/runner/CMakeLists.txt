@@ -1,1 +1,0 @@
-component(runner LINKS accuracy planning telemetry HEADERS plain_headers)

@@ -1,1 +1,0 @@
-component(slurm LINKS runner store HEADERS plain_headers)

@@ -1,1 +1,0 @@
-component(stats USES Boost::headers)

@@ -1,1 +1,0 @@
-component(telemetry LINKS results HEADERS plain_headers)
