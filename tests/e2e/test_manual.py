@@ -108,7 +108,7 @@ def test_the_manuals_commands_work(gauge, plain, block, in_full):
     gauge("import", "shard-1.json", db="served.db")
     with serving(gauge, db="served.db") as server:
         block = block.replace("http://gauge:8484", server.url).replace("3f9c01d2ab", change["id"])
-        for line in block.splitlines():
+        for line in re.sub(r"\\\n *", "", block).splitlines():
             command = runnable(line.split("  #")[0].strip(), in_full)
             if command and command.startswith("torchgauge serve"):
                 with shell(gauge, command.replace("0.0.0.0", "127.0.0.1") + " --port 0") as served:
