@@ -61,7 +61,7 @@ Json accept_changes(std::string_view body, Library& library) {
   Json reply;
   library.read([&](const View& view) {
     const std::vector<const Change*> changes = view.watcher.named(request.first);
-    library.write([&](Store& store) { store.accept(changes, reason); });
+    library.write([&](Store& store) { accept_changes(store, changes, reason); });
     reply = {{"accepted", ids_of(changes)}, {"report", report_of_accepted(changes)}};
   });
   return reply;
@@ -72,7 +72,7 @@ Json withdraw_acceptances(std::string_view body, Library& library) {
   Json reply;
   library.read([&](const View& view) {
     std::vector<const Change*> changes = view.watcher.named(request.first);
-    library.write([&](Store& store) { changes = store.withdraw(changes); });
+    library.write([&](Store& store) { changes = withdraw_changes(store, changes); });
     reply = {{"withdrawn", ids_of(changes)}, {"report", report_of_withdrawn(changes)}};
   });
   return reply;

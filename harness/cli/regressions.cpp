@@ -60,8 +60,8 @@ Report accept(const Source& source, const std::vector<std::string>& ids,
   Watcher watcher;
   watcher.catch_up(timeline.tracks());
   const std::vector<const Change*> changes = watcher.named(ids);
-  if (!reason) return report_of_withdrawn(store.withdraw(changes));
-  store.accept(changes, *reason);
+  if (!reason) return report_of_withdrawn(withdraw_changes(store, changes));
+  accept_changes(store, changes, *reason);
   return report_of_accepted(changes);
 }
 

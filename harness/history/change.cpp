@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "harness/base/secrets.hpp"
+
 namespace torchgauge {
 
 double Shift::size() const { return std::abs(std::log(ratio())); }
@@ -11,6 +13,36 @@ Standing standing_of(const Shift& shift) {
   if (shift.direction != Direction::kImprovement || shift.acceptance || shift.flips)
     return Standing::kSettled;
   return shift.confirmed ? Standing::kImproved : Standing::kSuspected;
+}
+
+void accept_changes(Store& store, std::span<const Change* const> changes,
+                    const std::string& reason) {
+  Store::Acceptances notes;
+  for (const Change* change : changes) {
+    for (const Shift& shift : change->shifts) {
+      notes.emplace_back(change->track->key, Acceptance{.metric = std::string(shift.metric.name),
+                                                        .run = shift.anchor,
+                                                        .ratio = shift.ratio(),
+                                                        .reason = masked(reason)});
+    }
+  }
+  store.add_acceptances(notes);
+}
+
+std::vector<const Change*> withdraw_changes(Store& store, std::span<const Change* const> changes) {
+  Store::Acceptances notes;
+  std::vector<const Change*> withdrawn;
+  for (const Change* change : changes) {
+    for (const Shift& shift : change->shifts) {
+      if (!shift.acceptance) continue;
+      for (const std::string& run : {shift.acceptance->run, shift.anchor})
+        notes.emplace_back(change->track->key,
+                           Acceptance{.metric = shift.acceptance->metric, .run = run});
+      if (withdrawn.empty() || withdrawn.back() != change) withdrawn.push_back(change);
+    }
+  }
+  store.remove_acceptances(notes);
+  return withdrawn;
 }
 
 }  // namespace torchgauge

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/history/differences.hpp"
-#include "harness/store/track.hpp"
+#include "harness/store/store.hpp"
 
 // What `regressions` finds. The terminal, the API and the pages all show these as they are.
 namespace torchgauge {
@@ -53,6 +53,12 @@ struct Change {
   [[nodiscard]] double size() const { return lead().size(); }
   [[nodiscard]] bool fails_gate() const { return standing == Standing::kOpen; }
 };
+
+/// Notes all of these changes as intended, or none.
+void accept_changes(Store& store, std::span<const Change* const> changes,
+                    const std::string& reason);
+/// Takes back their acceptances, and returns the changes that had one.
+std::vector<const Change*> withdraw_changes(Store& store, std::span<const Change* const> changes);
 
 /// The verdict of `regressions`.
 struct Gate {

@@ -190,35 +190,26 @@ std::optional<Json> Store::find_recipe(const std::string& id) {
   return row.next() ? std::optional(parse_json(row.text(0), path_.string())) : std::nullopt;
 }
 
-void Store::accept(std::span<const Change* const> changes, const std::string& reason) {
+void Store::add_acceptances(const Acceptances& acceptances) {
   Transaction transaction(database_, Transaction::Kind::kWrite);
-  for (const Change* change : changes) {
-    for (const Shift& shift : change->shifts) {
-      const std::int64_t run = run_key(shift.anchor);
-      database_.execute("INSERT OR REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)",
-                        change->track->key, shift.metric.name, run, shift.ratio(), reason,
-                        utc_now());
-      revise(run);
-    }
+  for (const auto& [series, one] : acceptances) {
+    const std::int64_t run = run_key(one.run);
+    database_.execute("INSERT OR REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)", series,
+                      one.metric, run, one.ratio, one.reason, utc_now());
+    revise(run);
   }
   transaction.commit();
 }
 
-std::vector<const Change*> Store::withdraw(std::span<const Change* const> changes) {
+void Store::remove_acceptances(const Acceptances& acceptances) {
   Transaction transaction(database_, Transaction::Kind::kWrite);
-  std::vector<const Change*> withdrawn;
-  for (const Change* change : changes) {
-    for (const Shift& shift : change->shifts) {
-      if (!shift.acceptance) continue;
-      const std::int64_t run = run_key(shift.acceptance->run);
-      database_.execute("DELETE FROM acceptances WHERE series = ? AND metric = ? AND run IN (?, ?)",
-                        change->track->key, shift.acceptance->metric, run, run_key(shift.anchor));
-      revise(run);
-      if (withdrawn.empty() || withdrawn.back() != change) withdrawn.push_back(change);
-    }
+  for (const auto& [series, one] : acceptances) {
+    const std::int64_t run = run_key(one.run);
+    database_.execute("DELETE FROM acceptances WHERE series = ? AND metric = ? AND run = ?", series,
+                      one.metric, run);
+    revise(run);
   }
   transaction.commit();
-  return withdrawn;
 }
 
 }  // namespace torchgauge

@@ -73,10 +73,10 @@ class Store {
   /// The same for runs that are handed over one at a time.
   using AddRun = std::function<void(const Run&)>;
   std::vector<Merged> merge_all(const std::function<void(const AddRun&)>& produce);
-  /// Notes all of these changes as intended, or none.
-  void accept(std::span<const Change* const> changes, const std::string& reason);
-  /// Takes back their acceptances, and returns the changes that had one.
-  std::vector<const Change*> withdraw(std::span<const Change* const> changes);
+  /// Each is of the series with that key. All are stored or removed, or none.
+  using Acceptances = std::vector<std::pair<std::int64_t, Acceptance>>;
+  void add_acceptances(const Acceptances& acceptances);
+  void remove_acceptances(const Acceptances& acceptances);
 
   std::optional<RunInfo> find_info(const std::string& id);
   std::optional<Run> find_run(const std::string& id);
