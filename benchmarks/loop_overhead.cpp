@@ -86,18 +86,18 @@ class BareLoop {
 Json measure(const protocol::Load& load, Seconds duration) {
   const c10::InferenceMode inference;
   const at::Device device = worker::prepare_device(Device::kCpu, load.threads, load.numerics);
-  worker::Workload workload(load, device, worker::make_backend(load, device));
+  worker::LoadedTask task(load, device, worker::make_backend(load, device));
   BareLoop bare(load);
   const auto tokens = static_cast<double>(load.new_tokens);
   std::vector<double> outside_ms;
   const auto harness_ms = [&] {
     in_package = {};
-    const double latency_ms = worker::take_sample(workload, {}).latency_ms;
+    const double latency_ms = worker::take_sample(task, {}).latency_ms;
     outside_ms.push_back((latency_ms - (1000 * in_package.count())) / tokens);
     return latency_ms;
   };
   bare.generate_ms();
-  if (!workload.run().tokens.slice(1, -1).equal(bare.last_token()))
+  if (!task.run().tokens.slice(1, -1).equal(bare.last_token()))
     throw Error("the two loops chose different tokens");
 
   // A block is eight pairs in alternating order, and stands in for a launch.

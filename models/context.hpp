@@ -2,9 +2,12 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <map>
 #include <span>
 
 namespace torchgauge::models {
+
+using NamedTensors = std::map<std::string, at::Tensor>;
 
 /// One layer's keys and values, each [batch, kv_heads, capacity, head_dim].
 struct LayerCache {

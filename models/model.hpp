@@ -18,7 +18,7 @@ struct Placement {
   TopK choose_experts = top_k;
 };
 
-/// A causal language model, or a decoder that also attends to encoded features.
+/// A causal language model, or a decoder that also attends to what an encoder made of other inputs.
 class Model {
  public:
   Model() = default;
@@ -30,8 +30,8 @@ class Model {
   /// All but the count of parameters, which follows from the weights that it asks for.
   [[nodiscard]] virtual protocol::ModelShape model_shape() const = 0;
 
-  /// features [batch, bins, frames] to each layer's keys and values for cross-attention.
-  [[nodiscard]] virtual std::vector<LayerCache> encode(const at::Tensor& /*features*/) const {
+  /// The inputs that `dimensions` names, to each layer's keys and values for cross-attention.
+  [[nodiscard]] virtual std::vector<LayerCache> encode(const NamedTensors& /*inputs*/) const {
     return {};
   }
 

@@ -50,4 +50,13 @@ at::Tensor mapped_tensor(const Safetensors& file, const std::string& name) {
       tensor.bytes.data(), tensor.layout.shape, [mapping = file.mapping()](void*) {}, stored->type);
 }
 
+NamedTensors read_tensors(const std::optional<std::string>& path, at::TensorOptions options) {
+  NamedTensors tensors;
+  if (!path) return tensors;
+  const Safetensors file = Safetensors::open(*path);
+  for (const auto& [name, stored] : file.tensors())
+    tensors[name] = mapped_tensor(file, name).to(options).clone();
+  return tensors;
+}
+
 }  // namespace torchgauge::models

@@ -167,7 +167,8 @@ class Whisper : public Model {
     return {.vocabulary = c_.vocab_size,
             .max_positions = c_.max_target_positions,
             .start_token = c_.decoder_start_token_id,
-            .features = {c_.num_mel_bins, kStride * c_.max_source_positions}};
+            .inputs = {{.name = "input_features",
+                        .shape = {c_.num_mel_bins, kStride * c_.max_source_positions}}}};
   }
 
   [[nodiscard]] protocol::ModelShape model_shape() const override {
@@ -188,8 +189,8 @@ class Whisper : public Model {
     return sizes;
   }
 
-  [[nodiscard]] std::vector<LayerCache> encode(const at::Tensor& features) const override {
-    const at::Tensor states = encoder_(features.to(type_));
+  [[nodiscard]] std::vector<LayerCache> encode(const NamedTensors& inputs) const override {
+    const at::Tensor states = encoder_(inputs.at("input_features").to(type_));
     std::vector<LayerCache> encoded;
     encoded.reserve(layers_.size());
     for (const DecoderLayer& layer : layers_) encoded.push_back(layer.encoder_attn.memory(states));

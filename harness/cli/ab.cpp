@@ -44,15 +44,15 @@ void declare_side(CLI::App& app, const std::string& flag, std::string_view name,
       ->type_name("KEY=VALUE");
 }
 
-std::map<std::string, std::string> versions_of(const Bench& bench) {
-  std::map<std::string, std::string> versions = bench.python.installation.versions();
-  versions["environment"] = bench.python.installation.python();
+std::map<std::string, std::string> versions_of(const Tools& tools) {
+  std::map<std::string, std::string> versions = tools.python.installation.versions();
+  versions["environment"] = tools.python.installation.python();
   return versions;
 }
 
-Case placed(const Case& spec, Bench& bench) {
+Case resolved(const Case& spec, Tools& tools) {
   std::vector<Case> alone{spec};
-  resolve_cases(bench.models, alone);
+  resolve_cases(tools.models, alone);
   return alone.front();
 }
 
@@ -99,7 +99,7 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   Runner runner({.program = invocation.program, .cold = flags.cold}, progress);
   const Expand expand = [&](const Settings& a, const Settings& b) {
     return flags.cases.ab_pairs(
-        a, b, [&] { return runner.bench(flags.a.python).python.hardware.best_device(); });
+        a, b, [&] { return runner.tools(flags.a.python).python.hardware.best_device(); });
   };
   std::vector<AbPair> pairs = expand(a_settings, b_settings);
   const std::vector<std::string> warnings = idle_settings(a_settings, b_settings, expand);
@@ -115,13 +115,13 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
 
   std::optional<Store> store;
   if (!flags.db.empty()) store.emplace(Store::create(flags.db));
-  Bench& a_bench = runner.bench(flags.a.python);
-  Bench& b_bench = runner.bench(flags.b.python);
+  Tools& a_tools = runner.tools(flags.a.python);
+  Tools& b_tools = runner.tools(flags.b.python);
   for (auto& [a, b] : pairs) {
-    a = placed(a, a_bench);
-    b = placed(b, b_bench);
+    a = resolved(a, a_tools);
+    b = resolved(b, b_tools);
   }
-  Run run{.info = flags.identity.describe(versions_of(b_bench), invocation)};
+  Run run{.info = flags.identity.describe(versions_of(b_tools), invocation)};
   if (store && store->find_info(run.info.id))
     throw InputError("{}: already has a run \"{}\"; choose another --run-id", flags.db,
                      run.info.id);
@@ -145,10 +145,10 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     for (const auto& [a, b] : pairs) {
       progress.subject(
           fmt::format("[{}/{}] {}", run.results.size() + 1, pairs.size(), SeriesNames()(b.series)));
-      Result& result = run.results.emplace_back(runner.compare(a_bench, a, b_bench, b, confidence));
+      Result& result = run.results.emplace_back(runner.compare(a_tools, a, b_tools, b, confidence));
       std::ranges::copy(warnings, std::back_inserter(result.warnings));
       result.command = invocation.command_line;
-      if (result.ab) result.ab->a_versions = versions_of(a_bench);
+      if (result.ab) result.ab->a_versions = versions_of(a_tools);
     }
   } catch (const Interrupted&) {
     finish(RunState::kInterrupted);

@@ -17,8 +17,8 @@ struct ExportFlags {
 };
 
 std::string backend_for(const std::string& format) {
-  const std::array<std::string_view, 3> backends{"aot_inductor", kStablehlo, kExecutorch};
-  return std::string(backends.at(find_name("--to", format, {"aoti", kStablehlo, kExecutorch})));
+  const std::array<std::string_view, 3> backends{"aot_inductor", "stablehlo", "executorch"};
+  return std::string(backends.at(find_name("--to", format, {"aoti", "stablehlo", "executorch"})));
 }
 
 /// A folder has one manifest, and one file of each name.
@@ -29,9 +29,12 @@ void require_one_model(const std::vector<Case>& cases) {
     const Series& first = cases.front().series;
     if (other.mode != first.mode) other.new_tokens = first.new_tokens;
     other.mode = first.mode;
-    if (other == first && cases.size() <= 2) continue;
+    const bool shares_files = &spec != &cases.front() && task_of(spec.series.mode).uses_kv_cache ==
+                                                             task_of(first.mode).uses_kv_cache;
+    if (other == first && cases.size() <= 2 && !shares_files) continue;
     throw InputError(
-        "the flags come to {} cases, and export takes one, in either mode or both; choose it with "
+        "the flags come to {} cases, and export takes one, in one mode, or in forward and one "
+        "other; choose it with "
         "--model and single values",
         cases.size());
   }
@@ -44,19 +47,19 @@ int export_model(ExportFlags& flags) {
   Progress progress;
   Runner runner({.cold = flags.cold}, progress);
   std::vector<Case> cases = flags.cases.cases([&] {
-    return kind_of(backend).only_on ? Device::kCpu : runner.bench().python.hardware.best_device();
+    return kind_of(backend).only_on ? Device::kCpu : runner.tools().python.hardware.best_device();
   });
   require_one_model(cases);
   if (cases.front().executables.contains(backend))
     throw InputError("the suite's own {} is a program, which cannot be exported", backend);
   catch_interrupts();
-  resolve_cases(runner.bench().models, cases);
+  resolve_cases(runner.tools().models, cases);
   make_folder("--output", flags.output);
 
   progress.subject(cases.front().series.model);
   try {
     const Export made =
-        export_cases(runner.bench().models, cases, fs::absolute(flags.output), flags.cold);
+        export_cases(runner.tools().models, cases, fs::absolute(flags.output), flags.cold);
     progress.clear();
     print_report(flags.format, export_report(made, flags.output), manifest_document(made));
     return kExitFine;

@@ -38,10 +38,10 @@ int forecast_cases(const PlanFlags& flags) {
   Progress progress;
   Runner runner({}, progress);
   std::vector<Case> cases = flags.cases.cases(
-      [&] { return profile ? Device::kCuda : runner.bench().python.hardware.best_device(); });
+      [&] { return profile ? Device::kCuda : runner.tools().python.hardware.best_device(); });
   catch_interrupts();
-  Planner planner(runner.bench().models, profile, degrees);
-  const std::string& torch = runner.bench().python.installation.versions().at("torch");
+  Planner planner(runner.tools().models, profile, degrees);
+  const std::string& torch = runner.tools().python.installation.versions().at("torch");
   const bool as_one_document = flags.format == "json";
   std::vector<Forecast> forecasts;
   std::set<std::string> seen;

@@ -19,19 +19,19 @@ class LocalRun {
   int execute() {
     const std::optional<ShardChoice> shard = flags_.shard_choice();
     std::vector<Case> cases =
-        flags_.plan([&] { return runner().bench().python.hardware.best_device(); });
+        flags_.plan([&] { return runner().tools().python.hardware.best_device(); });
     const std::optional<Shards> shards =
         shard ? take_shard(cases, *shard) : all_shards_at_once(cases);
     outlets_.read_expectations(cases);
     if (flags_.dry_run && !request_.resumed) {
-      if (has_worker()) fit_backends_offline(runner().bench().models, cases);
+      if (has_worker()) fit_backends_offline(runner().tools().models, cases);
       return list(cases);
     }
 
     make_folder("--save-outputs", flags_.save_outputs);
     make_folder("--profile-dir", flags_.profiles());
     Store store = Store::create(flags_.db);
-    resolve_cases(runner().bench().models, cases);
+    resolve_cases(runner().tools().models, cases);
     if (!flags_.dry_run) outlets_.prepare(cases);
     if (request_.resumed) keep_unfinished(cases, *request_.resumed);
     if (flags_.dry_run) return list(cases);
@@ -65,7 +65,7 @@ class LocalRun {
   /// A dry run needs none, and then lists the cases as the suite has them.
   bool has_worker() {
     try {
-      runner().bench();
+      runner().tools();
       return true;
     } catch (const EnvironmentError& error) {
       std::cerr << "note: no model is read, because " << printable(error.what()) << "\n";
@@ -108,7 +108,7 @@ class LocalRun {
 
   /// An experiment must not enter the history of main unasked.
   void note_modified_torch(RunInfo& info) {
-    const auto files = modified_torch_files(runner().bench().python.installation, progress_);
+    const auto files = modified_torch_files(runner().tools().python.installation, progress_);
     if (!files) return;
     info.versions["torch_modified"] = *files;
     if (flags_.identity.names_branch || request_.resumed) return;
@@ -122,7 +122,7 @@ class LocalRun {
 
   void begin(const std::vector<Case>& cases, const std::optional<Shards>& shards, Store& store) {
     RunInfo& info = run_.info;
-    info = flags_.identity.describe(runner().bench().python.installation.versions(),
+    info = flags_.identity.describe(runner().tools().python.installation.versions(),
                                     request_.invocation);
     info.shards = shards;
     note_modified_torch(info);

@@ -6,27 +6,22 @@ namespace torchgauge {
 namespace {
 
 using protocol::Role;
-using protocol::Target;
-
-Target target_of(const std::string& backend) {
-  if (kind_of(backend).compiles == Compiles::kAheadOfTime) return Target::kAoti;
-  return backend == kStablehlo ? Target::kXla : parse_name<Target>("backend", backend);
-}
 
 std::vector<std::pair<std::string, protocol::Graph>> decoder_graphs(const Case& spec) {
   const Series& series = spec.series;
-  const Target target = target_of(series.backend);
-  const bool cached = series.mode == Mode::kGenerate;
+  const Work work(series);
+  const bool cached = work.task.uses_kv_cache;
   const std::string whole = cached ? "step" : "forward";
   protocol::Graph graph{.role = cached ? Role::kStep : Role::kForward,
                         .batch_size = series.batch_size};
-  if (target == Target::kAoti && spec.compile.shapes == Shapes::kDynamic) return {{whole, graph}};
+  if (spec.kind().target == Target::kAoti && spec.compile.shapes == Shapes::kDynamic)
+    return {{whole, graph}};
   graph.tokens = series.prompt_tokens;
   if (!cached) return {{whole, graph}};
-  graph.capacity = series.cache_capacity();
-  if (series.new_tokens == 1 || series.prompt_tokens == 1) return {{whole, graph}};
+  graph.capacity = work.cache_positions;
+  if (work.decode_steps == 0 || series.prompt_tokens == 1) return {{whole, graph}};
   // Two programs of these would each hold the weights.
-  if (target == Target::kExecutorch || target == Target::kTensorrt) {
+  if (spec.kind().holds_weights) {
     graph.max_tokens = std::exchange(graph.tokens, std::nullopt);
     return {{whole, graph}};
   }
@@ -47,8 +42,7 @@ Command compile_command(const Installation& installation, const Case& spec,
 }  // namespace
 
 bool compiles_with_weights(const Case& spec) {
-  const Target target = target_of(spec.series.backend);
-  if (target != Target::kAoti) return target != Target::kXla;
+  if (spec.kind().target != Target::kAoti) return spec.kind().holds_weights;
   return spec.compile.weights_as == WeightsAs::kConstants && !spec.compile.offload_to_cpu;
 }
 
@@ -60,7 +54,7 @@ std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& m
     throw CaseFailure(Status::kFailToRun,
                       "freezing folds the weights on the device, so offload_to_cpu cannot keep "
                       "them off it; drop one");
-  protocol::Compile request{.target = target_of(series.backend),
+  protocol::Compile request{.target = spec.kind().target,
                             .model = model,
                             .device = series.device,
                             .threads = series.threads,
@@ -93,7 +87,7 @@ Compilation::Compilation(const Installation& installation, const Case& spec,
                          const protocol::Compile& request, bool cold, Progress& progress,
                          CompileWatch::StageEnded on_stage_end)
     : tool_(compile_command(installation, spec, request, cold), progress),
-      watch_(tool_.process().id(), std::move(on_stage_end)) {
+      watch_(tool_.id(), std::move(on_stage_end)) {
   tool_.post(request);
 }
 

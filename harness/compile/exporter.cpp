@@ -44,7 +44,7 @@ void write_modules(ModelLibrary& models, const Case& spec, const fs::path& folde
   const PreparedModel model = model_to_export(models, spec, limit);
   models.python().workers.dismiss_spares();
   const std::vector<GraphJob> jobs =
-      graph_jobs(spec, model.files, !model.dimensions.features.empty());
+      graph_jobs(spec, model.files, !model.dimensions.inputs.empty());
   made.modules.reserve(made.modules.size() + jobs.size());
   std::list<Underway> underway;
   const auto wait_for_room = [&](std::size_t room) {
@@ -53,7 +53,7 @@ void write_modules(ModelLibrary& models, const Case& spec, const fs::path& folde
   };
   for (auto [name, request] : jobs) {
     if (std::ranges::count(made.modules, name, &ExportedModule::name) > 0) continue;
-    if (request.target == protocol::Target::kXla) request.target = protocol::Target::kStablehlo;
+    if (request.target == Target::kXla) request.target = Target::kStablehlo;
     wait_for_room(1);
     ExportedModule& module = made.modules.emplace_back(
         ExportedModule{.name = name, .file = name + suffix_of(request.target)});
@@ -80,7 +80,7 @@ Export export_cases(ModelLibrary& models, std::span<const Case> cases, const fs:
   const TemporaryFolder staging(folder);
   const Case& last = cases.back();
   // A conversion takes one core and little memory, where the other compilers take much of both.
-  const bool in_pairs = last.series.backend == kStablehlo && describe_machine().cores > 1;
+  const bool in_pairs = last.kind().target == Target::kXla && describe_machine().cores > 1;
   Export made{.series = last.series,
               .holds_weights = compiles_with_weights(last),
               .at_once = in_pairs ? 2U : 1U,

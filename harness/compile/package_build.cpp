@@ -32,7 +32,8 @@ std::optional<CompileCost> PackageBuild::poll(TimeLimit& limit) {
                  .cache = compiled->reply.cache,
                  .constants = compiled->reply.constants,
                  .arena_bytes = compiled->reply.arena_bytes,
-                 .code_digest = compiled->reply.code_digest});
+                 .code_digest = compiled->reply.code_digest,
+                 .patches = compiled->reply.patches});
   return compiled->cost;
 }
 

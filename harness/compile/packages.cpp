@@ -23,14 +23,14 @@ std::size_t compiles_at_once() {
 std::vector<PackageOrder> PackageCache::orders_of(const Case& spec) {
   TimeLimit limit{.allowed = spec.timeout};
   const protocol::ModelFiles files = models_.sources().without_weights(spec, limit);
-  return orders(spec, files, !models_.inspect(spec, files, limit).dimensions.features.empty());
+  return orders(spec, files, !models_.inspect(spec, files, limit).dimensions.inputs.empty());
 }
 
 std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol::ModelFiles& model,
                                                bool has_encoder) {
   std::vector<PackageOrder> orders;
   for (auto& [name, request] : graph_jobs(spec, model, has_encoder)) {
-    request.returns_experts = request.target == protocol::Target::kAoti;
+    request.returns_experts = request.target == Target::kAoti;
     Json key{{"request", request},
              {"device", spec.series.device_name},
              {"toolchain", toolchains_.of(spec.series.backend)}};

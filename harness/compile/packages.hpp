@@ -23,6 +23,8 @@ class PackageCache {
   PackageCache(ModelLibrary& models, bool cold)
       : models_(models), python_(models.python()), toolchains_(python_.installation), cold_(cold) {}
 
+  [[nodiscard]] const Installation& installation() const { return python_.installation; }
+  [[nodiscard]] bool is_cold() const { return cold_; }
   [[nodiscard]] Toolchains& toolchains() { return toolchains_; }
 
   std::vector<PackageOrder> orders(const Case& spec, const protocol::ModelFiles& model,

@@ -12,9 +12,9 @@ namespace {
 /// Named by its content, so that two runs that compile the same key never replace each other's
 /// file.
 fs::path package_of(const fs::path& entry, const Json& manifest) {
-  return fs::path(entry).concat(fmt::format(
-      ".{}{}", manifest.at("digest").get<std::string>(),
-      suffix_of(manifest.at("key").at("request").at("target").get<protocol::Target>())));
+  return fs::path(entry).concat(
+      fmt::format(".{}{}", manifest.at("digest").get<std::string>(),
+                  suffix_of(manifest.at("key").at("request").at("target").get<Target>())));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include "harness/doctor/checks.hpp"
-#include "harness/environment/extras.hpp"
 #include "harness/environment/hardware.hpp"
 #include "harness/environment/machine.hpp"
 #include "harness/telemetry/card_watch.hpp"
@@ -102,11 +101,11 @@ void check_compilers(const Installation& installation, Hardware& hardware, Findi
 }
 
 void check_extras(const Installation& installation, Findings& findings) {
-  for (const BackendKind& backend : kBackends) {
+  for (const BackendKind& backend : built_in_backends()) {
     if (backend.host != Host::kOwnTool) continue;
     if (backend.only_on != Device::kCpu && backend.only_on != installation.gpu_kind()) continue;
-    findings.fine(missing_extra(installation, backend.name)
-                      .value_or(fmt::format("{} is installed", backend.name)));
+    findings.fine(
+        installation.missing_extra(backend).value_or(fmt::format("{} is installed", backend.name)));
   }
 }
 

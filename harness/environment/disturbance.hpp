@@ -32,8 +32,9 @@ Disturbance disturbance_during(pid_t worker, const Work& work) {
 /// Those of the samples that one side has kept.
 class DisturbanceLog {
  public:
+  DisturbanceLog() = default;
   /// A share up to `limit` is no disturbance.
-  explicit DisturbanceLog(double limit = 1) : limit_(limit) {}
+  explicit DisturbanceLog(double limit) : limit_(limit) {}
 
   /// Whether to take a sample again, whose `attempts` have lasted for `spent`, and at best had
   /// `least`.
@@ -56,7 +57,7 @@ class DisturbanceLog {
   }
 
  private:
-  double limit_;
+  double limit_ = 1;
   std::map<int, std::vector<Disturbance>> kept_;
   std::optional<std::string> lasting_cause_;
   int retaken_ = 0;

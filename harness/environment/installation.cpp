@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "harness/environment/extras.hpp"
 #include "harness/environment/worker_builds.hpp"
 
 namespace torchgauge {
@@ -24,7 +23,7 @@ fs::path bin_folder() { return fs::read_symlink("/proc/self/exe").parent_path();
 std::vector<std::string> compiler_modules(std::span<const BackendKind> backends) {
   std::vector<std::string> modules{"torch", "transformers", "triton"};
   for (const BackendKind& backend : backends)
-    std::ranges::move(extra_modules(backend.name), std::back_inserter(modules));
+    std::ranges::copy(backend.modules, std::back_inserter(modules));
   return modules;
 }
 
@@ -82,7 +81,7 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
   TimeLimit limit{.allowed = Seconds(120)};
   try {
     Connection locate(tool("locate"), progress);
-    locate.post(protocol::Locate{.packages = compiler_modules(kBackends)});
+    locate.post(protocol::Locate{.packages = compiler_modules(built_in_backends())});
     const std::string compiler = compiler_version();
     found_ = locate.await<protocol::Locate>(limit);
     found_.versions["compiler"] = compiler;
@@ -125,6 +124,19 @@ Command Installation::worker_of(const std::string& backend, const Executables& e
     return {.arguments = executables.at(backend), .environment = {{"TORCHGAUGE_PYTHON", python_}}};
   if (host == Host::kOwnTool) return tool("runtimes." + backend);
   return host == Host::kCpp ? worker() : tool("worker");
+}
+
+std::optional<std::string> Installation::missing_extra(const BackendKind& backend) const {
+  if (std::ranges::all_of(backend.modules, [&](const std::string& name) { return has(name); }))
+    return std::nullopt;
+  // Naming torch keeps pip from replacing it.
+  const std::string& torch = versions().at("torch");
+  return fmt::format(
+      "{} is an optional extra, which is not installed; run: {} -m pip install {} torch=={}",
+      backend.name, shell_quote(python_),
+      fmt::format(fmt::runtime(backend.requirements),
+                  release_of(torch).second - backend.release_lag),
+      split(torch, '+').front());
 }
 
 std::vector<fs::path> Installation::modeling_folders() const {

@@ -57,6 +57,8 @@ class Installation {
   [[nodiscard]] bool has(const std::string& module) const {
     return found_.folders.contains(module);
   }
+  /// If a module that the backend needs is missing, says so, with the command that installs it.
+  [[nodiscard]] std::optional<std::string> missing_extra(const BackendKind& backend) const;
   [[nodiscard]] const protocol::Locate::Reply& python_code() const { return found_; }
   /// The folders whose code decides what model a config describes.
   [[nodiscard]] std::vector<fs::path> modeling_folders() const;

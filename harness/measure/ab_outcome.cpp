@@ -12,7 +12,7 @@ AbVerdict verdict_of(const Estimate& speedup, double precision) {
                                                    : AbVerdict::kInconclusive;
 }
 
-Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
+Result ab_result(const BackendRun& a, const Conditions& a_conditions, const BackendRun& b,
                  const Conditions& b_conditions, bool same_program) {
   const Result first = own_result(a, a_conditions);
   Result result = own_result(b, b_conditions);
@@ -20,7 +20,7 @@ Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
   for (const std::string& warning : first.warnings) result.warnings.push_back("A: " + warning);
   result.series.baseline = "A";
   result.series.options["against"] = label(first.series);
-  AbOutcome& outcome = result.ab.emplace(AbOutcome{.confidence = b.confidence,
+  AbOutcome& outcome = result.ab.emplace(AbOutcome{.confidence = b.plan.confidence,
                                                    .same_program = same_program,
                                                    .a_series = first.series,
                                                    .a_metrics = first.metrics,
@@ -31,8 +31,8 @@ Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
   }
 
   // The side that was only stopped has nothing to say.
-  const bool blames_a = first.status != Status::kPass && !a.lost_its_rival &&
-                        (result.status == Status::kPass || b.lost_its_rival);
+  const bool blames_a = first.status != Status::kPass && !a.lost_its_partner &&
+                        (result.status == Status::kPass || b.lost_its_partner);
   if (blames_a) {
     result.status = first.status;
     result.message = first.message;
@@ -43,14 +43,14 @@ Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
     return result;
   }
 
-  const Estimate speedup = add_speedup(b, a, b_conditions.sampling, result);
-  outcome.verdict = verdict_of(speedup, b.spec.budget.precision_percent / 100);
+  const Estimate speedup = add_speedups(b, a, b_conditions.sampling, result);
+  outcome.verdict = verdict_of(speedup, b.plan.spec.budget.precision_percent / 100);
   if (const auto& interval = speedup.interval)
     outcome.within_percent = 100 * (std::max(interval->high, 1 / interval->low) - 1);
   if (result.disturbed) {
     outcome.verdict = AbVerdict::kInconclusive;
     outcome.within_percent.reset();
-  } else if (const auto drift = speedup_drift(b.samples, a.samples)) {
+  } else if (const auto drift = speedup_drift(b.timing.samples, a.timing.samples)) {
     outcome.verdict = AbVerdict::kInconclusive;
     result.warnings.push_back(fmt::format(
         "the ratio moved by {:.1f}% within each launch, so one side was still warming up or "

@@ -8,8 +8,8 @@ namespace torchgauge {
 /// interest, as a share.
 AbVerdict verdict_of(const Estimate& speedup, double precision);
 
-/// The one row of two rivals.
-Result ab_result(const Side& a, const Conditions& a_conditions, const Side& b,
+/// The one row of a pair.
+Result ab_result(const BackendRun& a, const Conditions& a_conditions, const BackendRun& b,
                  const Conditions& b_conditions, bool same_program);
 
 }  // namespace torchgauge

@@ -1,38 +1,38 @@
 #pragma once
 
+#include "harness/accuracy/logits.hpp"
 #include "harness/io/safetensors.hpp"
-#include "harness/measure/side.hpp"
-#include "harness/process/workers.hpp"
+#include "harness/measure/launch.hpp"
 
 namespace torchgauge {
 
-/// Has the reference score each side's tokens, and judges the side's logits by that.
-class Referee {
+/// The reference's worker, which scores the tokens of one workload's backends.
+class Reference {
  public:
-  Referee(Workers& workers, Command reference, const fs::path& scratch)
-      : workers_(workers),
-        reference_(std::move(reference)),
-        scores_(scratch / "scores.safetensors") {}
+  Reference(Workers& workers, Command command, const fs::path& folder)
+      : workers_(workers), command_(std::move(command)), scores_(folder / "scores.safetensors") {}
 
-  /// Covers every choice of tokens that the side's runs made. Also notes the tokens that its
-  /// captured run generated.
-  Judgement judge(Side& side);
+  /// Its logits for the prompts and these `generated` tokens, by way of these `experts`.
+  Safetensors score(const LaunchPlan& plan, const std::vector<std::int64_t>& generated,
+                    const std::optional<fs::path>& experts, TimeLimit& limit);
 
  private:
-  /// The reference's logits for the prompts and these `generated` tokens, by way of these
-  /// `experts`.
-  Safetensors score(Side& side, const std::vector<std::int64_t>& generated,
-                    const std::optional<fs::path>& experts);
-  Judgement judge_capture(Side& side, const fs::path& file, const std::optional<fs::path>& experts,
-                          std::vector<std::int64_t>& generated);
-  /// What is wrong with a choice other than the captured one, if anything.
-  std::optional<std::string> find_fault(Side& side, const TokenChoice& choice);
-
   Workers& workers_;
-  Command reference_;
+  Command command_;
   fs::path scores_;
-  /// Sides that chose the same tokens and experts share one scoring.
+  /// Backends that chose the same tokens and experts share one scoring.
   std::optional<std::pair<std::vector<std::int64_t>, std::string>> scored_;
 };
+
+struct AccuracyFindings {
+  Judgement judgement;
+  std::vector<std::int64_t> tokens;  ///< That the captured run generated, row after row.
+  std::vector<std::string> warnings;
+};
+
+/// Compares a backend's captured outputs with the reference's, and covers every other choice of
+/// tokens that its runs made.
+AccuracyFindings check_accuracy(const LaunchPlan& plan, const WorkerReports& reports,
+                                Reference& reference, TimeLimit& limit);
 
 }  // namespace torchgauge

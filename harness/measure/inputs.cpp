@@ -33,18 +33,20 @@ TokenRows text_prompts(const Case& spec, const protocol::Dimensions& dimensions,
   return {static_cast<std::size_t>(spec.series.batch_size), tokens};
 }
 
-void write_features(const Case& spec, const protocol::Dimensions& dimensions,
-                    const fs::path& path) {
-  std::vector<std::int64_t> shape = dimensions.features;
-  shape.insert(shape.begin(), spec.series.batch_size);
-  const Safetensors file =
-      Safetensors::create(path, {{"input_features", {.dtype = "F32", .shape = shape}}});
-  const std::span<std::byte> bytes = file.at("input_features").bytes;
+void write_inputs(const Case& spec, const protocol::Dimensions& dimensions, const fs::path& path) {
+  std::map<std::string, TensorLayout> layouts;
+  for (auto [name, shape] : dimensions.inputs) {
+    shape.insert(shape.begin(), spec.series.batch_size);
+    layouts[name] = {.dtype = "F32", .shape = shape};
+  }
+  const Safetensors file = Safetensors::create(path, layouts);
   std::mt19937_64 engine(derive_seed(spec.seed, "features"));
-  for (std::size_t offset = 0; offset < bytes.size(); offset += sizeof(float)) {
-    // In steps of 1/128, which every dtype holds exactly.
-    const float value = (static_cast<float>(engine() % 257) / 128) - 1;
-    std::memcpy(&bytes[offset], &value, sizeof value);
+  for (const auto& [name, tensor] : file.tensors()) {
+    for (std::size_t offset = 0; offset < tensor.bytes.size(); offset += sizeof(float)) {
+      // In steps of 1/128, which every dtype holds exactly.
+      const float value = (static_cast<float>(engine() % 257) / 128) - 1;
+      std::memcpy(&tensor.bytes[offset], &value, sizeof value);
+    }
   }
   file.mapping()->flush();
 }

@@ -16,7 +16,7 @@ TokenRows random_prompts(const Case& spec, const protocol::Dimensions& dimension
 TokenRows text_prompts(const Case& spec, const protocol::Dimensions& dimensions,
                        const std::vector<std::int64_t>& tokens);
 
-/// Writes `input_features`, spread evenly over the range that log-mel features have.
-void write_features(const Case& spec, const protocol::Dimensions& dimensions, const fs::path& path);
+/// Writes the model's other inputs, spread evenly from -1 to 1, as log-mel features are.
+void write_inputs(const Case& spec, const protocol::Dimensions& dimensions, const fs::path& path);
 
 }  // namespace torchgauge

@@ -1,60 +1,66 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
-#include "harness/measure/side.hpp"
+#include "harness/measure/plan.hpp"
 #include "harness/process/workers.hpp"
-#include "harness/telemetry/card_watch.hpp"
 
 namespace torchgauge {
 
-/// One worker process of a side. It is suspended between requests, because its idle OpenMP threads
-/// would otherwise spin on the cores that another side is being timed on. Each call is a step of
-/// the side: a failure is noted there, ends the process, and makes later calls do nothing.
+/// What is known of the runs that chose one set of tokens.
+struct TokenChoice {
+  std::vector<std::int64_t> tokens;  ///< Row after row. Empty if the worker does not tell.
+  std::optional<fs::path> capture;
+};
+
+/// What a backend's workers have reported, over all their launches.
+struct WorkerReports {
+  std::map<std::string, TokenChoice> choices;  ///< By the worker's digest.
+  std::optional<Numerics> numerics;
+  std::optional<protocol::Tracing> tracing;
+  std::optional<double> tracing_peak_host_bytes;
+  std::vector<double> load_s;
+  std::vector<std::string> patches;
+
+  /// One with nothing that the accuracy check could go by.
+  [[nodiscard]] bool has_untold_choice() const {
+    return std::ranges::any_of(
+        choices, [](const auto& one) { return !one.second.capture && one.second.tokens.empty(); });
+  }
+};
+
+/// One worker process of a backend. Each call checks the reply, adds what it says to the reports,
+/// and throws the cause of a failure.
 class Launch {
  public:
-  Launch(Side& side, Workers& workers);
+  Launch(const LaunchPlan& plan, Workers& workers, TimeLimit& limit, WorkerReports& reports);
+
+  struct Runs {
+    protocol::TakeSample::Reply reply;
+    int voided = 0;  ///< Attempts in which the worker compiled, and that were made again.
+  };
 
   void await_start();
-  void load();
-  /// In place of `load`: notes what the worker holds before it, after it, and in the first run.
-  void load_for_ledger();
-  void warm_up();
-  /// Starts on `core`, and sets it to where the sample ended. One that is disturbed is taken again.
-  /// `look_at_card` says what is disturbing the GPU, if anything is.
-  void sample(int launch, int round, int iterations, std::optional<int>& core,
-              const std::function<std::optional<std::string>()>& look_at_card);
-  /// Over all samples so far, since the machine may stall during any one.
-  void check_clock();
-  void capture();
-  /// For a worker whose runs chose different tokens, and that tells only their digests: captures
-  /// further runs into `folder`, until each choice has come again or it is no use going on.
-  void capture_untold_choices(const fs::path& folder);
-  void measure_memory();
-  /// Needs the card to itself, and the side's samples.
-  void measure_energy(CardWatch& card);
-  /// The last call. Its failure is only a warning.
-  void profile(const fs::path& trace);
+  protocol::Load::Reply load();
+  /// Returns the latency of the last warm-up run.
+  double warm_up();
+  /// Times so many runs, on `core` if the worker will.
+  Runs run(int iterations, std::optional<int> core = std::nullopt, CompileWatch* watch = nullptr);
+  /// Returns the choice of tokens that the captured run made.
+  TokenChoice& capture(const protocol::Capture& request);
 
-  [[nodiscard]] Side& side() const { return *side_; }
-  /// The latency of the last warm-up run.
-  [[nodiscard]] double warm_ms() const { return warm_ms_; }
+  [[nodiscard]] Worker& worker() { return *worker_; }
 
  private:
-  template <typename Step>
-  void step(const Step& work);
-  /// Runs again, and counts that in `voided`, while the worker compiles as it runs.
-  protocol::TakeSample::Reply run(int iterations, int& voided,
-                                  std::optional<int> core = std::nullopt,
-                                  CompileWatch* watch = nullptr);
-  protocol::Load::Reply request_load();
-  TokenChoice& request_capture(const protocol::Capture& request);
   /// The run that compiles, for a backend that does so as it runs.
   double first_run();
+  void note(const protocol::RunCounters& counters, int runs);
 
-  Side* side_;
-  std::unique_ptr<Connection> worker_;
-  double warm_ms_ = 0;
+  const LaunchPlan& plan_;
+  TimeLimit& limit_;
+  WorkerReports& reports_;
+  std::unique_ptr<Worker> worker_;
 };
 
 }  // namespace torchgauge

@@ -1,6 +1,7 @@
 #include "harness/measure/outcome.hpp"
 
 #include "harness/measure/timing.hpp"
+#include "harness/planning/memory.hpp"
 #include "harness/planning/work_estimate.hpp"
 #include "harness/stats/stopping.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 
 constexpr std::size_t kMaxBreakReasons = 5;
 
-void set_compile_cost(const CompileCost& cost, const Conditions& conditions, Metrics& metrics) {
+void set_compile_cost(const CompileCost& cost, Result& result) {
+  Metrics& metrics = result.metrics;
   metrics.set(kCompileTime, cost.compile_s);
   for (const auto& [stage, seconds] : cost.stage_s) {
     const std::string name = fmt::format("compile_{}_s", stage);
@@ -17,29 +19,34 @@ void set_compile_cost(const CompileCost& cost, const Conditions& conditions, Met
   }
   metrics.set(kCompilePeakHost, cost.peak_host_bytes);
   metrics.set(kCompilePeakDevice, cost.peak_device_bytes);
-  if (!conditions.demand) return;
-  const double weights = conditions.demand->weight_bytes;
+  if (!result.demand) return;
+  const double weights = result.demand->weight_bytes;
   if (cost.peak_host_bytes) metrics.set(kCompileHostRatio, *cost.peak_host_bytes / weights);
   if (cost.peak_device_bytes > 0)
     metrics.set(kCompileDeviceRatio, cost.peak_device_bytes.value_or(0) / weights);
 }
 
-void add_compile_facts(const Side& side, const Conditions& conditions, Result& result) {
-  if (side.compiled) {
-    result.compile_cache = side.compiled->cache;
-    if (side.compiled->cost) set_compile_cost(*side.compiled->cost, conditions, result.metrics);
+void add_compile_facts(const BackendRun& run, Result& result) {
+  const WorkerReports& reports = run.timing.reports;
+  std::set<std::string> patches(reports.patches.begin(), reports.patches.end());
+  if (const auto& compiled = run.preparation.compiled) {
+    result.compile_cache = compiled->cache;
+    if (compiled->cost) set_compile_cost(*compiled->cost, result);
+    for (const protocol::Package& package : compiled->packages)
+      patches.insert(package.patches.begin(), package.patches.end());
   }
-  if (!side.tracing) return;
-  const protocol::Tracing& tracing = *side.tracing;
+  result.patches.assign(patches.begin(), patches.end());
+  if (!reports.tracing) return;
+  const protocol::Tracing& tracing = *reports.tracing;
   // In a cold cache, a hit is one graph that equals another of the same model.
   const CompileCache when_warm = tracing.cache_hit ? CompileCache::kHit : CompileCache::kMiss;
-  result.compile_cache = side.cold ? CompileCache::kCold : when_warm;
+  result.compile_cache = run.preparation.cold ? CompileCache::kCold : when_warm;
   if (result.compile_cache != CompileCache::kHit) {
     set_compile_cost({.compile_s = tracing.compile_s,
                       .stage_s = tracing.stage_s,
-                      .peak_host_bytes = side.tracing_peak_host_bytes,
+                      .peak_host_bytes = reports.tracing_peak_host_bytes,
                       .peak_device_bytes = tracing.peak_device_bytes},
-                     conditions, result.metrics);
+                     result);
   }
   result.metrics.set(kGraphs, static_cast<double>(tracing.graphs));
   result.metrics.set(kGraphBreaks, static_cast<double>(tracing.graph_breaks));
@@ -48,24 +55,35 @@ void add_compile_facts(const Side& side, const Conditions& conditions, Result& r
     result.warnings.push_back("graph break: " + tracing.break_reasons[i]);
 }
 
-void add_device_facts(const Side& side, const Conditions& conditions, Result& result) {
-  result.metrics.set(kPeakHost, side.memory.peak_host_bytes);
-  // A replay goes past the allocator, which then sees only a prefill that is not replayed.
-  const bool all_replayed =
-      side.load.cudagraphs && (side.load.mode == Mode::kForward || side.load.compiler);
-  // An engine's memory is TensorRT's own.
-  const bool has_engine = side.spec.kind().name == kTensorrt;
-  if (!all_replayed && !has_engine) result.metrics.set(kPeakDevice, side.memory.peak_device_bytes);
-  if (!has_engine) result.metrics.set(kPeakReserved, side.memory.peak_reserved_bytes);
-  result.metrics.set(kPeakCard, side.memory.peak_card_bytes);
-  result.metrics.set(kEnergy, side.joules_per_token);
-  add_ledger(side.plan, side.footprints, result);
-  result.numerics = side.numerics;
+std::optional<MemoryPlan> memory_plan_of(const BackendRun& run, const Conditions& conditions) {
+  if (!conditions.model) return std::nullopt;
+  MemoryPlan plan = plan_memory(*conditions.model, run.plan.spec.series);
+  for (const protocol::Package& package : run.preparation.launch.load.packages)
+    std::ranges::copy(package.arena_bytes, std::back_inserter(plan.arena_bytes));
+  if (!plan.arena_bytes.empty()) plan.cache_bytes = plan.activation_bytes = std::nullopt;
+  return plan;
+}
+
+void add_device_facts(const BackendRun& run, const Conditions& conditions, Result& result) {
+  const protocol::Load& load = run.preparation.launch.load;
+  const protocol::MeasureMemory::Reply& peaks = run.solo.peaks;
+  result.metrics.set(kPeakHost, peaks.peak_host_bytes);
+  if (!run.plan.spec.kind().has_own_allocator) {
+    // A replay goes past the allocator, which then sees only a prefill that is not replayed.
+    const TaskKind& task = task_of(load.mode);
+    if (!load.cudagraphs || (!load.compiler && task.uses_kv_cache && task.times_prompt))
+      result.metrics.set(kPeakDevice, peaks.peak_device_bytes);
+    result.metrics.set(kPeakReserved, peaks.peak_reserved_bytes);
+  }
+  result.metrics.set(kPeakCard, peaks.peak_card_bytes);
+  result.metrics.set(kEnergy, run.solo.joules_per_token);
+  add_ledger(memory_plan_of(run, conditions), run.solo.footprints, result);
+  result.numerics = run.solo.reports.numerics;
   result.telemetry = conditions.telemetry;
   result.limits = conditions.limits;
   std::ranges::copy(conditions.warnings, std::back_inserter(result.warnings));
-  if (!conditions.demand || !conditions.limits) return;
-  set_limit_shares(*conditions.demand, *conditions.limits, result.metrics);
+  if (!result.demand || !conditions.limits) return;
+  set_limit_shares(*result.demand, *conditions.limits, result.metrics);
   for (const Metric& metric : {kMatrixShare, kBandwidthShare}) {
     if (const auto share = result.metrics.get(metric); share && share->value > 100) {
       result.warnings.push_back(
@@ -76,23 +94,34 @@ void add_device_facts(const Side& side, const Conditions& conditions, Result& re
   }
 }
 
-std::optional<Prediction> prediction_for(const Side& side, const Conditions& conditions) {
-  if (!side.plan || side.spec.skip_reason) return std::nullopt;
-  Prediction prediction;
-  if (conditions.demand && conditions.limits)
-    prediction = roofline(*conditions.demand, *conditions.limits, side.spec.series);
-  prediction.memory_bytes = side.plan->peak_bytes();
-  return prediction;
+void add_prediction(const BackendRun& run, const Conditions& conditions, Result& result) {
+  const std::optional<MemoryPlan> plan = memory_plan_of(run, conditions);
+  if (!plan || !result.demand || run.plan.spec.skip_reason) return;
+  result.predicted
+      .emplace(conditions.limits ? roofline(*result.demand, *conditions.limits, result.series)
+                                 : Prediction{})
+      .memory_bytes = plan->peak_bytes();
 }
 
-Estimate as_stopped(const Estimate& estimate, const Side& side, const Sampling& sampling) {
+/// The median over the launches, with the spread of their mean.
+Estimate load_time(const std::vector<double>& load_s) {
+  if (std::ranges::min(load_s) <= 0) return {.value = median(load_s)};
+  std::vector<std::vector<double>> launches;
+  launches.reserve(load_s.size());
+  for (const double seconds : load_s) launches.push_back({seconds});
+  const Estimate mean = across_launches(launches);
+  return scaled(mean, median(load_s) / mean.value);
+}
+
+Estimate as_stopped(const Estimate& estimate, const BackendRun& run, const Sampling& sampling) {
   return sampling.stopped_by == StoppedBy::kPrecision
-             ? after_stopping(estimate, sampling.launches, side.spec.budget.precision_percent / 100)
+             ? after_stopping(estimate, sampling.launches,
+                              run.plan.spec.budget.precision_percent / 100)
              : estimate;
 }
 
-void warn_of_drift(const Side& side, Result& result) {
-  const std::optional<double> drift = latency_drift(side.samples);
+void warn_of_drift(const BackendRun& run, Result& result) {
+  const std::optional<double> drift = latency_drift(run.timing.samples);
   if (drift > 1) {
     result.warnings.push_back(fmt::format(
         "warm-up is unfinished: the first samples of a launch are {:.1f}% slower than the last; "
@@ -103,53 +132,61 @@ void warn_of_drift(const Side& side, Result& result) {
 
 }  // namespace
 
-Result own_result(const Side& side, const Conditions& conditions) {
-  Result result{.series = side.spec.series,
-                .status = side.status(),
-                .message = side.message(),
-                .warnings = side.warnings,
-                .seed = side.spec.seed,
-                .log = side.log(),
-                .demand = conditions.demand};
-  add_compile_facts(side, conditions, result);
-  result.predicted = prediction_for(side, conditions);
+Result own_result(const BackendRun& run, const Conditions& conditions) {
+  Result result{.series = run.plan.spec.series,
+                .status = run.status(),
+                .message = run.message(),
+                .warnings = run.warnings,
+                .seed = run.plan.spec.seed,
+                .log = run.log()};
+  for (const auto& warnings : {run.solo.warnings, run.accuracy.warnings})
+    std::ranges::copy(warnings, std::back_inserter(result.warnings));
+  if (conditions.model) result.demand = estimate_work(*conditions.model, result.series);
+  add_compile_facts(run, result);
+  add_prediction(run, conditions, result);
   if (result.status == Status::kOutOfMemory && result.demand) {
     result.message = fmt::format(
         "{}; the weights take {} and the cache {}", result.message.value_or(""),
         format_bytes(result.demand->weight_bytes), format_bytes(result.demand->cache_bytes));
   }
-  if (side.failure) return result;
-  result.accuracy = side.judgement.accuracy;
+  if (run.failure) return result;
+  result.accuracy = run.accuracy.judgement.accuracy;
   if (result.accuracy) {
     result.metrics.set(kLogitError, result.accuracy->median_error);
     result.metrics.set(kReferenceError, result.accuracy->reference_median_error);
   }
-  result.disturbed = side.disturbances.cause();
+  result.disturbed = run.timing.disturbances.cause();
   result.sampling = conditions.sampling;
-  result.sampling->retaken = side.disturbances.retaken();
-  result.samples = side.samples;
-  result.generated_text = side.text;
-  result.trace = side.trace;
-  set_timing_metrics(result.series, side.samples,
-                     as_stopped(latency_of(side.samples), side, conditions.sampling),
+  result.sampling->retaken = run.timing.disturbances.retaken();
+  result.samples = run.timing.samples;
+  result.generated_text = run.generated_text;
+  result.trace = run.solo.trace;
+  set_timing_metrics(result.series, run.timing.samples,
+                     as_stopped(latency_of(run.timing.samples), run, conditions.sampling),
                      result.metrics);
-  warn_of_drift(side, result);
-  result.metrics.set(kLoadTime, median(side.load_s));
-  add_device_facts(side, conditions, result);
-  if (side.voided_samples > 0) {
+  warn_of_drift(run, result);
+  result.metrics.set(kLoadTime, load_time(run.solo.reports.load_s));
+  add_device_facts(run, conditions, result);
+  if (run.timing.voided_samples > 0) {
     result.warnings.push_back(fmt::format(
-        "{} of its samples held a recompile, and were taken again", side.voided_samples));
+        "{} of its samples held a recompile, and were taken again", run.timing.voided_samples));
   }
   return result;
 }
 
-Estimate add_speedup(const Side& side, const Side& base, const Sampling& sampling, Result& result) {
-  const Estimate speedup =
-      as_stopped(speedup_of(side.samples, base.samples, side.confidence), side, sampling);
-  result.baseline_samples = base.samples;
-  if (const auto cause = base.disturbances.cause(); cause && !result.disturbed)
-    result.disturbed = fmt::format("in {}, {}", base.title(), *cause);
+Estimate add_speedups(const BackendRun& run, const BackendRun& base, const Sampling& sampling,
+                      Result& result) {
+  const Estimate speedup = as_stopped(
+      speedup_of(run.timing.samples, base.timing.samples, run.plan.confidence), run, sampling);
+  result.baseline_samples = base.timing.samples;
+  if (const auto cause = base.timing.disturbances.cause(); cause && !result.disturbed)
+    result.disturbed = fmt::format("in {}, {}", base.plan.title, *cause);
   result.metrics.set(kSpeedup, speedup);
+  for (const Phase& phase : task_of(result.series.mode).phases) {
+    if (const auto ratio = phase_speedup(result.series, phase, run.timing.samples,
+                                         base.timing.samples, run.plan.confidence))
+      result.metrics.set(phase.speedup, as_stopped(*ratio, run, sampling));
+  }
   if (sampling.method == SamplingMethod::kWholeLaunches) {
     result.warnings.emplace_back(
         "it did not fit on the device beside its baseline, so whole launches were alternated, "
@@ -158,20 +195,21 @@ Estimate add_speedup(const Side& side, const Side& base, const Sampling& samplin
   return speedup;
 }
 
-Result result_of(const Side& side, const Conditions& conditions) {
-  Result result = own_result(side, conditions);
+Result result_of(const BackendRun& run, std::span<const BackendRun> runs,
+                 const Conditions& conditions) {
+  Result result = own_result(run, conditions);
   // A speedup is claimed only between two backends that are both right.
-  if (result.status != Status::kPass || side.baseline == nullptr) return result;
-  const Side& base = *side.baseline;
+  if (result.status != Status::kPass || !run.plan.baseline) return result;
+  const BackendRun& base = runs[*run.plan.baseline];
   if (base.status() == Status::kPass) {
-    add_speedup(side, base, conditions.sampling, result);
+    add_speedups(run, base, conditions.sampling, result);
     return result;
   }
 
   const std::string cause =
-      fmt::format("the baseline, {}, ended in {}: {}", base.spec.series.backend,
+      fmt::format("the baseline, {}, ended in {}: {}", base.plan.spec.series.backend,
                   name_of(base.status()), base.message().value_or(""));
-  if (base.has_row || base.status() == Status::kSkipped) {
+  if (base.plan.has_row || base.status() == Status::kSkipped) {
     result.warnings.push_back("no speedup, because " + cause);
   } else {
     // No other row would show this failure.

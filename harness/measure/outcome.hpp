@@ -1,25 +1,27 @@
 #pragma once
 
-#include "harness/measure/side.hpp"
+#include "harness/measure/backend_run.hpp"
 
 namespace torchgauge {
 
-/// What all the sides of a workload share.
+/// What all the backends of a workload share.
 struct Conditions {
+  std::optional<protocol::ModelShape> model;
   Sampling sampling;
   std::optional<Telemetry> telemetry;
   std::optional<Limits> limits;
-  std::optional<WorkEstimate> demand;
   std::vector<std::string> warnings;
 };
 
-/// What the side itself came to.
-Result own_result(const Side& side, const Conditions& conditions);
+/// What the backend itself came to.
+Result own_result(const BackendRun& run, const Conditions& conditions);
 
-/// Adds to the side's result its speedup over `base`, and returns that.
-Estimate add_speedup(const Side& side, const Side& base, const Sampling& sampling, Result& result);
+/// Adds to the backend's result its speedups over `base`, and returns that of the latency.
+Estimate add_speedups(const BackendRun& run, const BackendRun& base, const Sampling& sampling,
+                      Result& result);
 
-/// The row of one of a workload's sides, from what became of it and of its baseline.
-Result result_of(const Side& side, const Conditions& conditions);
+/// The row of one of a workload's `runs`, from what became of it and of its baseline.
+Result result_of(const BackendRun& run, std::span<const BackendRun> runs,
+                 const Conditions& conditions);
 
 }  // namespace torchgauge

@@ -1,43 +1,34 @@
 #pragma once
 
-#include "harness/measure/outcome.hpp"
-#include "harness/model_files/resolve_cases.hpp"
+#include "harness/compile/packages.hpp"
+#include "harness/measure/plan.hpp"
+
+// The steps before the first launch. Each throws the cause of a failure.
 
 namespace torchgauge {
 
-/// One Python environment, and the steps around sampling that go through its workers and tools.
-/// Each step takes the sides of one workload.
-class Bench {
- public:
-  /// With no `python`, that of the build.
-  Bench(const std::optional<std::string>& executable, bool cold, Workers& workers,
-        Progress& progress);
-
-  PythonEnvironment python;
-  ModelLibrary models;
-
-  /// Finds the model, plans its memory, makes the inputs and compiles, with `folder` for the files.
-  /// It may also compile for the `upcoming` cases.
-  void prepare(std::span<Side> sides, std::span<const Case> upcoming, const fs::path& folder,
-               Conditions& conditions);
-  /// By the reference of the `trusted` environment.
-  void judge(std::span<Side> sides, const fs::path& folder, const Bench& trusted);
-  /// All that decides what a prepared side executes.
-  Json program_of(const Side& side);
-  /// What the device can do.
-  void find_limits(std::span<const Side> sides, Conditions& conditions);
-
- private:
-  void size_up(std::span<Side> sides, const protocol::ModelFiles& files, Conditions& conditions);
-  /// Comes before any weights are fetched or written.
-  void warn_if_too_large(std::span<Side> sides);
-  protocol::Load shared_load(const Case& workload, const PreparedModel& model,
-                             const fs::path& folder);
-  void equip(Side& side, std::span<const Case> upcoming, const fs::path& folder);
-  void decode_text(Side& side);
-
-  bool cold_;
-  PackageCache packages_;
+/// What all the backends of a workload load.
+struct SharedLoad {
+  protocol::Load load;
+  bool untied = false;  ///< The config tied the head, but the checkpoint has one of its own.
 };
+
+/// Finds the model, converts its weights if need be, and makes the inputs, with `folder` for files.
+SharedLoad prepare_model(ModelLibrary& models, const Case& workload, const fs::path& folder);
+
+struct Preparation {
+  LaunchPlan launch;
+  std::optional<CompiledCase> compiled;
+  bool cold = false;
+};
+
+/// Completes a plan that has the shared load, and compiles what is compiled ahead of time. It may
+/// also compile for the `upcoming` cases.
+Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
+                            std::span<const Case> upcoming, const fs::path& folder,
+                            TimeLimit& limit);
+
+/// All that decides what a prepared backend executes.
+Json program_of(const LaunchPlan& launch, Toolchains& toolchains);
 
 }  // namespace torchgauge

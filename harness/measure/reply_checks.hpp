@@ -1,17 +1,17 @@
 #pragma once
 
-#include "harness/measure/side.hpp"
+#include "harness/measure/plan.hpp"
 
-// What a worker's word is held to. Each throws the cause.
+// What a worker's replies must meet. Each check throws the cause.
 
 namespace torchgauge {
 
-/// A worker's clock is its own, so its times are held to what the runner saw.
-void check_times(const protocol::TakeSample::Reply& reply, Mode mode, Seconds waited_per_run);
+/// A worker's clock is its own, so its times are compared with how long the runner waited.
+void check_times(const protocol::TakeSample::Reply& reply, const protocol::Load& load,
+                 Seconds waited_per_run);
 
-/// That so many runs took the path and used the settings that they were meant to. The side keeps
-/// the tokens that they chose, for the accuracy check.
-void check_evidence(const protocol::RunCounters& evidence, int runs, Side& side);
+/// That so many runs took the path and used the settings that they were meant to.
+void check_counters(const protocol::RunCounters& counters, int runs, const LaunchPlan& plan);
 
 /// A worker that says nothing is taken to have PyTorch's defaults.
 void check_numerics(std::optional<Numerics> reported, Numerics wanted);

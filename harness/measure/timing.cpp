@@ -27,15 +27,27 @@ Estimate summarise(std::span<const Sample> samples, const Field& read) {
 }
 
 std::vector<std::vector<double>> paired_ratios(std::span<const Sample> samples,
-                                               std::span<const Sample> baseline) {
-  std::map<std::pair<int, int>, double> baseline_ms;
-  for (const Sample& sample : baseline)
-    baseline_ms[{sample.launch, sample.round}] = sample.latency_ms;
+                                               std::span<const Sample> baseline,
+                                               const Field& read = &Sample::latency_ms) {
+  std::map<std::pair<int, int>, std::optional<double>> baseline_ms;
+  for (const Sample& sample : baseline) baseline_ms[{sample.launch, sample.round}] = read(sample);
   return by_launch(samples, [&](const Sample& sample) -> std::optional<double> {
-    const auto partner = baseline_ms.find({sample.launch, sample.round});
-    return partner == baseline_ms.end() ? std::nullopt
-                                        : std::optional(partner->second / sample.latency_ms);
+    const std::optional<double> own = read(sample);
+    const std::optional<double> partner = baseline_ms[{sample.launch, sample.round}];
+    return own && partner ? std::optional(*partner / *own) : std::nullopt;
   });
+}
+
+/// Reads a sample's time in the phase, over all its steps.
+Field time_in(const Phase& phase, const Work& work) {
+  return [&](const Sample& sample) -> std::optional<double> {
+    if (phase.span == Span::kMarked) return sample.phases[phase.time.name];
+    if (phase.span == Span::kRestPerStep && work.decode_steps == 0) return std::nullopt;
+    double rest_ms = sample.latency_ms;
+    sample.phases.spread(
+        [&](std::string_view, std::optional<double> ms) { rest_ms -= ms.value_or(0); });
+    return rest_ms > 0 ? std::optional(rest_ms) : std::nullopt;
+  };
 }
 
 }  // namespace
@@ -63,22 +75,31 @@ void set_timing_metrics(const Series& series, std::span<const Sample> samples,
   metrics.set(kLatency, latency);
   if (std::ranges::all_of(samples, [](const Sample& sample) { return sample.wall_ms > 0; }))
     metrics.set(kWall, summarise(samples, &Sample::wall_ms));
-  const auto per_second = [&](std::int64_t tokens) {
-    return reciprocal(1000 * static_cast<double>(series.batch_size * tokens), latency);
-  };
-  if (series.mode == Mode::kForward) {
-    metrics.set(kPromptRate, per_second(series.prompt_tokens));
-    return;
+  const Work work(series);
+  metrics.set(work.task.rate(),
+              reciprocal(1000 * static_cast<double>(series.batch_size * work.tokens), latency));
+  double rest_ms = latency.value;
+  for (const Phase& phase : work.task.phases) {
+    const auto launches = by_launch(samples, time_in(phase, work));
+    if (launches.empty() || rest_ms <= 0) continue;
+    Estimate time = work.task.phases.size() == 1 ? latency : across_launches(launches);
+    if (phase.span == Span::kMarked) {
+      rest_ms -= time.value;
+    } else {
+      // The value follows from those that are reported beside it, and the spread from the samples.
+      const auto steps = phase.span == Span::kRestPerStep ? work.decode_steps : 1;
+      time = scaled(time, rest_ms / static_cast<double>(steps) / time.value);
+    }
+    metrics.set(phase.time, time);
   }
-  const Estimate ttft = summarise(samples, &Sample::ttft_ms);
-  metrics.set(kTtft, ttft);
-  metrics.set(kTokenRate, per_second(series.new_tokens));
-  if (series.new_tokens == 1) return;
-  // The value follows from the two that are reported beside it, and the spread from the samples.
-  const Estimate decode = summarise(
-      samples, [](const Sample& sample) { return sample.latency_ms - sample.ttft_ms.value_or(0); });
-  const double tpot_ms = (latency.value - ttft.value) / static_cast<double>(series.new_tokens - 1);
-  metrics.set(kTpot, scaled(decode, tpot_ms / decode.value));
+}
+
+std::optional<Estimate> phase_speedup(const Series& series, const Phase& phase,
+                                      std::span<const Sample> samples,
+                                      std::span<const Sample> baseline, double confidence) {
+  const Work work(series);
+  const auto ratios = paired_ratios(samples, baseline, time_in(phase, work));
+  return ratios.empty() ? std::nullopt : std::optional(across_launches(ratios, confidence));
 }
 
 }  // namespace torchgauge

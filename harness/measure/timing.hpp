@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "harness/results/result.hpp"
+#include "harness/tasks/tasks.hpp"
 
 // From samples to metrics.
 
@@ -19,9 +19,13 @@ std::optional<double> latency_drift(std::span<const Sample> samples);
 std::optional<double> speedup_drift(std::span<const Sample> samples,
                                     std::span<const Sample> baseline);
 
-/// Sets `latency`, which is that of the samples, and TTFT, TPOT and the rates, as far as they apply
-/// to the series.
+/// Sets `latency`, which is that of the samples, and the phases and the rate of the series' task.
 void set_timing_metrics(const Series& series, std::span<const Sample> samples,
                         const Estimate& latency, Metrics& metrics);
+
+/// As `speedup_of`, for one phase. Nothing if the series spends no time in it.
+std::optional<Estimate> phase_speedup(const Series& series, const Phase& phase,
+                                      std::span<const Sample> samples,
+                                      std::span<const Sample> baseline, double confidence);
 
 }  // namespace torchgauge

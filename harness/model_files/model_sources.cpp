@@ -5,14 +5,6 @@
 namespace torchgauge {
 namespace {
 
-/// For the fetch tool, which alone has the token.
-struct FetchTokenizer {
-  static constexpr std::string_view kOperation = "fetch_tokenizer";
-  protocol::Tokenizer tokenizer;
-  JSON_FIELDS(tokenizer)
-  using Reply = protocol::Fetch::Reply;
-};
-
 bool is_on_hub(const Case& spec) {
   return !spec.source.location.empty() && !spec.source.is_folder();
 }
@@ -94,8 +86,9 @@ protocol::Tokenizer ModelSources::tokenizer(const Case& spec, TimeLimit& limit) 
   protocol::Tokenizer source{
       .model = spec.source.location, .revision = revision(spec), .trusted = spec.source.trusted};
   if (is_on_hub(spec)) {
-    source.model =
-        remembered("fetch", FetchTokenizer{source}, limit).get<FetchTokenizer::Reply>().folder;
+    source.model = remembered("fetch", protocol::FetchTokenizer{source}, limit)
+                       .get<protocol::FetchTokenizer::Reply>()
+                       .folder;
   }
   return source;
 }

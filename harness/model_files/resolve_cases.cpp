@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/environment/extras.hpp"
 #include "harness/environment/machine.hpp"
 
 namespace torchgauge {
@@ -34,8 +33,9 @@ std::string device_name(Hardware& hardware, const Case& spec) {
 
 void require_extras(const Installation& installation, const Case& spec) {
   for (const std::string& backend : {spec.series.backend, spec.series.baseline}) {
-    if (spec.skip_reason || spec.executables.contains(backend)) continue;
-    if (const auto lack = missing_extra(installation, backend)) throw EnvironmentError("{}", *lack);
+    if (spec.skip_reason) continue;
+    if (const auto lack = installation.missing_extra(kind_of(backend, spec.executables)))
+      throw EnvironmentError("{}", *lack);
   }
 }
 

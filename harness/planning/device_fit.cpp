@@ -42,7 +42,7 @@ Placing place_on_devices(const Sizing& sizing, std::int64_t degree,
   placing.fits = fits(memory, capacity_bytes);
   placing.largest_batch = largest_batch(part, series, capacity_bytes);
   placing.largest_context = largest_context(part, series, capacity_bytes, sizing.max_positions);
-  placing.prefill_communication_ms = split.prefill_ms;
+  if (task_of(series.mode).times_prompt) placing.prefill_communication_ms = split.prefill_ms;
   placing.decode_communication_ms = split.decode_ms;
   if (!split.prefill_ms) return placing;
 

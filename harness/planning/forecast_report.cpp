@@ -4,6 +4,7 @@
 
 #include "harness/report/cells.hpp"
 #include "harness/results/series_names.hpp"
+#include "harness/tasks/tasks.hpp"
 
 namespace torchgauge {
 namespace {
@@ -44,12 +45,13 @@ void add_note(Report& report, const std::string& note) {
 
 void add_forecast(const Forecast& forecast, const std::string& torch, Report& report) {
   const Series& series = forecast.series;
+  const TaskKind& task = task_of(series.mode);
   Section section{.title = fmt::format("{}, {} parameters", title_of_case(series),
                                        with_thousands(forecast.parameters))};
   for (const char* title :
        {"Devices", "Weights", "Cache", "Activations", "Logits", "Per device", "Fits", "Max batch",
-        "Max context", series.mode == Mode::kForward ? "Latency ms" : "TTFT ms", "Of it, comm.",
-        "TPOT ms", "Of it, comm."})
+        "Max context", task.uses_kv_cache && task.times_prompt ? "TTFT ms" : "Latency ms",
+        "Of it, comm.", "TPOT ms", "Of it, comm."})
     section.headings.push_back({.title = title, .numeric = true});
   if (forecast.loaded_parameters < forecast.parameters) {
     add_note(report, fmt::format("{}: only its text model is planned, with {} parameters",

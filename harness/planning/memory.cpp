@@ -14,11 +14,11 @@ constexpr std::int64_t kLargestSize = std::int64_t{1} << 24;
 /// Attention's scores or its mask, which grow with the square of the prompt.
 double score_entries(const protocol::ModelShape& model, const protocol::AttentionLayer& layer,
                      const Series& series) {
-  const bool generates = series.mode == Mode::kGenerate;
+  const bool cached = task_of(series.mode).uses_kv_cache;
   const bool is_eager = series.backend == kEager;
   const double tokens = real(series.prompt_tokens);
   // `eager` reads the filled part of the cache, and the others mask the whole of it.
-  const double pairs = tokens * (tokens + (generates && !is_eager ? real(series.new_tokens) : 0));
+  const double pairs = tokens * (tokens + (cached && !is_eager ? real(series.new_tokens) : 0));
   const bool converted = kind_of(series.backend).compiles == Compiles::kElsewhere;
   if (!model.fused_attention || converted) {
     constexpr double kPiece = 1 << 24;  // As in models/layers.hpp.
@@ -29,7 +29,7 @@ double score_entries(const protocol::ModelShape& model, const protocol::Attentio
   // A mask is there as booleans, and again as numbers.
   const double mask = pairs * (1 + (1 / entry_bytes(series.dtype)));
   if (is_eager) return slides ? mask : 0;
-  if (!generates) return slides ? real(series.batch_size) * mask : 0;
+  if (!cached) return slides ? real(series.batch_size) * mask : 0;
   // An exported step repeats its mask for the query heads that share a key head.
   const bool stacks = kind_of(series.backend).compiles == Compiles::kAheadOfTime;
   return real(series.batch_size) * mask *
@@ -56,7 +56,7 @@ double activation_entries(const protocol::ModelShape& model, const Series& serie
 /// transformers' static cache keeps no more of a sliding layer than its window.
 double spared_cache_entries(const protocol::ModelShape& model, const Series& series) {
   if (kind_of(series.backend).host != Host::kPython) return 0;
-  const std::int64_t capacity = series.cache_capacity();
+  const std::int64_t capacity = Work(series).cache_positions;
   double entries = 0;
   for (const auto& [query_heads, cache, window, encoded] : model.attention) {
     entries += real(cache.heads * (cache.key_size + cache.value_size)) *
@@ -71,7 +71,8 @@ double weight_copies(const Series& series) {
     return series.options.contains(option) && series.options.at(option) == value;
   };
   const bool apart = kind_of(series.backend).compiles == Compiles::kAheadOfTime &&
-                     is("shapes", "static") && series.new_tokens > 1 && series.prompt_tokens > 1;
+                     is("shapes", "static") && Work(series).decode_steps > 0 &&
+                     series.prompt_tokens > 1;
   return apart && is("weights_as", "constants") && !is("offload_to_cpu", "true") ? 2 : 1;
 }
 
@@ -95,7 +96,7 @@ MemoryPlan plan_memory(const protocol::ModelShape& model, const Series& series) 
   const WorkEstimate demand = estimate_work(model, series);
   const double bytes = entry_bytes(series.dtype);
   const double positions =
-      real(series.batch_size) * real(series.mode == Mode::kForward ? series.prompt_tokens : 1);
+      real(series.batch_size) * real(task_of(series.mode).uses_kv_cache ? 1 : series.prompt_tokens);
   double activations = bytes * activation_entries(model, series);
   // glibc keeps freed blocks for later, and gives none back until they come to as much as this.
   constexpr double kKeptByMalloc = 64 << 20;

@@ -30,11 +30,11 @@ void Planner::fill(const Case& spec, Forecast& forecast) {
   const Command costs = python_.installation.tool("costs");
   python_.workers.start(costs, 1);
   const Series& series = spec.series;
-  const protocol::Work work{.model = files,
-                            .mode = series.mode,
-                            .batch_size = series.batch_size,
-                            .prompt_tokens = series.prompt_tokens,
-                            .new_tokens = series.new_tokens};
+  const protocol::PlannedWork work{.model = files,
+                                   .uses_kv_cache = task_of(series.mode).uses_kv_cache,
+                                   .batch_size = series.batch_size,
+                                   .prompt_tokens = series.prompt_tokens,
+                                   .decode_steps = Work(series).decode_steps};
   python_.progress.stage("counting");
   const Sizing sizing{.series = series,
                       .model_shape = models_.describe(spec, files, limit),

@@ -17,22 +17,13 @@ double head_width(const protocol::AttentionLayer& layer) {
   return real(layer.cache.key_size + layer.cache.value_size);
 }
 
-double prefill_flops(const protocol::ModelShape& model, const Series& series) {
-  const double tokens = real(series.prompt_tokens);
-  double products = (tokens * real(model.dense + (model.expert * model.experts_per_token))) +
-                    ((series.mode == Mode::kForward ? tokens : 1) * real(model.head));
+/// Of one row, in a pass over so many tokens that has logits for so many of them.
+double pass_flops(const protocol::ModelShape& model, std::int64_t tokens, std::int64_t logits) {
+  double products = (real(tokens) * real(model.dense + (model.expert * model.experts_per_token))) +
+                    (real(logits) * real(model.head));
   for (const protocol::AttentionLayer& layer : model.attention)
-    products +=
-        real(layer.query_heads) * head_width(layer) * keys_seen(layer, series.prompt_tokens);
-  return real(series.batch_size) * ((2 * products) + model.encoder_flops);
-}
-
-double decode_flops(const protocol::ModelShape& model, Series series) {
-  const std::int64_t steps = series.new_tokens - 1;
-  series.mode = Mode::kForward;
-  const double before = prefill_flops(model, series);
-  series.prompt_tokens += steps;
-  return (prefill_flops(model, series) - before) / real(steps);
+    products += real(layer.query_heads) * head_width(layer) * keys_seen(layer, tokens);
+  return (2 * products) + model.encoder_flops;
 }
 
 /// How many experts of a layer so many rows wake, if each chooses evenly and by itself.
@@ -48,7 +39,7 @@ double read_entries(const protocol::ModelShape& model, std::int64_t rows) {
 }
 
 double decode_entries(const protocol::ModelShape& model, const Series& series) {
-  const std::int64_t steps = series.new_tokens - 1;
+  const std::int64_t steps = Work(series).decode_steps;
   double cached = 0;
   for (const protocol::AttentionLayer& layer : model.attention) {
     const double keys =
@@ -59,7 +50,7 @@ double decode_entries(const protocol::ModelShape& model, const Series& series) {
 }
 
 double cache_entries(const protocol::ModelShape& model, const Series& series) {
-  const std::int64_t capacity = series.cache_capacity();
+  const std::int64_t capacity = Work(series).cache_positions;
   double entries = 0;
   for (const protocol::AttentionLayer& layer : model.attention)
     entries += real(layer.cache.heads) * head_width(layer) * real(layer.encoded.value_or(capacity));
@@ -70,14 +61,20 @@ double cache_entries(const protocol::ModelShape& model, const Series& series) {
 
 WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series) {
   const double bytes = entry_bytes(series.dtype);
+  const Work work(series);
+  const double rows = real(series.batch_size);
+  const double prompt =
+      pass_flops(model, series.prompt_tokens, work.logit_positions - work.decode_steps);
   WorkEstimate demand{
-      .prefill_flops = prefill_flops(model, series),
+      .prefill_flops = rows * prompt,
       .prefill_bytes = bytes * read_entries(model, series.batch_size * series.prompt_tokens),
       .weight_bytes = bytes * real(model.parameters),
       .cache_bytes = bytes * cache_entries(model, series)};
-  if (series.new_tokens > 1) {
+  if (work.decode_steps > 0) {
     demand.decode_bytes = bytes * decode_entries(model, series);
-    demand.decode_flops = decode_flops(model, series);
+    demand.decode_flops = rows *
+                          (pass_flops(model, work.positions, work.logit_positions) - prompt) /
+                          real(work.decode_steps);
   }
   return demand;
 }
@@ -90,13 +87,15 @@ Prediction roofline(const WorkEstimate& demand, const Limits& limits, const Seri
   };
   const double prefill_ms =
       least_ms(demand.prefill_flops, demand.prefill_bytes) + communication.prefill_ms;
-  Prediction times{.latency_ms = prefill_ms};
-  if (series.mode == Mode::kGenerate) times.ttft_ms = prefill_ms;
-  if (series.new_tokens > 1) {
+  const Work work(series);
+  const double prompt_ms = work.task.times_prompt ? prefill_ms : 0;
+  Prediction times{.latency_ms = prompt_ms};
+  if (work.task.uses_kv_cache && work.task.times_prompt) times.ttft_ms = prompt_ms;
+  if (work.decode_steps > 0) {
     const double step_ms =
         least_ms(demand.decode_flops, demand.decode_bytes) + communication.decode_ms;
     times.tpot_ms = step_ms;
-    times.latency_ms = prefill_ms + (real(series.new_tokens - 1) * step_ms);
+    times.latency_ms = prompt_ms + (real(work.decode_steps) * step_ms);
   }
   return times;
 }
@@ -107,7 +106,8 @@ void set_limit_shares(const WorkEstimate& demand, const Limits& limits, Metrics&
   };
   if (const auto tpot = metrics.get(kTpot); tpot && demand.decode_bytes)
     metrics.set(kBandwidthShare, percent(*demand.decode_bytes, limits.bytes_per_s, *tpot));
-  if (const auto prefill = metrics.get(metrics.get(kTtft) ? kTtft : kLatency))
+  // A latency that is all decode steps says nothing of the prompt.
+  if (const auto prefill = metrics.get(metrics.get(kTtft) || metrics.get(kTpot) ? kTtft : kLatency))
     metrics.set(kMatrixShare, percent(demand.prefill_flops, limits.flops_per_s, *prefill));
 }
 

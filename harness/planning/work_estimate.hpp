@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/protocol/model_shape.hpp"
-#include "harness/results/result.hpp"
+#include "harness/tasks/tasks.hpp"
 
 // A workload's distance from the device's limits. docs/devices.md says what is counted.
 

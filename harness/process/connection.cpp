@@ -33,7 +33,16 @@ Connection::~Connection() {
 void Connection::send(std::string_view operation, Json request) {
   pending_ = operation;
   request["op"] = pending_;
+  since_request_ = {};
   process_.write_line(dump_json(request));
+}
+
+Json Connection::wait_for_result(TimeLimit& limit, CompileWatch* watch) {
+  uncharged_ = {};
+  suspensions_ = count_suspensions();
+  while (true) {
+    if (std::optional<Json> result = receive(limit, watch)) return *std::move(result);
+  }
 }
 
 std::optional<Json> Connection::take(const std::string& text, CompileWatch* watch) {

@@ -12,20 +12,26 @@ namespace torchgauge {
 /// need.
 class Workers {
  public:
-  explicit Workers(Progress& progress) : progress_(progress) {}
+  using Start = std::function<std::unique_ptr<Worker>(const Command&)>;
+
+  explicit Workers(Start start) : start_(std::move(start)) {}
+  /// As child processes.
+  explicit Workers(Progress& progress)
+      : start_([&progress](const Command& command) {
+          return std::make_unique<Connection>(command, progress);
+        }) {}
 
   /// Has `count` of them starting, side by side.
   void start(const Command& command, std::ptrdiff_t count) {
     while (std::ranges::count(spare_, command, &Spare::command) < count)
-      spare_.push_back(
-          {.command = command, .client = std::make_unique<Connection>(command, progress_)});
+      spare_.push_back({.command = command, .worker = start_(command)});
   }
 
   /// One that has never loaded a model. It may still be starting.
-  std::unique_ptr<Connection> take(const Command& command) {
+  std::unique_ptr<Worker> take(const Command& command) {
     start(command, 1);
     const auto found = std::ranges::find(spare_, command, &Spare::command);
-    std::unique_ptr<Connection> worker = std::move(found->client);
+    std::unique_ptr<Worker> worker = std::move(found->worker);
     spare_.erase(found);
     return worker;
   }
@@ -33,8 +39,8 @@ class Workers {
   /// For a request that leaves nothing behind in the process, which is kept for the next.
   template <typename Request>
   Request::Reply ask(const Command& command, const Request& request, TimeLimit& limit) {
-    std::unique_ptr<Connection> worker = take(command);
-    const auto keep = [&] { spare_.push_front({.command = command, .client = std::move(worker)}); };
+    std::unique_ptr<Worker> worker = take(command);
+    const auto keep = [&] { spare_.push_front({.command = command, .worker = std::move(worker)}); };
     try {
       auto reply = worker->call(request, limit);
       keep();
@@ -51,10 +57,10 @@ class Workers {
  private:
   struct Spare {
     Command command;
-    std::unique_ptr<Connection> client;
+    std::unique_ptr<Worker> worker;
   };
 
-  Progress& progress_;
+  Start start_;
   std::list<Spare> spare_;
 };
 

@@ -8,14 +8,16 @@
 
 #include "harness/base/json.hpp"
 #include "harness/protocol/model_shape.hpp"
-#include "harness/results/device.hpp"
-#include "harness/results/ledger.hpp"
-#include "harness/results/series.hpp"
+#include "harness/results/result.hpp"
 
 // What the runner says to workers, and what they answer. docs/protocol.md has the
-// framing. Each request names its operation and its reply.
+// framing. Each request names its operation and its reply. python/torchgauge/messages.py is
+// generated from these definitions, by tests/unit/python_types_test.cpp.
 
 namespace torchgauge::protocol {
+
+/// Version 2 added a worker's `modes`, and a load's `phases`.
+inline constexpr int kVersion = 2;
 
 enum class ErrorKind : std::uint8_t { kFailure, kModel, kOutOfMemory };
 constexpr std::array<std::string_view, 3> names_of(ErrorKind) {
@@ -39,14 +41,17 @@ struct Gpu {
 /// Also serves to learn that a worker has started.
 struct Hello {
   static constexpr std::string_view kOperation = "hello";
+  int version = kVersion;
   bool find_gpu = false;
-  JSON_FIELDS(find_gpu)
+  JSON_FIELDS(version, find_gpu)
 
   struct Reply {
     std::int64_t default_threads = 0;
     std::vector<Gpu> gpus;
     bool records_graphs = false;
-    JSON_OPTIONAL_FIELDS(default_threads, gpus, records_graphs)
+    /// Those that a user's own backend can do.
+    std::vector<std::string> modes{"forward", "generate"};
+    JSON_OPTIONAL_FIELDS(default_threads, gpus, records_graphs, modes)
   };
 };
 
@@ -61,12 +66,19 @@ struct ModelFiles {
   JSON_FIELDS(config, config_place, checkpoint, dtype, code, suite_keys)
 };
 
+/// An input of a model beside its tokens, as Whisper's `input_features` is.
+struct InputShape {
+  std::string name;
+  std::vector<std::int64_t> shape;  ///< Of one row.
+  JSON_FIELDS(name, shape)
+};
+
 struct Dimensions {
   std::int64_t vocabulary = 0;
   std::optional<std::int64_t> max_positions;
   std::optional<std::int64_t> start_token;  ///< What every prompt must begin with.
-  std::vector<std::int64_t> features;       ///< The shape of one row's, for a model that hears.
-  JSON_OPTIONAL_FIELDS(vocabulary, max_positions, start_token, features)
+  std::vector<InputShape> inputs;           ///< Those of its encoder, if it has one.
+  JSON_OPTIONAL_FIELDS(vocabulary, max_positions, start_token, inputs)
 };
 
 /// Builds the C++ model from a config, with no weights.
@@ -152,7 +164,8 @@ struct Package {
   std::vector<Constant> constants;
   std::vector<double> arena_bytes;         ///< What the program plans for itself.
   std::optional<std::string> code_digest;  ///< Of what the compiler generated, with no paths.
-  JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest)
+  std::vector<std::string> patches;        ///< The private functions that its compile replaced.
+  JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest, patches)
 };
 
 struct Load {
@@ -165,20 +178,22 @@ struct Load {
   Numerics numerics;
   Mode mode = Mode::kForward;
   std::vector<std::vector<std::int64_t>> input_ids;
-  std::optional<std::string> features;  ///< Safetensors with `input_features`.
+  std::optional<std::string> features;  ///< Safetensors with `dimensions.inputs`, by name.
   std::int64_t new_tokens = 0;
+  std::vector<std::string> phases;  ///< The times that a sample must have beside its latency.
   /// One graph, or one for prefill and one for decode. An encoder's comes before them.
   std::vector<Package> packages;
   std::optional<std::string> compiler;  ///< For `torch.compile`.
   Json inductor_configs = Json::object();
   bool cudagraphs = false;
   JSON_FIELDS(backend, model, dimensions, device, threads, numerics, mode, input_ids, features,
-              new_tokens, packages, compiler, inductor_configs, cudagraphs)
+              new_tokens, phases, packages, compiler, inductor_configs, cudagraphs)
 
   struct Reply {
     std::optional<double> load_s;  ///< Required.
     std::optional<double> device_bytes;
-    JSON_OPTIONAL_FIELDS(load_s, device_bytes)
+    std::vector<std::string> patches;
+    JSON_OPTIONAL_FIELDS(load_s, device_bytes, patches)
   };
 };
 
@@ -216,26 +231,26 @@ struct TakeSample {
   int iterations = 1;
   /// Where the other side's last sample ended. Cores differ in speed, and a process keeps to one.
   std::optional<int> core;
-  JSON_OPTIONAL_FIELDS(iterations, core)
+  JSON_FIELDS(iterations, core)
 
   struct Reply {
     double latency_ms = 0;
-    std::optional<double> ttft_ms;
+    PhaseTimes phases;
     std::optional<double> wall_ms;
     std::optional<int> core;
     RunCounters evidence;
-    JSON_OPTIONAL_FIELDS(latency_ms, ttft_ms, wall_ms, core, evidence)
+    JSON_OPTIONAL_FIELDS(latency_ms, phases, wall_ms, core, evidence)
   };
 };
 
-/// Runs the workload untimed, and writes `input_ids`, `logits` and `tokens` as safetensors.
+/// Runs the workload untimed, and writes its inputs and its task's outputs as safetensors.
 struct Capture {
   static constexpr std::string_view kOperation = "capture";
   std::string output;
   /// Where a worker that knows them writes `experts` [batch, positions, picks]: every index that
   /// the model's routers chose, one router after another.
   std::optional<std::string> experts;
-  JSON_OPTIONAL_FIELDS(output, experts)
+  JSON_FIELDS(output, experts)
 
   using Reply = RunCounters;
 };
@@ -245,7 +260,7 @@ struct MeasureMemory {
   static constexpr std::string_view kOperation = "memory";
   int iterations = 1;
   bool stages = false;  ///< Asks for the two footprints of one run instead.
-  JSON_OPTIONAL_FIELDS(iterations, stages)
+  JSON_FIELDS(iterations, stages)
 
   struct Reply {
     std::optional<double> peak_host_bytes;

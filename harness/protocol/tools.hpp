@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/backends/backends.hpp"
 #include "harness/protocol/messages.hpp"
 
 // The requests that go to the Python tools, in the workers' framing.
@@ -28,6 +29,15 @@ struct Tokenizer {
   std::optional<std::string> revision;
   bool trusted = false;  ///< To run its own code.
   JSON_FIELDS(model, revision, trusted)
+};
+
+/// For the fetch tool, which alone has the token.
+struct FetchTokenizer {
+  static constexpr std::string_view kOperation = "fetch_tokenizer";
+  Tokenizer tokenizer;
+  JSON_FIELDS(tokenizer)
+
+  using Reply = Fetch::Reply;
 };
 
 struct Encode {
@@ -67,15 +77,6 @@ struct Graph {
   JSON_FIELDS(role, batch_size, tokens, capacity, max_tokens)
 };
 
-/// `xla` is the StableHLO module, compiled for this processor.
-enum class Target : std::uint8_t { kAoti, kStablehlo, kXla, kExecutorch, kTensorrt };
-constexpr std::array<std::string_view, 5> names_of(Target) {
-  return {"aoti", "stablehlo", "xla", "executorch", "tensorrt"};
-}
-inline std::string suffix_of(Target target) {
-  return std::array{".pt2", ".mlir", ".xla", ".pte", ".pt2"}.at(static_cast<std::size_t>(target));
-}
-
 /// Exports one graph and compiles it.
 struct Compile {
   static constexpr std::string_view kOperation = "compile";
@@ -98,28 +99,29 @@ struct Compile {
     std::vector<Constant> constants;
     std::vector<double> arena_bytes;
     std::optional<std::string> code_digest;
+    std::vector<std::string> patches;
     Json arguments;  ///< With `results`, for a manifest.
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
-    JSON_OPTIONAL_FIELDS(weights, cache, constants, arena_bytes, code_digest, arguments, results,
-                         compile_s, peak_device_bytes)
+    JSON_OPTIONAL_FIELDS(weights, cache, constants, arena_bytes, code_digest, patches, arguments,
+                         results, compile_s, peak_device_bytes)
   };
 };
 
-struct Work {
+struct PlannedWork {
   ModelFiles model;
-  Mode mode = Mode::kForward;
+  bool uses_kv_cache = false;
   std::int64_t batch_size = 0;
   std::int64_t prompt_tokens = 0;
-  std::int64_t new_tokens = 0;
-  JSON_FIELDS(model, mode, batch_size, prompt_tokens, new_tokens)
+  std::int64_t decode_steps = 0;
+  JSON_FIELDS(model, uses_kv_cache, batch_size, prompt_tokens, decode_steps)
 };
 
 /// Has transformers count the parameters, and PyTorch the FLOPs.
 struct CountWork {
   static constexpr std::string_view kOperation = "count";
-  Work work;
+  PlannedWork work;
   JSON_FIELDS(work)
 
   struct Reply {
@@ -142,7 +144,7 @@ struct Link {
 /// Divides a model over devices, and has PyTorch price what they exchange.
 struct Split {
   static constexpr std::string_view kOperation = "split";
-  Work work;
+  PlannedWork work;
   std::int64_t degree = 1;
   std::vector<Link> links;  ///< Within a node first. With none, nothing is priced.
   JSON_FIELDS(work, degree, links)
@@ -184,6 +186,18 @@ struct Locate {
     std::vector<std::string> start_up_lines;  ///< The code in `.pth` files.
     JSON_FIELDS(executable, folders, versions, gpu_kind, toolkit, library_folders, modules,
                 loose_modules, start_up_lines)
+  };
+};
+
+struct FindModified {
+  static constexpr std::string_view kOperation = "modified";
+  std::string package;
+  std::string memos;  ///< A folder in which to remember what needs no second look.
+  JSON_FIELDS(package, memos)
+
+  struct Reply {
+    std::vector<std::string> files;
+    JSON_FIELDS(files)
   };
 };
 

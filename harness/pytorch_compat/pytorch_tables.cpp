@@ -4,6 +4,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/io/csv.hpp"
+#include "harness/tasks/tasks.hpp"
 
 namespace torchgauge {
 namespace {
@@ -78,10 +79,10 @@ void keep_one(Row& kept, const Row& other, PytorchKind kind) {
       return row.result->metrics.get(kGraphBreaks).value_or(Estimate{}).value;
     };
     if (kept.has_passed() && (!other.has_passed() || breaks(other) > breaks(kept))) kept = other;
-  } else if (kept.series.mode == other.series.mode) {
+  } else if (task_of(kept.series.mode).uses_kv_cache == task_of(other.series.mode).uses_kv_cache) {
     throw InputError("PyTorch's performance file could not tell \"{}\" from \"{}\"; {}",
                      label(kept.series), label(other.series), kChooseOne);
-  } else if (other.series.mode == Mode::kGenerate) {
+  } else if (task_of(other.series.mode).uses_kv_cache) {
     kept = other;
   }
 }

@@ -9,6 +9,7 @@
 
 #include "harness/report/cells.hpp"
 #include "harness/results/series_names.hpp"
+#include "harness/tasks/tasks.hpp"
 
 namespace torchgauge {
 namespace {
@@ -76,15 +77,21 @@ std::string metric_cell(const Metric& metric, const Result& result) {
 bool can_have(const Series& series, const Metric& metric) {
   if (metric.detail || metric.name == kInstructions.name || metric.name == kCompression.name)
     return false;
-  const bool generates = series.mode == Mode::kGenerate;
-  if (metric.name == kTtft.name || metric.name == kTpot.name || metric.name == kTokenRate.name ||
+  const TaskKind& task = task_of(series.mode);
+  if (metric.is_speedup() && series.backend == series.baseline) return false;
+  const auto has_phase = [&](const Metric& time) {
+    return std::ranges::count(task.phases, time.name,
+                              [](const Phase& one) { return one.time.name; }) > 0;
+  };
+  if (metric.name == kTtft.name || metric.name == kTtftSpeedup.name) return has_phase(kTtft);
+  if (metric.name == kTpot.name || metric.name == kTpotSpeedup.name ||
       metric.name == kBandwidthShare.name)
-    return generates;
-  if (metric.name == kPromptRate.name) return !generates;
+    return has_phase(kTpot);
+  if (metric.name == kMatrixShare.name) return task.times_prompt;
+  if (metric.unit == kTokenRate.unit) return metric.name == task.rate().name;
   if (metric.name == kPeakDevice.name || metric.name == kEnergy.name)
     return series.device != Device::kCpu;
   if (metric.unit == "count") return series.is_traced();
-  if (metric.name == kSpeedup.name) return series.backend != series.baseline;
   return true;
 }
 

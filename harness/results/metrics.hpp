@@ -24,6 +24,7 @@ struct Metric {
   std::string_view follows;
 
   [[nodiscard]] bool is_watched() const { return floor > 0; }
+  [[nodiscard]] bool is_speedup() const { return name.ends_with("speedup"); }
   /// Whether a ratio of new over old is for the worse.
   [[nodiscard]] bool worsens(double ratio) const {
     return (ratio > 1) == (better == Better::kLower);
@@ -34,6 +35,9 @@ inline constexpr Metric kSpeedup{"speedup", "Speedup", "x", Better::kHigher, 0.0
 inline constexpr Metric kLatency{"latency_ms", "Latency", "ms", Better::kLower, 0.01};
 inline constexpr Metric kTtft{"ttft_ms", "TTFT", "ms", Better::kLower, 0.01};
 inline constexpr Metric kTpot{"tpot_ms", "TPOT", "ms", Better::kLower, 0.01};
+// The gates judge the two times, beside which these would only add false alarms.
+inline constexpr Metric kTtftSpeedup{"ttft_speedup", "TTFT speedup", "x", Better::kHigher};
+inline constexpr Metric kTpotSpeedup{"tpot_speedup", "TPOT speedup", "x", Better::kHigher};
 inline constexpr Metric kTokenRate{"tokens_per_s", "Output", "tok/s",      Better::kHigher,
                                    0.01,           false,    kLatency.name};
 inline constexpr Metric kPromptRate{
@@ -98,6 +102,8 @@ inline constexpr std::array kMetrics{kSpeedup,
                                      kTpot,
                                      kTokenRate,
                                      kPromptRate,
+                                     kTtftSpeedup,
+                                     kTpotSpeedup,
                                      kWall,
                                      kMatrixShare,
                                      kBandwidthShare,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,15 +14,38 @@
 
 namespace torchgauge {
 
+/// The times of the phases that a worker marks in a run. Each is a field, named as its metric.
+class PhaseTimes {
+ public:
+  static constexpr std::array kPhases{kTtft.name};
+
+  std::optional<double>& operator[](std::string_view phase) { return ms_.at(place_of(phase)); }
+  std::optional<double> operator[](std::string_view phase) const { return ms_.at(place_of(phase)); }
+
+  void spread(const auto& visit) {
+    for (std::size_t i = 0; i < kPhases.size(); ++i) visit(kPhases[i], ms_[i]);
+  }
+  void spread(const auto& visit) const {
+    for (std::size_t i = 0; i < kPhases.size(); ++i) visit(kPhases[i], ms_[i]);
+  }
+
+ private:
+  static std::size_t place_of(std::string_view phase) {
+    return std::ranges::find(kPhases, phase) - kPhases.begin();
+  }
+
+  std::array<std::optional<double>, kPhases.size()> ms_;
+};
+
 /// The mean of `iterations` runs of the workload. Samples of one launch and round form a pair.
 struct Sample {
   int launch = 0;
   int round = 0;
   int iterations = 1;
   double latency_ms = 0;
-  std::optional<double> ttft_ms;
+  PhaseTimes phases;
   std::optional<double> wall_ms;  ///< By the host's clock, where the latency is by a GPU's.
-  JSON_OPTIONAL_FIELDS(launch, round, iterations, latency_ms, ttft_ms, wall_ms)
+  JSON_OPTIONAL_FIELDS(launch, round, iterations, latency_ms, phases, wall_ms)
 };
 
 enum class SamplingMethod : std::uint8_t { kPaired, kWholeLaunches, kAlone };
@@ -125,6 +149,7 @@ struct Result {
   std::vector<Sample> baseline_samples;
   std::optional<CompileCache> compile_cache;
   std::vector<std::string> warnings;
+  std::vector<std::string> patches;  ///< The private functions that were replaced for it.
   std::optional<std::string> revision;
   std::int64_t seed = 0;
   std::string command;  ///< Repeats this case.
@@ -141,9 +166,9 @@ struct Result {
   std::optional<AbOutcome> ab;
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
   TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, sampling, samples,
-                    baseline_samples, compile_cache, warnings, revision, seed, command, outputs,
-                    log, generated_text, trace, numerics, telemetry, limits, demand, ledger,
-                    predicted, ab, machine, metrics)
+                    baseline_samples, compile_cache, warnings, patches, revision, seed, command,
+                    outputs, log, generated_text, trace, numerics, telemetry, limits, demand,
+                    ledger, predicted, ab, machine, metrics)
 };
 
 /// What every table says beside a result's status, so that nobody trusts it further than it goes.

@@ -9,7 +9,9 @@ std::string shape_label(const Series& series) {
   const std::string prompt =
       fmt::format("{}x{}", series.batch_size,
                   series.prompt_tokens > 0 ? std::to_string(series.prompt_tokens) : "text");
-  return series.mode == Mode::kGenerate ? fmt::format("{}+{}", prompt, series.new_tokens) : prompt;
+  return series.mode == Mode::kGenerate || series.new_tokens > 0
+             ? fmt::format("{}+{}", prompt, series.new_tokens)
+             : prompt;
 }
 
 std::string label(const Series& series) {

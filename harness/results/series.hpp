@@ -63,14 +63,10 @@ struct Series {
   Dtype dtype = Dtype::kFloat32;
   std::int64_t batch_size = 0;
   std::int64_t prompt_tokens = 0;
-  std::int64_t new_tokens = 0;  ///< 0 in forward mode.
+  std::int64_t new_tokens = 0;  ///< 0 in a mode that has none.
 
   /// Whether Dynamo traces it or its baseline, and so counts graphs and breaks.
   [[nodiscard]] bool is_traced() const { return options.contains("compiler"); }
-  /// The positions that the cache holds. The last token is never fed back, so it needs none.
-  [[nodiscard]] std::int64_t cache_capacity() const {
-    return mode == Mode::kGenerate ? prompt_tokens + new_tokens - 1 : 0;
-  }
 
   auto operator<=>(const Series&) const = default;
   TORCHGAUGE_FIELDS(model, weights, backend, variant, options, baseline, mode, device, device_name,

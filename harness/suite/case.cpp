@@ -12,6 +12,22 @@ bool covers(const std::optional<Variant>& variant, const std::string& backend) {
   return variant && (variant->backends.empty() || variant->backends.contains(backend));
 }
 
+std::optional<std::string> what_it_cannot_do(const Case& spec) {
+  const Series& series = spec.series;
+  const BackendKind& kind = spec.kind();
+  if (spec.compile.cudagraphs && series.device == Device::kCpu) return "cudagraphs needs a GPU";
+  if (kind.only_on && kind.only_on != series.device)
+    return fmt::format("{} runs on {} alone", series.backend, name_of(*kind.only_on));
+  if (!kind.only_modes.empty() && std::ranges::count(kind.only_modes, series.mode) == 0)
+    return fmt::format("{} has no {} mode", series.backend, name_of(series.mode));
+  const TaskKind& task = task_of(series.mode);
+  if (spec.compile.cudagraphs && kind.host == Host::kCpp && task.uses_kv_cache &&
+      !task.has_new_tokens)
+    return fmt::format("on {}, cudagraphs replays decode steps, and {} has none", series.backend,
+                       name_of(series.mode));
+  return std::nullopt;
+}
+
 }  // namespace
 
 Case with_backend(Case spec, const std::string& backend) {
@@ -41,12 +57,7 @@ Case with_backend(Case spec, const std::string& backend) {
     series.options["tolerance"] = fmt::format("{}", spec.tolerance);
 
   const auto skip = requested.skips.find(series.backend);
-  spec.skip_reason = skip == requested.skips.end() ? std::nullopt : std::optional(skip->second);
-  if (!spec.skip_reason && spec.compile.cudagraphs && series.device == Device::kCpu)
-    spec.skip_reason = "cudagraphs needs a GPU";
-  if (const auto device = spec.kind().only_on;
-      !spec.skip_reason && device && device != series.device)
-    spec.skip_reason = fmt::format("{} runs on {} alone", series.backend, name_of(*device));
+  spec.skip_reason = skip == requested.skips.end() ? what_it_cannot_do(spec) : skip->second;
   return spec;
 }
 

@@ -10,6 +10,7 @@
 #include "harness/results/result.hpp"
 #include "harness/suite/compile_options.hpp"
 #include "harness/suite/device_choice.hpp"
+#include "harness/tasks/tasks.hpp"
 
 namespace torchgauge {
 
@@ -74,7 +75,7 @@ struct Case {
   [[nodiscard]] DeviceChoice device() const {
     return {.kind = series.device, .index = device_index};
   }
-  [[nodiscard]] BackendKind kind() const { return kind_of(series.backend, executables); }
+  [[nodiscard]] const BackendKind& kind() const { return kind_of(series.backend, executables); }
   /// The options that act on the backend itself, and not on its baseline alone.
   [[nodiscard]] CompileOptions own_options() const {
     return compile.for_backends({series.backend});

@@ -39,7 +39,7 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
     kept.shapes = shapes;
     kept.weights_as = kept.freezing ? WeightsAs::kConstants : weights_as;
   }
-  if (kept.weights_as == WeightsAs::kConstants || backends.contains(std::string(kTensorrt)))
+  if (kept.weights_as == WeightsAs::kConstants || any_has(backends, &BackendKind::offloads, true))
     kept.offload_to_cpu = offload_to_cpu;
   return kept;
 }

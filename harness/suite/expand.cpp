@@ -82,7 +82,7 @@ std::vector<Case> multiply(const Settings& settings) {
     cases = std::move(grown);
   }
   for (Case& spec : cases) {
-    if (spec.series.mode == Mode::kForward) spec.series.new_tokens = 0;
+    if (!task_of(spec.series.mode).has_new_tokens) spec.series.new_tokens = 0;
   }
   return cases;
 }

@@ -45,8 +45,10 @@ class AotInductor : public Backend {
     return cache_shapes_;
   }
 
-  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
-    const std::vector<at::Tensor> outputs = run(graphs_.front(), {features});
+  std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
+    std::vector<at::Tensor> by_name;
+    for (const auto& [name, tensor] : inputs) by_name.push_back(tensor);
+    const std::vector<at::Tensor> outputs = run(graphs_.front(), by_name);
     std::vector<models::LayerCache> encoded;
     for (std::size_t i = 0; i < outputs.size(); i += 2)
       encoded.push_back({.keys = outputs[i], .values = outputs.at(i + 1)});

@@ -27,8 +27,8 @@ class Backend {
 
   [[nodiscard]] virtual std::vector<protocol::CacheShape> cache_shapes() const = 0;
 
-  /// features [batch, bins, frames] to what the calls that follow attend to.
-  virtual std::vector<models::LayerCache> encode(const at::Tensor& features) = 0;
+  /// The inputs beside the tokens, to what the calls that follow attend to.
+  virtual std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) = 0;
 
   /// input_ids [batch, tokens] to logits [batch, tokens, vocabulary], with no cache.
   virtual at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) = 0;

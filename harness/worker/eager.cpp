@@ -29,8 +29,8 @@ class Eager : public Backend {
     return shapes;
   }
 
-  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
-    return model_->encode(features);
+  std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
+    return model_->encode(inputs);
   }
 
   at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) override {

@@ -1,6 +1,5 @@
 #include "harness/worker/measure.hpp"
 
-#include <ATen/ops/cat.h>
 #include <benchmark/benchmark.h>
 #include <fmt/ranges.h>
 #include <sched.h>
@@ -14,21 +13,21 @@
 namespace torchgauge::worker {
 namespace {
 
-void note_tokens(protocol::RunCounters& evidence, const at::Tensor& tokens) {
+void note_tokens(protocol::RunCounters& counters, const at::Tensor& tokens) {
   const at::Tensor packed = tokens.cpu().contiguous();
   const std::span values(packed.const_data_ptr<std::int64_t>(),
                          static_cast<std::size_t>(packed.numel()));
   const std::string seen = digest(std::as_bytes(values));
-  if (evidence.tokens.try_emplace(seen, values.begin(), values.end()).second)
-    evidence.token_digests.push_back(seen);
+  if (counters.tokens.try_emplace(seen, values.begin(), values.end()).second)
+    counters.token_digests.push_back(seen);
 }
 
 /// What the runs since `before` did.
-void note_calls(protocol::RunCounters& evidence, const Workload& workload, Calls before) {
-  const Calls now = workload.backend().calls();
-  evidence.compiled_calls = now.compiled - before.compiled;
-  evidence.replayed_calls = now.replayed - before.replayed;
-  evidence.numerics = numerics_of(workload.input_ids().device());
+void note_calls(protocol::RunCounters& counters, const LoadedTask& task, Calls before) {
+  const Calls now = task.calls();
+  counters.compiled_calls = now.compiled - before.compiled;
+  counters.replayed_calls = now.replayed - before.replayed;
+  counters.numerics = numerics_of(task.loop().device());
 }
 
 /// Moves this thread, and leaves it free: threads that it starts would inherit a binding.
@@ -46,23 +45,15 @@ void move_to(int core) {
   sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
-/// What the routers chose in the last call, as [batch, tokens, picks]. Undefined with no router.
-at::Tensor experts_of_call(const Workload& workload, std::int64_t tokens) {
-  const std::int64_t batch = workload.input_ids().size(0);
-  std::vector<at::Tensor> picks = workload.backend().chosen_experts();
-  for (at::Tensor& indices : picks) {
-    if (indices.numel() % (batch * tokens) != 0) return {};
-    indices = indices.reshape({batch, tokens, -1});
-  }
-  return picks.empty() ? at::Tensor() : at::cat(picks, 2).cpu();
-}
-
-/// Undefined unless every token has as many picks, as under any router.
-at::Tensor joined_calls(const std::vector<at::Tensor>& calls) {
-  const bool are_alike = std::ranges::all_of(calls, [&](const at::Tensor& call) {
-    return call.defined() && call.size(2) == calls.front().size(2);
-  });
-  return are_alike ? at::cat(calls, 1) : at::Tensor();
+/// Floating-point tensors are written as float32.
+void write_tensors(const std::string& path, const models::NamedTensors& tensors) {
+  std::map<std::string, TensorLayout> layouts;
+  for (const auto& [name, tensor] : tensors)
+    layouts[name] =
+        models::layout_of(tensor.is_floating_point() ? at::kFloat : at::kLong, tensor.sizes());
+  const Safetensors file = Safetensors::create(path, layouts);
+  for (const auto& [name, tensor] : tensors) models::mapped_tensor(file, name).copy_(tensor);
+  file.mapping()->flush();  // Or the kernel would write it back during later samples.
 }
 
 class SampleReporter : public benchmark::BenchmarkReporter {
@@ -74,12 +65,14 @@ class SampleReporter : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     const Run& run = runs.at(0);
     reply_->latency_ms = run.GetAdjustedRealTime();
-    const auto mean = [&](const char* name) -> std::optional<double> {
-      if (!run.counters.contains(name)) return std::nullopt;
-      return run.counters.at(name).value / static_cast<double>(run.iterations);
+    const auto mean = [&](std::string_view name) -> std::optional<double> {
+      const auto sum = run.counters.find(std::string(name));
+      if (sum == run.counters.end()) return std::nullopt;
+      return sum->second.value / static_cast<double>(run.iterations);
     };
-    reply_->ttft_ms = mean("ttft_ms");
-    reply_->wall_ms = mean("wall_ms");
+    reply_->phases.spread(
+        [&](std::string_view name, std::optional<double>& ms) { ms = mean(name); });
+    reply_->wall_ms = mean(kWall.name);
   }
 
  private:
@@ -88,16 +81,19 @@ class SampleReporter : public benchmark::BenchmarkReporter {
 
 }  // namespace
 
-protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::TakeSample& request) {
+protocol::TakeSample::Reply take_sample(LoadedTask& task, const protocol::TakeSample& request) {
   protocol::TakeSample::Reply reply;
-  const Calls before = workload.backend().calls();
+  const Calls before = task.calls();
   const auto body = [&](benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
-      const Workload::Outcome outcome = workload.run();
-      state.SetIterationTime(outcome.latency_ms / 1000);
-      if (outcome.ttft_ms) state.counters["ttft_ms"].value += *outcome.ttft_ms;
-      if (outcome.wall_ms) state.counters["wall_ms"].value += *outcome.wall_ms;
-      note_tokens(reply.evidence, outcome.tokens);
+      const auto [times, tokens] = task.run();
+      state.SetIterationTime(times.latency_ms / 1000);
+      const auto add = [&](std::string_view name, std::optional<double> ms) {
+        if (ms) state.counters[std::string(name)].value += *ms;
+      };
+      times.phases.spread(add);
+      add(kWall.name, times.wall_ms);
+      note_tokens(reply.evidence, tokens);
     }
   };
   benchmark::ClearRegisteredBenchmarks();
@@ -110,65 +106,34 @@ protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::Take
   if (request.core) move_to(*request.core);
   benchmark::RunSpecifiedBenchmarks(&reporter, "sample");
   reply.core = sched_getcpu();
-  note_calls(reply.evidence, workload, before);
+  note_calls(reply.evidence, task, before);
   return reply;
 }
 
-protocol::RunCounters capture(Workload& workload, const protocol::Capture& request) {
-  const std::vector<std::int64_t> shape = workload.logits_shape();
-  const bool generates = workload.mode() == Mode::kGenerate;
-  std::map<std::string, TensorLayout> layouts{
-      {"input_ids", models::layout_of(at::kLong, workload.input_ids().sizes())},
-      {"logits", models::layout_of(at::kFloat, shape)}};
-  if (generates) layouts["tokens"] = models::layout_of(at::kLong, {shape[0], shape[1]});
-  const at::Tensor& features = workload.features();
-  if (features.defined())
-    layouts["input_features"] = models::layout_of(at::kFloat, features.sizes());
-  const Safetensors file = Safetensors::create(request.output, layouts);
-  if (features.defined()) models::mapped_tensor(file, "input_features").copy_(features);
-
-  std::vector<at::Tensor> calls;
-  const at::Tensor all_logits = models::mapped_tensor(file, "logits");
-  const Calls before = workload.backend().calls();
-  const Workload::Outcome outcome = workload.run([&](std::int64_t first_step,
-                                                     const at::Tensor& logits) {
-    const at::Tensor slot = all_logits.narrow(1, first_step, generates ? 1 : shape[1]);
-    // A copy would broadcast logits of the wrong shape.
-    if (logits.sizes() != slot.sizes())
-      throw Error("the backend gave logits of shape {}, not {}", logits.sizes().vec(),
-                  slot.sizes().vec());
-    slot.copy_(logits);
-    calls.push_back(experts_of_call(workload, first_step == 0 ? workload.input_ids().size(1) : 1));
-  });
-  models::mapped_tensor(file, "input_ids").copy_(workload.input_ids());
-  if (generates) models::mapped_tensor(file, "tokens").copy_(outcome.tokens);
-
-  if (const at::Tensor experts = joined_calls(calls); experts.defined() && request.experts) {
-    const Safetensors choices = Safetensors::create(
-        *request.experts, {{"experts", models::layout_of(at::kLong, experts.sizes())}});
-    models::mapped_tensor(choices, "experts").copy_(experts);
-  }
-  file.mapping()->flush();  // Or the kernel would write it back during later samples.
-
-  protocol::RunCounters evidence;
-  note_calls(evidence, workload, before);
-  note_tokens(evidence, outcome.tokens);
-  return evidence;
+protocol::RunCounters capture(LoadedTask& task, const protocol::Capture& request) {
+  const Calls before = task.calls();
+  protocol::RunCounters counters;
+  note_tokens(counters, task.run({.keep_outputs = true}).tokens);
+  note_calls(counters, task, before);
+  models::NamedTensors tensors = task.outputs();
+  tensors.merge(task.loop().inputs());
+  write_tensors(request.output, tensors);
+  if (const at::Tensor experts = task.loop().experts(); experts.defined() && request.experts)
+    write_tensors(*request.experts, {{"experts", experts}});
+  return counters;
 }
 
-protocol::MeasureMemory::Reply measure_memory(Workload& workload,
+protocol::MeasureMemory::Reply measure_memory(LoadedTask& task,
                                               const protocol::MeasureMemory& request) {
-  const c10::Device device = workload.input_ids().device();
+  const c10::Device device = task.loop().device();
   if (request.stages) {
     protocol::MeasureMemory::Reply held;
-    workload.run([&](std::int64_t first_step, const at::Tensor& /*logits*/) {
-      if (first_step == 0) held.after_prefill = footprint(device);
-    });
-    if (workload.mode() == Mode::kGenerate) held.after_decode = footprint(device);
+    task.run({.after_prompt = [&] { held.after_prefill = footprint(device); }});
+    held.after_decode = footprint(device);
     return held;
   }
   const PeakMemory peak(device);
-  for (int i = 0; i < request.iterations; ++i) workload.run();
+  for (int i = 0; i < request.iterations; ++i) task.run();
   return peak.read();
 }
 

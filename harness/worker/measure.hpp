@@ -1,15 +1,15 @@
 #pragma once
 
-#include "harness/worker/workload.hpp"
+#include "harness/worker/task.hpp"
 
 namespace torchgauge::worker {
 
-/// Times the workload through Google Benchmark, which is given the device's own clock.
-protocol::TakeSample::Reply take_sample(Workload& workload, const protocol::TakeSample& request);
+/// Times the task through Google Benchmark, which is given the device's own clock.
+protocol::TakeSample::Reply take_sample(LoadedTask& task, const protocol::TakeSample& request);
 
-protocol::RunCounters capture(Workload& workload, const protocol::Capture& request);
+protocol::RunCounters capture(LoadedTask& task, const protocol::Capture& request);
 
-protocol::MeasureMemory::Reply measure_memory(Workload& workload,
+protocol::MeasureMemory::Reply measure_memory(LoadedTask& task,
                                               const protocol::MeasureMemory& request);
 
 }  // namespace torchgauge::worker

@@ -4,15 +4,15 @@
 
 namespace torchgauge::worker {
 
-void profile(Workload& workload, const protocol::Profile& request) {
+void profile(LoadedTask& task, const protocol::Profile& request) {
   namespace profiler = torch::autograd::profiler;
   std::set activities{profiler::ActivityType::CPU};
-  if (!workload.input_ids().is_cpu()) activities.insert(profiler::ActivityType::CUDA);
+  if (!task.loop().device().is_cpu()) activities.insert(profiler::ActivityType::CUDA);
   const profiler::ProfilerConfig config(profiler::ProfilerState::KINETO,
                                         /*report_input_shapes=*/true);
   profiler::prepareProfiler(config, activities);
   profiler::enableProfiler(config, activities);
-  workload.run_until(request.max_new_tokens);
+  task.run({.max_passes = static_cast<std::size_t>(request.max_new_tokens)});
   profiler::disableProfiler()->save(request.output);
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "harness/worker/workload.hpp"
+#include "harness/worker/task.hpp"
 
 namespace torchgauge::worker {
 
-/// Runs the workload once under PyTorch's profiler.
-void profile(Workload& workload, const protocol::Profile& request);
+/// Runs the task once under PyTorch's profiler.
+void profile(LoadedTask& task, const protocol::Profile& request);
 
 }  // namespace torchgauge::worker

@@ -22,11 +22,12 @@ struct Pass {
 };
 
 /// Fills logits [batch, steps, vocabulary] for the last positions of `text` [batch, tokens].
-void fill_logits(const models::Model& model, const at::Tensor& text, const at::Tensor& features,
-                 const at::Tensor& logits) {
+void fill_logits(const models::Model& model, const at::Tensor& text,
+                 const models::NamedTensors& inputs, const at::Tensor& logits) {
   for (std::int64_t row = 0; row < text.size(0); ++row) {
-    std::vector<models::LayerCache> encoded;
-    if (features.defined()) encoded = model.encode(features.narrow(0, row, 1));
+    models::NamedTensors own;
+    for (const auto& [name, tensor] : inputs) own[name] = tensor.narrow(0, row, 1);
+    const std::vector<models::LayerCache> encoded = model.encode(own);
     const at::Tensor hidden =
         model.hidden_states(text.narrow(0, row, 1), {.encoded = encoded})[0].slice(0,
                                                                                    -logits.size(1));
@@ -50,11 +51,7 @@ protocol::Score::Reply score(const protocol::Score& request) {
   }
 
   const at::ScalarType type = models::scalar_type(request.model.dtype);
-  at::Tensor features;
-  if (request.features) {
-    features = models::mapped_tensor(Safetensors::open(*request.features), "input_features")
-                   .to(device, type);
-  }
+  const auto inputs = models::read_tensors(request.features, at::device(device).dtype(type));
 
   models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
   std::map<std::string, Pass> passes{
@@ -88,7 +85,7 @@ protocol::Score::Reply score(const protocol::Score& request) {
         request.model, checkpoint,
         {.device = device, .type = pass.type, .choose_experts = pass.choose_experts});
     const models::RoundingGuard rounding(pass.kept_bits);
-    fill_logits(*model, text.to(device), features, models::mapped_tensor(output, name));
+    fill_logits(*model, text.to(device), inputs, models::mapped_tensor(output, name));
   }
   return {.numerics = numerics_of(device)};
 }

@@ -15,8 +15,8 @@ class Replayed : public Backend {
     return inner_->cache_shapes();
   }
 
-  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
-    const std::vector<models::LayerCache> fresh = inner_->encode(features);
+  std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
+    const std::vector<models::LayerCache> fresh = inner_->encode(inputs);
     if (encoded_.empty()) return encoded_ = fresh;
     for (std::size_t i = 0; i < fresh.size(); ++i) {
       encoded_[i].keys.copy_(fresh[i].keys);

@@ -55,18 +55,18 @@ class Session {
   protocol::Load::Reply load(const protocol::Load& request) {
     const at::Device device = prepare_device(request.device, request.threads, request.numerics);
     const Stopwatch stopwatch;
-    workload_.emplace(request, device, make_backend_(request, device));
+    task_.emplace(request, device, make_backend_(request, device));
     synchronize(device);
     return {.load_s = stopwatch.elapsed().count(), .device_bytes = footprint(device).device_bytes};
   }
 
-  Workload& loaded() {
-    if (!workload_) throw Error("nothing is loaded");
-    return *workload_;
+  LoadedTask& loaded() {
+    if (!task_) throw Error("nothing is loaded");
+    return *task_;
   }
 
   BackendFactory make_backend_;
-  std::optional<Workload> workload_;
+  std::optional<LoadedTask> task_;
 };
 
 protocol::ErrorReply reply_to(const std::exception& error) {

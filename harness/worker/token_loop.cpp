@@ -1,4 +1,4 @@
-#include "harness/worker/workload.hpp"
+#include "harness/worker/token_loop.hpp"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
@@ -20,85 +20,116 @@ at::Tensor to_tensor(const std::vector<std::vector<std::int64_t>>& rows) {
 
 }  // namespace
 
-Workload::Workload(const protocol::Load& request, at::Device device,
-                   std::unique_ptr<Backend> backend)
+TokenLoop::TokenLoop(const protocol::Load& request, at::Device device,
+                     std::unique_ptr<Backend> backend)
     : backend_(std::move(backend)),
-      mode_(request.mode),
-      new_tokens_(request.new_tokens),
-      vocabulary_(request.dimensions.vocabulary),
       input_ids_(to_tensor(request.input_ids).to(device)),
-      start_(device),
-      first_token_(device),
-      end_(device) {
-  const at::TensorOptions options =
-      input_ids_.options().dtype(models::scalar_type(request.model.dtype));
-  if (request.features) {
-    features_ = models::mapped_tensor(Safetensors::open(*request.features), "input_features")
-                    .to(options)
-                    .clone();
-  }
-  if (mode_ == Mode::kForward) return;
-  // The last token is never fed back, so it needs no slot.
-  const std::int64_t capacity = input_ids_.size(1) + new_tokens_ - 1;
-  for (const protocol::CacheShape& layer : backend_->cache_shapes()) {
-    cache_.push_back(
-        {.keys = at::zeros({input_ids_.size(0), layer.heads, capacity, layer.key_size}, options),
-         .values =
-             at::zeros({input_ids_.size(0), layer.heads, capacity, layer.value_size}, options)});
+      options_(input_ids_.options().dtype(models::scalar_type(request.model.dtype))),
+      encoder_inputs_(models::read_tensors(request.features, options_)) {
+  passes_.reserve(static_cast<std::size_t>(request.new_tokens) + 1);
+}
+
+void TokenLoop::allocate_cache(std::int64_t positions) {
+  const std::int64_t batch = input_ids_.size(0);
+  for (const auto& [heads, key_size, value_size] : backend_->cache_shapes()) {
+    cache_.push_back({.keys = at::zeros({batch, heads, positions, key_size}, options_),
+                      .values = at::zeros({batch, heads, positions, value_size}, options_)});
   }
 }
 
-std::vector<std::int64_t> Workload::logits_shape() const {
-  return {input_ids_.size(0), mode_ == Mode::kForward ? input_ids_.size(1) : new_tokens_,
-          vocabulary_};
-}
-
-void Workload::begin() {
-  encoded_.clear();
-  synchronize(input_ids_.device());
-  start_.mark();
-  if (!features_.defined()) return;
-  RECORD_USER_SCOPE("encode");
-  encoded_ = backend_->encode(features_);
-}
-
-Workload::Outcome Workload::forward(const LogitSink& sink) {
-  begin();
-  const at::Tensor logits = backend_->forward(input_ids_, {.encoded = encoded_});
-  end_.mark();
-  if (sink) sink(0, logits);
-  return {.latency_ms = end_.milliseconds_since(start_),
-          .wall_ms = start_.wall_milliseconds_ago(),
-          .tokens = logits.argmax(-1)};
-}
-
-Workload::Outcome Workload::generate(std::int64_t new_tokens, const LogitSink& sink) {
-  // The last run left the right values here, which would hide a write that is late or missing.
+void TokenLoop::erase_cache_from(std::int64_t position) {
   for (const auto& [keys, values] : cache_) {
-    keys.zero_();
-    values.zero_();
+    keys.slice(2, position).zero_();
+    values.slice(2, position).zero_();
   }
-  std::vector<at::Tensor> tokens;  // Each [batch, 1], and never read by the host while timing.
-  tokens.reserve(static_cast<std::size_t>(new_tokens));
-  const auto step = [&](const at::Tensor& input_ids, std::int64_t position) {
-    RECORD_USER_SCOPE(position == 0 ? "prefill" : "decode");
-    const at::Tensor logits = backend_->step(
-        input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_});
-    if (sink) sink(std::ssize(tokens), logits);
-    tokens.push_back(logits.argmax(-1));
-  };
+}
 
-  begin();
-  step(input_ids_, 0);
-  first_token_.mark();
-  for (std::int64_t i = 1; i < new_tokens; ++i) step(tokens.back(), input_ids_.size(1) + i - 1);
-  end_.mark();
+void TokenLoop::rewind() {
+  erase_cache_from(0);
+  passes_.clear();
+  encoded_.clear();
+}
 
-  const double ttft_ms = first_token_.milliseconds_since(start_);
-  return {.latency_ms = new_tokens == 1 ? ttft_ms : end_.milliseconds_since(start_),
-          .ttft_ms = ttft_ms,
-          .wall_ms = start_.wall_milliseconds_ago(),
-          .tokens = at::cat(tokens, 1)};
+void TokenLoop::rewind_to_prompt() {
+  erase_cache_from(prompt_tokens());
+  passes_.resize(1);
+}
+
+void TokenLoop::encode() {
+  if (encoder_inputs_.empty()) return;
+  RECORD_USER_SCOPE("encode");
+  encoded_ = backend_->encode(encoder_inputs_);
+}
+
+void TokenLoop::forward() {
+  Pass& pass =
+      passes_.emplace_back(Pass{.logits = backend_->forward(input_ids_, {.encoded = encoded_})});
+  if (extras_.keep_outputs) pass.experts = chosen_experts(prompt_tokens());
+  if (extras_.after_prompt) extras_.after_prompt();
+}
+
+void TokenLoop::step(const at::Tensor& input_ids, std::int64_t position) {
+  RECORD_USER_SCOPE(position == 0 ? "prefill" : "decode");
+  // [batch, tokens] to [batch, 1, vocabulary], and then to [batch, 1].
+  const at::Tensor logits = backend_->step(
+      input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_});
+  Pass pass{.tokens = logits.argmax(-1)};
+  if (extras_.keep_outputs) {
+    // The device may have no room for them all, and the next pass may overwrite them.
+    pass.logits =
+        logits.to(logits.options().device(at::kCPU), /*non_blocking=*/false, /*copy=*/true);
+    pass.experts = chosen_experts(input_ids.size(1));
+  }
+  passes_.push_back(std::move(pass));
+  if (position == 0 && extras_.after_prompt) extras_.after_prompt();
+}
+
+void TokenLoop::prefill() { step(input_ids_, 0); }
+
+void TokenLoop::decode(std::int64_t steps) {
+  for (; steps > 0 && passes_.size() < extras_.max_passes; --steps)
+    step(passes_.back().tokens, prompt_tokens() + std::ssize(passes_) - 1);
+}
+
+at::Tensor TokenLoop::chosen_experts(std::int64_t tokens) const {
+  const std::int64_t batch = input_ids_.size(0);
+  std::vector<at::Tensor> picks = backend_->chosen_experts();
+  for (at::Tensor& indices : picks) {
+    if (indices.numel() % (batch * tokens) != 0) return {};
+    indices = indices.reshape({batch, tokens, -1});
+  }
+  return picks.empty() ? at::Tensor() : at::cat(picks, 2);
+}
+
+at::Tensor TokenLoop::joined(at::Tensor Pass::* part) const {
+  std::vector<at::Tensor> pieces;
+  pieces.reserve(passes_.size());
+  for (const Pass& pass : passes_) pieces.push_back(pass.*part);
+  return pieces.size() == 1 ? pieces.front() : at::cat(pieces, 1);
+}
+
+at::Tensor TokenLoop::tokens() {
+  // Choosing is no part of a forward pass, so it comes after the clock has stopped.
+  if (Pass& first = passes_.front(); !first.tokens.defined()) {
+    first.tokens = first.logits.argmax(-1);
+    if (!extras_.keep_outputs) first.logits.reset();
+  }
+  return joined(&Pass::tokens);
+}
+
+at::Tensor TokenLoop::logits() const { return joined(&Pass::logits); }
+
+at::Tensor TokenLoop::experts() const {
+  const bool are_alike = std::ranges::all_of(passes_, [&](const Pass& pass) {
+    return pass.experts.defined() && pass.experts.size(2) == passes_.front().experts.size(2);
+  });
+  return are_alike ? joined(&Pass::experts) : at::Tensor();
+}
+
+models::NamedTensors TokenLoop::inputs() const {
+  models::NamedTensors all = encoder_inputs_;
+  all["input_ids"] = input_ids_;
+  return all;
 }
 
 }  // namespace torchgauge::worker

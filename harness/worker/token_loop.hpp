@@ -1,58 +1,74 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <vector>
 
 #include "harness/worker/backend.hpp"
-#include "harness/worker/device.hpp"
 
 namespace torchgauge::worker {
 
-/// A case's fixed work on one backend. Timing, checking and memory all go through `run`.
-class Workload {
+/// A backend with a case's inputs and its KV cache. Tasks are made of these passes. None waits for
+/// the device, unless outputs are kept.
+class TokenLoop {
  public:
-  /// Gets the logits [batch, steps, vocabulary] that start at `first_step`.
-  using LogitSink = std::function<void(std::int64_t first_step, const at::Tensor& logits)>;
+  TokenLoop(const protocol::Load& request, at::Device device, std::unique_ptr<Backend> backend);
 
-  struct Outcome {
-    double latency_ms = 0;
-    std::optional<double> ttft_ms;
-    std::optional<double> wall_ms;
-    at::Tensor tokens;  ///< [batch, steps] on the device: the most likely token at each step.
-  };
+  void allocate_cache(std::int64_t positions);
+  /// Forgets every pass. The last run left the right values in the KV cache, which would hide a
+  /// write that is late or missing, so they are erased.
+  void rewind();
+  /// The same for all that came after the prefill.
+  void rewind_to_prompt();
 
-  Workload(const protocol::Load& request, at::Device device, std::unique_ptr<Backend> backend);
+  /// Runs the model's encoder, if it has one.
+  void encode();
+  /// The prompt with no KV cache, to logits at every position.
+  void forward();
+  /// The prompt into the KV cache, to the first new token.
+  void prefill();
+  /// Feeds the last token back, so many times.
+  void decode(std::int64_t steps);
 
-  Outcome run(const LogitSink& sink = {}) { return run_until(new_tokens_, sink); }
-  /// Stops after so many of the new tokens.
-  Outcome run_until(std::int64_t tokens, const LogitSink& sink = {}) {
-    return mode_ == Mode::kForward ? forward(sink) : generate(std::min(tokens, new_tokens_), sink);
-  }
+  /// [batch, positions] on the device: the most likely token wherever there were logits.
+  at::Tensor tokens();
+  // Of passes that kept their outputs.
+  [[nodiscard]] at::Tensor logits() const;  ///< [batch, positions, vocabulary]
+  /// [batch, positions, picks]. Undefined unless every token has as many, as under any router.
+  [[nodiscard]] at::Tensor experts() const;
 
-  [[nodiscard]] Mode mode() const { return mode_; }
-  [[nodiscard]] const at::Tensor& input_ids() const { return input_ids_; }
-  /// Undefined for a model of text alone.
-  [[nodiscard]] const at::Tensor& features() const { return features_; }
-  [[nodiscard]] std::vector<std::int64_t> logits_shape() const;
+  [[nodiscard]] models::NamedTensors inputs() const;
+  [[nodiscard]] at::Device device() const { return input_ids_.device(); }
+  [[nodiscard]] std::int64_t prompt_tokens() const { return input_ids_.size(1); }
   [[nodiscard]] const Backend& backend() const { return *backend_; }
 
+  /// What is asked of a run beside its work.
+  struct Extras {
+    bool keep_outputs = false;
+    std::function<void()> after_prompt;  ///< Called while the prompt's logits are alive.
+    std::size_t max_passes = std::numeric_limits<std::size_t>::max();
+  };
+  void set(Extras extras) { extras_ = std::move(extras); }
+
  private:
-  /// Starts the clock, and with it the encoder.
-  void begin();
-  Outcome forward(const LogitSink& sink);
-  Outcome generate(std::int64_t new_tokens, const LogitSink& sink);
+  struct Pass {
+    at::Tensor tokens, logits, experts;
+  };
+
+  void erase_cache_from(std::int64_t position);
+  void step(const at::Tensor& input_ids, std::int64_t position);
+  [[nodiscard]] at::Tensor chosen_experts(std::int64_t tokens) const;
+  [[nodiscard]] at::Tensor joined(at::Tensor Pass::* part) const;
 
   std::unique_ptr<Backend> backend_;
-  Mode mode_;
-  std::int64_t new_tokens_;
-  std::int64_t vocabulary_;
   at::Tensor input_ids_;
-  at::Tensor features_;
+  at::TensorOptions options_;
+  models::NamedTensors encoder_inputs_;
   std::vector<models::LayerCache> cache_;
   std::vector<models::LayerCache> encoded_;
-  Moment start_, first_token_, end_;
+  std::vector<Pass> passes_;
+  Extras extras_;
 };
 
 }  // namespace torchgauge::worker

@@ -53,8 +53,8 @@ class Faulty : public Backend {
     return inner_->cache_shapes();
   }
 
-  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
-    return inner_->encode(features);
+  std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
+    return inner_->encode(inputs);
   }
 
   at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) override {

@@ -1,6 +1,6 @@
 option(TORCHGAUGE_LIBFUZZER "Build `fuzz`, which needs Clang" OFF)
 
-add_library(parsers OBJECT parsers.cpp)
+add_library(parsers OBJECT parsers.cpp "${PROJECT_SOURCE_DIR}/harness/cli/run_formats.cpp")
 target_link_libraries(parsers PUBLIC measure pytorch_compat)
 add_library(model-config-parser OBJECT model_config.cpp)
 target_link_libraries(model-config-parser PUBLIC models planning)

@@ -5,7 +5,7 @@
 #include "harness/accuracy/expected_file.hpp"
 #include "harness/cli/run_formats.hpp"
 #include "harness/io/safetensors.hpp"
-#include "harness/measure/evidence.hpp"
+#include "harness/measure/reply_checks.hpp"
 #include "harness/process/worker_line.hpp"
 #include "harness/protocol/tools.hpp"
 #include "harness/pytorch_compat/importer.hpp"
@@ -58,10 +58,10 @@ bool is_a_reply(const Json& result) {
     try {
       const auto reply = read_reply<Request>(result);
       if constexpr (std::is_same_v<Request, protocol::TakeSample>) {
-        check_times(reply, Mode::kGenerate, Seconds(1));
-        Side side;
-        side.spec.series.backend = kEager;
-        check_evidence(reply.evidence, 1, side);
+        LaunchPlan plan{.load = {.phases = {"ttft_ms"}}};
+        plan.backend.spec.series.backend = kEager;
+        check_times(reply, plan.load, Seconds(1));
+        check_counters(reply.evidence, 1, plan);
       }
       return true;
     } catch (const Error&) {

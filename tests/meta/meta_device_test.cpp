@@ -11,7 +11,7 @@
 #include "harness/base/files.hpp"
 #include "harness/worker/prepare.hpp"
 #include "harness/worker/replay.hpp"
-#include "harness/worker/workload.hpp"
+#include "harness/worker/task.hpp"
 #include "models/model.hpp"
 #include "models/tensors.hpp"
 
@@ -91,10 +91,10 @@ protocol::Load load_of(const std::string& architecture, Dtype dtype, const fs::p
   write_weights({.model = load.model, .output = folder / "model.safetensors"});
   load.model.checkpoint = folder;
   load.dimensions = inspect({.model = load.model}).dimensions;
-  if (std::vector<std::int64_t> shape = load.dimensions.features; !shape.empty()) {
+  for (auto [name, shape] : load.dimensions.inputs) {
     shape.insert(shape.begin(), 2);
     Safetensors::create(load.features.emplace(folder / "features"),
-                        {{"input_features", models::layout_of(at::kFloat, shape)}});
+                        {{name, models::layout_of(at::kFloat, shape)}});
   }
   return load;
 }
@@ -115,9 +115,9 @@ TEST_P(OnTheMetaDevice, TheLoopNeitherWaitsForTheDeviceNorLeavesIt) {
         load.mode = mode;
         std::unique_ptr<Backend> backend = make_eager(load, at::kMeta);
         if (replays) backend = with_replay(std::move(backend), run_again);
-        Workload workload(load, at::kMeta, std::move(backend));
+        LoadedTask task(load, at::kMeta, std::move(backend));
         at::Tensor tokens;
-        run_watched([&] { tokens = workload.run().tokens; });
+        run_watched([&] { tokens = task.run().tokens; });
         EXPECT_TRUE(tokens.is_meta());
         EXPECT_THAT(tokens.sizes(),
                     testing::ElementsAre(2, mode == Mode::kForward ? kPromptTokens : 3));

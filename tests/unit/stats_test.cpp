@@ -56,8 +56,8 @@ TEST(Speedup, CoversTheTruthThroughDriftSpikesAndEachProcesssLuck) {
 TEST(Timing, RatesAndTpotFollowTheirDefinitions) {
   Series series = some_series();
   series.batch_size = 2;
-  const std::vector<Sample> samples{{.launch = 0, .latency_ms = 400, .ttft_ms = 100},
-                                    {.launch = 1, .latency_ms = 625, .ttft_ms = 100}};
+  const std::vector<Sample> samples{{.launch = 0, .latency_ms = 400, .phases = with_ttft(100)},
+                                    {.launch = 1, .latency_ms = 625, .phases = with_ttft(100)}};
   Metrics metrics;
   set_timing_metrics(series, samples, latency_of(samples), metrics);
   const auto of = [&](const Metric& metric) { return metrics.get(metric).value_or(Estimate{}); };

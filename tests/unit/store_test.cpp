@@ -18,7 +18,7 @@ Run some_run() {
                 .verdict = Verdict::kExpectedFailure,
                 .accuracy = Accuracy{.reference = "eager", .max_error = 0.1},
                 .sampling = Sampling{.launches = 4},
-                .samples = {{.latency_ms = 1.0 / 3, .ttft_ms = 0.25}},
+                .samples = {{.latency_ms = 1.0 / 3, .phases = with_ttft(0.25)}},
                 .warnings = {"careful"},
                 .command = "again",
                 .log = "line\nline"};

@@ -70,4 +70,10 @@ inline protocol::ModelShape llama_8b() {
           .mlp_size = 14'336};
 }
 
+inline PhaseTimes with_ttft(double ms) {
+  PhaseTimes phases;
+  phases[kTtft.name] = ms;
+  return phases;
+}
+
 }  // namespace torchgauge

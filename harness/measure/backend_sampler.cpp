@@ -1,0 +1,120 @@
+#include "harness/measure/backend_sampler.hpp"
+
+#include "harness/environment/machine.hpp"
+#include "harness/process/out_of_memory.hpp"
+
+namespace torchgauge {
+
+BackendSampler::BackendSampler(const LaunchPlan& plan, TimeLimit& limit)
+    : plan_(plan),
+      limit_(limit),
+      timing_{.disturbances =
+                  DisturbanceLog(plan.backend.spec.budget.max_disturbance_percent / 100)} {
+  const std::int64_t cores = describe_machine().cores;
+  if (plan.load.device != Device::kCpu || plan.load.threads <= cores) return;
+  timing_.disturbances.spoil_all(
+      fmt::format("its {} threads had {} core{}; use --threads {} or fewer", plan.load.threads,
+                  cores, cores == 1 ? "" : "s", cores));
+}
+
+void BackendSampler::while_awake(const std::function<void(Launch&)>& work) {
+  if (!is_alive()) return;
+  timing_.failure = attempt([&] {
+    launch_->worker().resume();
+    work(*launch_);
+    launch_->worker().suspend();
+  });
+  if (!is_alive()) stop();
+}
+
+void BackendSampler::start(Workers& workers) {
+  timing_.failure =
+      attempt([&] { launch_ = std::make_unique<Launch>(plan_, workers, limit_, timing_.reports); });
+}
+
+void BackendSampler::await_start() { while_awake(&Launch::await_start); }
+
+std::optional<double> BackendSampler::warm_up() {
+  std::optional<double> warm_ms;
+  while_awake([&](Launch& launch) {
+    launch.load();
+    warm_ms = launch.warm_up();
+  });
+  return warm_ms;
+}
+
+void BackendSampler::take(Sample place, std::optional<int>& core, const CardLook& look_at_card) {
+  struct Attempt {
+    Launch::Runs runs;
+    Seconds waited{};
+    Disturbance disturbance;
+  };
+  while_awake([&](Launch& launch) {
+    const auto try_once = [&] {
+      Attempt taken;
+      const Seconds used = limit_.used;
+      taken.disturbance = disturbance_during(
+          launch.worker().id(), [&] { taken.runs = launch.run(place.iterations, core); });
+      taken.waited = limit_.used - used;
+      timing_.voided_samples += taken.runs.voided;
+      if (const auto trouble = look_at_card()) taken.disturbance = {.share = 1, .cause = *trouble};
+      return taken;
+    };
+    const Seconds used = limit_.used;
+    Attempt best = try_once();
+    int attempts = 1;
+    for (; !is_short_of_time() &&
+           timing_.disturbances.is_worth_retaking(best.disturbance, attempts, limit_.used - used);
+         ++attempts) {
+      if (Attempt next = try_once(); next.disturbance.share < best.disturbance.share)
+        best = std::move(next);
+    }
+    timing_.disturbances.keep(place.launch, best.disturbance, attempts);
+    const protocol::TakeSample::Reply& reply = best.runs.reply;
+    core = reply.core;
+    waited_ += best.waited;
+    sampled_ += Seconds(reply.latency_ms * place.iterations / 1000);
+    place.latency_ms = reply.latency_ms;
+    place.wall_ms = reply.wall_ms;
+    for (const std::string& phase : plan_.load.phases) place.phases[phase] = reply.phases[phase];
+    timing_.samples.push_back(place);
+  });
+}
+
+void BackendSampler::check_clock() {
+  constexpr double kLeastShare = 0.005;
+  if (!is_alive() || sampled_ >= kLeastShare * waited_) return;
+  timing_.failure = CaseFailure(
+      Status::kFailToRun,
+      fmt::format("the worker's samples add up to {:.3g} s, where the runner waited {:.3g} s; are "
+                  "they in milliseconds?",
+                  sampled_.count(), waited_.count()));
+}
+
+void BackendSampler::capture() {
+  while_awake([&](Launch& launch) {
+    fs::remove(plan_.experts);
+    launch.capture({.output = plan_.capture, .experts = plan_.experts}).capture = plan_.capture;
+  });
+}
+
+void BackendSampler::forget_launch(int number) {
+  std::erase_if(timing_.samples, [&](const Sample& one) { return one.launch == number; });
+  timing_.disturbances.retake(number);
+}
+
+void BackendSampler::start_over() {
+  if (found_no_room()) timing_.failure.reset();
+  timing_.samples.clear();
+  timing_.disturbances.start_over();
+  timing_.reports.load_s.clear();
+  for (auto& [digest, choice] : timing_.reports.choices) choice.capture.reset();
+}
+
+bool BackendSampler::found_no_room() const {
+  const std::optional<CaseFailure>& failure = timing_.failure;
+  return failure &&
+         (failure->status == Status::kOutOfMemory || says_device_is_taken(failure->what()));
+}
+
+}  // namespace torchgauge

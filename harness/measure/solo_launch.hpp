@@ -1,0 +1,30 @@
+#pragma once
+
+#include "harness/measure/backend_sampler.hpp"
+#include "harness/planning/ledger.hpp"
+#include "harness/telemetry/card_watch.hpp"
+
+namespace torchgauge {
+
+/// What a last launch finds, with the device to itself.
+struct SoloFindings {
+  WorkerReports reports;  ///< Those of sampling, with this launch's.
+  Footprints footprints;
+  protocol::MeasureMemory::Reply peaks;
+  std::optional<double> joules_per_token;
+  std::optional<std::string> trace;
+  std::vector<std::string> warnings;
+};
+
+struct SoloPlan {
+  const LaunchPlan& launch;
+  fs::path folder;                ///< For further captures.
+  std::optional<fs::path> trace;  ///< Where a profile is wanted.
+};
+
+/// Measures memory and energy, and profiles. If runs chose different tokens and the worker told
+/// only their digests, it also captures more runs, which is all that a baseline with no row needs.
+SoloFindings launch_solo(const SoloPlan& plan, const Timing& timing, Workers& workers,
+                         CardWatch& card, TimeLimit& limit);
+
+}  // namespace torchgauge

@@ -1,0 +1,246 @@
+#include "harness/measure/steps.hpp"
+
+#include <algorithm>
+
+#include "harness/base/digest.hpp"
+#include "harness/cache/cache_limit.hpp"
+#include "harness/environment/turns.hpp"
+#include "harness/measure/sampler.hpp"
+#include "harness/planning/memory.hpp"
+#include "harness/results/run_json.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr TimeLimit kSizingLimit{.allowed = Seconds(300)};
+
+std::string file_stem(const Series& series, const std::string& run_id) {
+  std::string model = fs::path(series.model).filename().string().substr(0, 64);
+  std::ranges::replace_if(model, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return fmt::format("{}_{}_{}_{:.12}", model, series.backend, name_of(series.mode),
+                     digest(run_id + dump_json(series)));
+}
+
+bool has_wanted(const Workload& workload) {
+  return std::ranges::any_of(workload.runs, &BackendRun::is_wanted);
+}
+
+class Steps {
+ public:
+  Steps(std::span<Workload> workloads, const RunnerOptions& options, const std::string& run_id)
+      : workloads_(workloads),
+        options_(options),
+        run_id_(run_id),
+        trusted_(workloads.front().tools.python) {
+    for (const Workload& workload : workloads) {
+      for (BackendRun& run : workload.runs) runs_.push_back(&run);
+    }
+  }
+
+  void take() {
+    end_ab_pair_together();
+    if (std::ranges::none_of(runs_, &BackendRun::is_wanted)) return;
+    const CacheScope weights_and_packages;
+    // A cold compile is timed.
+    in_turn(options_.cold ? Use::kTiming : Use::kWorking, [&] {
+      for (Workload& workload : workloads_) prepare(workload);
+    });
+    in_turn(Use::kTiming, [&] { take_times(); });
+    for (const Workload& workload : workloads_) in_turn(Use::kWorking, [&] { check(workload); });
+    for (Workload& workload : workloads_) find_limits(workload);
+  }
+
+ private:
+  void in_turn(Use use, const std::function<void()>& work) const {
+    std::set<std::string> gpus;
+    Use cores = Use::kWorking;
+    for (const Workload& workload : workloads_) {
+      gpus.merge(workload.tools.python.hardware.gpus_of(workload.spec()));
+      if (workload.spec().series.device == Device::kCpu) cores = use;
+    }
+    const Turn turn(gpus, cores, trusted_.progress);
+    work();
+  }
+
+  void end_ab_pair_together() {
+    const auto has_left = [](const BackendRun* run) {
+      return run->plan.is_in_ab_pair && run->failure;
+    };
+    if (std::ranges::none_of(runs_, has_left)) return;
+    for (BackendRun* run : runs_) {
+      if (run->failure) continue;
+      run->failure = CaseFailure(Status::kSkipped, "the other side failed");
+      run->lost_its_partner = true;
+    }
+  }
+
+  /// For a workload's temporary files.
+  const fs::path& folder_of(const Workload& workload) {
+    return folders_.try_emplace(&workload, workload.tools.python.scratch.path())
+        .first->second.path();
+  }
+
+  /// Comes before any weights are fetched or written.
+  static void size_up(Workload& workload) {
+    auto& [python, models, packages] = workload.tools;
+    const Case& spec = workload.spec();
+    TimeLimit limit = kSizingLimit;
+    const protocol::ModelShape& model = workload.conditions.model.emplace(
+        models.describe(spec, models.sources().without_weights(spec, limit), limit));
+    const double capacity = python.hardware.capacity_bytes(spec.device());
+    for (BackendRun& run : workload.runs) {
+      const MemoryPlan plan = plan_memory(model, run.plan.spec.series);
+      if (!run.is_wanted() || fits(plan, capacity)) continue;
+      run.warnings.push_back(fmt::format(
+          "it is not expected to fit: the plan is {}, beside {} for the runtime, and {} has {}",
+          format_bytes(plan.peak_bytes()), format_bytes(kRuntimeBytes),
+          describe_device(spec.device()), format_bytes(capacity)));
+      python.progress.note(fmt::format("warning: {}: {}", run.plan.title, run.warnings.back()));
+    }
+  }
+
+  protocol::Load shared_load(Workload& workload) {
+    Conditions& conditions = workload.conditions;
+    ModelLibrary& models = workload.tools.models;
+    auto [load, untied] = prepare_model(models, workload.spec(), folder_of(workload));
+    if (!untied) return load;
+    conditions.warnings.emplace_back(
+        "\"tie_word_embeddings\" is true, but the checkpoint's head differs from its embedding, so "
+        "the two are untied, as in transformers");
+    TimeLimit limit = kSizingLimit;
+    if (conditions.model) conditions.model = models.describe(workload.spec(), load.model, limit);
+    return load;
+  }
+
+  void prepare(Workload& workload) {
+    if (!has_wanted(workload)) return;
+    attempt_or_warn("no share of the limits, and no memory plan", workload.conditions.warnings,
+                    [&] { size_up(workload); });
+    protocol::Load load;
+    const auto no_model = attempt([&] { load = shared_load(workload); });
+    const fs::path& folder = folder_of(workload);
+    for (BackendRun& run : workload.runs) {
+      if (!run.failure) run.failure = no_model;
+      const std::string stem = file_stem(run.plan.spec.series, run_id_);
+      const fs::path kept_in = run.plan.has_row ? options_.save_outputs.value_or(folder) : folder;
+      run.step([&] {
+        run.preparation = prepare_backend(workload.tools.packages,
+                                          {.backend = run.plan,
+                                           .load = load,
+                                           .capture = kept_in / (stem + ".safetensors"),
+                                           .experts = folder / (stem + ".experts.safetensors")},
+                                          workload.upcoming, folder, run.limit);
+      });
+    }
+    end_ab_pair_together();
+  }
+
+  Sampling sample(CardWatch& card) {
+    std::vector<BackendSampler> samplers;
+    samplers.reserve(runs_.size());
+    for (BackendRun* run : runs_) {
+      if (!run->failure) samplers.emplace_back(run->preparation.launch, run->limit);
+    }
+    const Sampling sampling = sample_backends(samplers, trusted_.workers, card, trusted_.progress);
+    for (const BackendSampler& sampler : samplers) {
+      BackendRun& run = *runs_.at(sampler.plan().number);
+      run.timing = sampler.timing();
+      run.failure = run.timing.failure;
+    }
+    end_ab_pair_together();
+    return sampling;
+  }
+
+  void measure_solo(BackendRun& run, const fs::path& folder, CardWatch& card) {
+    SoloPlan plan{.launch = run.preparation.launch, .folder = folder};
+    if (run.is_wanted()) {
+      trusted_.progress.stage(fmt::format("measuring the memory of {}{}", run.plan.title,
+                                          options_.profiles ? ", and profiling it" : ""));
+      if (options_.profiles)
+        plan.trace =
+            *options_.profiles / (file_stem(run.plan.spec.series, run_id_) + ".trace.json");
+    }
+    run.step([&] { run.solo = launch_solo(plan, run.timing, trusted_.workers, card, run.limit); });
+  }
+
+  void take_times() {
+    CardWatch card;
+    CardWatch unwatched;  // NOLINT(misc-const-correctness): it is bound to a plain reference.
+    std::optional<DeviceChoice> watched;
+    for (const Workload& workload : workloads_) {
+      const DeviceChoice device = workload.spec().device();
+      if (device.kind == Device::kCpu || !has_wanted(workload)) continue;
+      PythonEnvironment& python = workload.tools.python;
+      card = CardWatch(device.kind, python.hardware.gpu(device).address,
+                       python.installation.toolkit());
+      watched = device;
+    }
+    const Sampling sampling = sample(card);
+    for (Workload& workload : workloads_) {
+      CardWatch& own_card = workload.spec().device() == watched ? card : unwatched;
+      workload.conditions.sampling = sampling;
+      workload.conditions.telemetry = own_card.telemetry();
+      std::ranges::copy(own_card.warnings(), std::back_inserter(workload.conditions.warnings));
+      for (BackendRun& run : workload.runs) measure_solo(run, folder_of(workload), own_card);
+    }
+  }
+
+  /// In `ab` the reference is A's, so a kernel that B breaks for its reference too is still caught.
+  void check(const Workload& workload) {
+    const Case& spec = workload.spec();
+    Reference reference(trusted_.workers,
+                        on_device_of(spec, trusted_.installation.worker_of(spec.reference())),
+                        folder_of(workload));
+    for (BackendRun& run : workload.runs) {
+      // A baseline with no row is checked only for a backend that got as far.
+      if (run.timing.samples.empty()) continue;
+      run.step([&] {
+        trusted_.progress.stage(fmt::format("checking the accuracy of {}", run.plan.title));
+        run.accuracy =
+            check_accuracy(run.preparation.launch, run.solo.reports, reference, run.limit);
+      });
+      if (auto& accuracy = run.accuracy.judgement.accuracy;
+          accuracy && &trusted_ != &workload.tools.python)
+        accuracy->self_check = false;
+      const std::vector<std::int64_t>& tokens = run.accuracy.tokens;
+      if (!run.is_wanted() || spec.prompt.empty() || tokens.empty()) continue;
+      attempt_or_warn("no text", run.warnings, [&] {
+        TimeLimit limit{.allowed = spec.timeout};
+        const auto first_row_end = tokens.begin() + Work(spec.series).logit_positions;
+        run.generated_text =
+            workload.tools.models.sources().decode(spec, {tokens.begin(), first_row_end}, limit);
+      });
+    }
+  }
+
+  void find_limits(Workload& workload) const {
+    Conditions& conditions = workload.conditions;
+    if (!conditions.model || !has_wanted(workload)) return;
+    // A card whose processes are not known may well have other tenants.
+    const bool doubtful = workload.spec().series.device != Device::kCpu &&
+                          (conditions.telemetry.value_or(Telemetry{}).other_processes != 0 ||
+                           std::ranges::any_of(workload.runs, [](const BackendRun& run) {
+                             return run.timing.disturbances.cause().has_value();
+                           }));
+    attempt_or_warn("the device's limits could not be measured", conditions.warnings, [&] {
+      conditions.limits =
+          workload.tools.python.hardware.limits(workload.spec(), options_.cold, doubtful);
+    });
+  }
+
+  std::span<Workload> workloads_;
+  const RunnerOptions& options_;
+  const std::string& run_id_;
+  PythonEnvironment& trusted_;
+  std::vector<BackendRun*> runs_;  ///< Of all the workloads, by their plans' numbers.
+  std::map<const Workload*, TemporaryFolder> folders_;
+};
+
+}  // namespace
+
+void take_steps(std::span<Workload> workloads, const RunnerOptions& options,
+                const std::string& run_id) {
+  Steps(workloads, options, run_id).take();
+}
+
+}  // namespace torchgauge

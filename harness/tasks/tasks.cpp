@@ -1,0 +1,30 @@
+#include "harness/tasks/tasks.hpp"
+
+#include <algorithm>
+
+namespace torchgauge {
+
+const TaskKind& task_of(Mode mode) {
+  static const std::vector<TaskKind> tasks{
+      {.mode = Mode::kForward,
+       .uses_kv_cache = false,
+       .has_new_tokens = false,
+       .outputs = {Output::kLogits}},
+      {.mode = Mode::kGenerate,
+       .phases = {{kTtft, kTtftSpeedup, Span::kMarked}, {kTpot, kTpotSpeedup, Span::kRestPerStep}}},
+  };
+  const auto found = std::ranges::find(tasks, mode, &TaskKind::mode);
+  return found == tasks.end() ? tasks.front() : *found;
+}
+
+// The pass over the prompt gives the first token, and the last token is never fed back.
+Work::Work(const Series& series)
+    : task(task_of(series.mode)),
+      decode_steps(task.has_new_tokens ? series.new_tokens - (task.times_prompt ? 1 : 0) : 0),
+      timed_passes(decode_steps + (task.times_prompt ? 1 : 0)),
+      positions(series.prompt_tokens + decode_steps),
+      cache_positions(task.uses_kv_cache ? positions : 0),
+      logit_positions(task.uses_kv_cache ? 1 + decode_steps : positions),
+      tokens(task.has_new_tokens ? series.new_tokens : series.prompt_tokens) {}
+
+}  // namespace torchgauge

@@ -1,0 +1,427 @@
+"""Generated from harness/protocol/ by tests/unit/python_types_test.cpp. Do not edit."""
+
+from typing import Any, Literal, TypedDict
+
+Device = Literal["cpu", "cuda", "rocm"]
+Dtype = Literal["float32", "bfloat16", "float16"]
+Mode = Literal["forward", "generate"]
+Target = Literal["aoti", "stablehlo", "xla", "executorch", "tensorrt"]
+Role = Literal["forward", "step", "encoder"]
+
+
+class Hello(TypedDict):
+    op: Literal["hello"]
+    version: int
+    find_gpu: bool
+
+
+class Gpu(TypedDict):
+    kind: Device
+    name: str
+    address: str
+    memory_bytes: float
+
+
+class HelloReply(TypedDict, total=False):
+    default_threads: int
+    gpus: list[Gpu]
+    records_graphs: bool
+    modes: list[str]
+
+
+class ModelFiles(TypedDict):
+    config: Any
+    config_place: str
+    checkpoint: str | None
+    dtype: Dtype
+    code: str | None
+    suite_keys: list[str]
+
+
+class TryKeys(TypedDict):
+    op: Literal["try_keys"]
+    model: ModelFiles
+    keys: list[str]
+
+
+class TryKeysReply(TypedDict):
+    effective_key: str | None
+
+
+class Inspect(TypedDict):
+    op: Literal["inspect"]
+    model: ModelFiles
+
+
+class InputShape(TypedDict):
+    name: str
+    shape: list[int]
+
+
+class Dimensions(TypedDict, total=False):
+    vocabulary: int
+    max_positions: int | None
+    start_token: int | None
+    inputs: list[InputShape]
+
+
+class InspectReply(TypedDict):
+    dimensions: Dimensions
+    mappable: bool
+    untied: bool
+
+
+class Describe(TypedDict):
+    op: Literal["describe"]
+    model: ModelFiles
+
+
+class CacheShape(TypedDict):
+    heads: int
+    key_size: int
+    value_size: int
+
+
+class AttentionLayer(TypedDict):
+    query_heads: int
+    cache: CacheShape
+    window: int | None
+    encoded: int | None
+
+
+class ModelShape(TypedDict):
+    parameters: int
+    dense: int
+    head: int
+    expert: int
+    experts: int
+    experts_per_token: int
+    attention: list[AttentionLayer]
+    encoder_flops: float
+    vocabulary: int
+    hidden_size: int
+    mlp_size: int
+    fused_attention: bool
+
+
+class WriteWeights(TypedDict):
+    op: Literal["write_weights"]
+    model: ModelFiles
+    seed: int
+    output: str
+
+
+class Numerics(TypedDict):
+    tf32: bool
+    deterministic: bool
+
+
+class WeightShape(TypedDict):
+    name: str
+    shape: list[int]
+    dtype: Dtype
+
+
+class Constant(TypedDict):
+    name: str
+    shape: list[int]
+    weight: str | None
+    dtype: str
+    values: list[float]
+
+
+class Package(TypedDict, total=False):
+    path: str
+    weights: list[WeightShape]
+    cache: list[CacheShape]
+    constants: list[Constant]
+    arena_bytes: list[float]
+    code_digest: str | None
+    patches: list[str]
+
+
+class Load(TypedDict):
+    op: Literal["load"]
+    backend: str
+    model: ModelFiles
+    dimensions: Dimensions
+    device: Device
+    threads: int
+    numerics: Numerics
+    mode: Mode
+    input_ids: list[list[int]]
+    features: str | None
+    new_tokens: int
+    phases: list[str]
+    packages: list[Package]
+    compiler: str | None
+    inductor_configs: Any
+    cudagraphs: bool
+
+
+class LoadReply(TypedDict, total=False):
+    load_s: float | None
+    device_bytes: float | None
+    patches: list[str]
+
+
+class TakeSample(TypedDict):
+    op: Literal["sample"]
+    iterations: int
+    core: int | None
+
+
+class Tracing(TypedDict, total=False):
+    graphs: int
+    graph_breaks: int
+    recompiles: int
+    break_reasons: list[str]
+    compile_s: float
+    stage_s: dict[str, float]
+    peak_device_bytes: float | None
+    cache_hit: bool
+
+
+class RunCounters(TypedDict, total=False):
+    token_digests: list[str]
+    tokens: dict[str, list[int]]
+    compiled_calls: int
+    replayed_calls: int
+    compilations: int
+    numerics: Numerics | None
+    tracing: Tracing | None
+
+
+class TakeSampleReply(TypedDict, total=False):
+    latency_ms: float
+    ttft_ms: float | None
+    wall_ms: float | None
+    core: int | None
+    evidence: RunCounters
+
+
+class Capture(TypedDict):
+    op: Literal["capture"]
+    output: str
+    experts: str | None
+
+
+class MeasureMemory(TypedDict):
+    op: Literal["memory"]
+    iterations: int
+    stages: bool
+
+
+class Footprint(TypedDict, total=False):
+    anonymous_bytes: float | None
+    file_bytes: float | None
+    device_bytes: float | None
+
+
+class MeasureMemoryReply(TypedDict, total=False):
+    peak_host_bytes: float | None
+    peak_device_bytes: float | None
+    peak_reserved_bytes: float | None
+    peak_card_bytes: float | None
+    after_prefill: Footprint | None
+    after_decode: Footprint | None
+
+
+class Profile(TypedDict):
+    op: Literal["profile"]
+    output: str
+    max_new_tokens: int
+
+
+class Score(TypedDict):
+    op: Literal["score"]
+    model: ModelFiles
+    device: Device
+    threads: int
+    numerics: Numerics
+    features: str | None
+    capture: str
+    tokens: list[int]
+    experts: str | None
+    anchor_bits: int
+    output: str
+
+
+class ScoreReply(TypedDict):
+    numerics: Numerics
+
+
+class Fetch(TypedDict):
+    op: Literal["fetch"]
+    model: str
+    revision: str | None
+    weights: bool
+    code: bool
+    offline: bool
+
+
+class FetchReply(TypedDict):
+    folder: str
+    revision: str
+
+
+class Tokenizer(TypedDict):
+    model: str
+    revision: str | None
+    trusted: bool
+
+
+class FetchTokenizer(TypedDict):
+    op: Literal["fetch_tokenizer"]
+    tokenizer: Tokenizer
+
+
+class Encode(TypedDict):
+    op: Literal["encode"]
+    tokenizer: Tokenizer
+    text: str
+
+
+class EncodeReply(TypedDict):
+    tokens: list[int]
+
+
+class Decode(TypedDict):
+    op: Literal["decode"]
+    tokenizer: Tokenizer
+    tokens: list[int]
+
+
+class DecodeReply(TypedDict):
+    text: str
+
+
+class Graph(TypedDict):
+    role: Role
+    batch_size: int
+    tokens: int | None
+    capacity: int | None
+    max_tokens: int | None
+
+
+class Compile(TypedDict):
+    op: Literal["compile"]
+    target: Target
+    model: ModelFiles
+    device: Device
+    threads: int
+    numerics: Numerics
+    graph: Graph
+    inductor_configs: Any
+    offload_to_cpu: bool
+    returns_experts: bool
+    output: str
+
+
+class CompileReply(TypedDict, total=False):
+    weights: list[WeightShape]
+    cache: list[CacheShape]
+    constants: list[Constant]
+    arena_bytes: list[float]
+    code_digest: str | None
+    patches: list[str]
+    arguments: Any
+    results: Any
+    compile_s: float
+    peak_device_bytes: float | None
+
+
+class PlannedWork(TypedDict):
+    model: ModelFiles
+    uses_kv_cache: bool
+    batch_size: int
+    prompt_tokens: int
+    decode_steps: int
+
+
+class CountWork(TypedDict):
+    op: Literal["count"]
+    work: PlannedWork
+
+
+class CountWorkReply(TypedDict):
+    parameters: int
+    prefill_flops: float
+    decode_flops: float | None
+    all_to_all_cost: bool
+
+
+class Link(TypedDict):
+    devices: int
+    bytes_per_s: float
+    latency_us: float
+
+
+class Split(TypedDict):
+    op: Literal["split"]
+    work: PlannedWork
+    degree: int
+    links: list[Link]
+
+
+class SplitReply(TypedDict, total=False):
+    obstacle: str | None
+    parameters_elsewhere: int
+    dense_share: float
+    expert_share: float
+    head_share: float
+    splits_attention: bool
+    splits_mlp: bool
+    prefill_ms: float | None
+    decode_ms: float | None
+
+
+class Locate(TypedDict):
+    op: Literal["locate"]
+    packages: list[str]
+
+
+class LocateReply(TypedDict):
+    executable: str
+    folders: dict[str, str]
+    versions: dict[str, str]
+    gpu_kind: Device | None
+    toolkit: str | None
+    library_folders: list[str]
+    modules: dict[str, list[str]]
+    loose_modules: list[str]
+    start_up_lines: list[str]
+
+
+class FindModified(TypedDict):
+    op: Literal["modified"]
+    package: str
+    memos: str
+
+
+class FindModifiedReply(TypedDict):
+    files: list[str]
+
+
+Request = (
+    Hello
+    | TryKeys
+    | Inspect
+    | Describe
+    | WriteWeights
+    | Load
+    | TakeSample
+    | Capture
+    | MeasureMemory
+    | Profile
+    | Score
+    | Fetch
+    | FetchTokenizer
+    | Encode
+    | Decode
+    | Compile
+    | CountWork
+    | Split
+    | Locate
+    | FindModified
+)
