@@ -12,6 +12,9 @@ const TaskKind& task_of(Mode mode) {
        .outputs = {Output::kLogits}},
       {.mode = Mode::kGenerate,
        .phases = {{kTtft, kTtftSpeedup, Span::kMarked}, {kTpot, kTpotSpeedup, Span::kRestPerStep}}},
+      {.mode = Mode::kPrefill,
+       .has_new_tokens = false,
+       .phases = {{kTtft, kTtftSpeedup, Span::kRest}}},
   };
   const auto found = std::ranges::find(tasks, mode, &TaskKind::mode);
   return found == tasks.end() ? tasks.front() : *found;

@@ -2,6 +2,7 @@
 
 #include "harness/worker/tasks/forward.hpp"
 #include "harness/worker/tasks/generate.hpp"
+#include "harness/worker/tasks/prefill.hpp"
 
 namespace torchgauge::worker {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 std::unique_ptr<Task> make_task(const protocol::Load& request, TokenLoop& loop) {
   if (request.mode == Mode::kForward) return std::make_unique<ForwardTask>(loop);
   if (request.mode == Mode::kGenerate) return std::make_unique<GenerateTask>(loop, request);
+  if (request.mode == Mode::kPrefill) return std::make_unique<PrefillTask>(loop);
   throw Error("this worker has no mode \"{}\"", name_of(request.mode));
 }
 
