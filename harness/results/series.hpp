@@ -15,11 +15,19 @@ namespace torchgauge {
 inline constexpr std::string_view kUnknownWord = "unknown";
 
 /// PyTorch's files say `inference` for a forward pass and for generating alike.
-enum class Mode : std::uint8_t { kForward, kGenerate, kPrefill, kInference, kTraining, kUnknown };
-constexpr std::array<std::string_view, 6> names_of(Mode) {
-  return {"forward", "generate", "prefill", "inference", "training", kUnknownWord};
+enum class Mode : std::uint8_t {
+  kForward,
+  kGenerate,
+  kPrefill,
+  kDecode,
+  kInference,
+  kTraining,
+  kUnknown
+};
+constexpr std::array<std::string_view, 7> names_of(Mode) {
+  return {"forward", "generate", "prefill", "decode", "inference", "training", kUnknownWord};
 }
-constexpr Mode last_runnable(Mode) { return Mode::kPrefill; }
+constexpr Mode last_runnable(Mode) { return Mode::kDecode; }
 
 enum class Device : std::uint8_t { kCpu, kCuda, kRocm, kXpu, kMps, kHpu, kUnknown };
 constexpr std::array<std::string_view, 7> names_of(Device) {

@@ -15,6 +15,9 @@ const TaskKind& task_of(Mode mode) {
       {.mode = Mode::kPrefill,
        .has_new_tokens = false,
        .phases = {{kTtft, kTtftSpeedup, Span::kRest}}},
+      {.mode = Mode::kDecode,
+       .times_prompt = false,
+       .phases = {{kTpot, kTpotSpeedup, Span::kRestPerStep}}},
   };
   const auto found = std::ranges::find(tasks, mode, &TaskKind::mode);
   return found == tasks.end() ? tasks.front() : *found;

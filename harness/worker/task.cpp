@@ -1,5 +1,6 @@
 #include "harness/worker/task.hpp"
 
+#include "harness/worker/tasks/decode.hpp"
 #include "harness/worker/tasks/forward.hpp"
 #include "harness/worker/tasks/generate.hpp"
 #include "harness/worker/tasks/prefill.hpp"
@@ -11,6 +12,7 @@ std::unique_ptr<Task> make_task(const protocol::Load& request, TokenLoop& loop) 
   if (request.mode == Mode::kForward) return std::make_unique<ForwardTask>(loop);
   if (request.mode == Mode::kGenerate) return std::make_unique<GenerateTask>(loop, request);
   if (request.mode == Mode::kPrefill) return std::make_unique<PrefillTask>(loop);
+  if (request.mode == Mode::kDecode) return std::make_unique<DecodeTask>(loop, request);
   throw Error("this worker has no mode \"{}\"", name_of(request.mode));
 }
 

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypedDict
 
 Device = Literal["cpu", "cuda", "rocm"]
 Dtype = Literal["float32", "bfloat16", "float16"]
-Mode = Literal["forward", "generate", "prefill"]
+Mode = Literal["forward", "generate", "prefill", "decode"]
 Target = Literal["aoti", "stablehlo", "xla", "executorch", "tensorrt"]
 Role = Literal["forward", "step", "encoder"]
 
