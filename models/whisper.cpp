@@ -167,29 +167,30 @@ class Whisper : public Model {
     return {.vocabulary = c_.vocab_size,
             .max_positions = c_.max_target_positions,
             .start_token = c_.decoder_start_token_id,
-            .features = {c_.num_mel_bins, kStride * c_.max_source_positions}};
+            .inputs = {{.name = "input_features",
+                        .shape = {c_.num_mel_bins, kStride * c_.max_source_positions}}}};
   }
 
-  [[nodiscard]] protocol::Anatomy anatomy() const override {
+  [[nodiscard]] protocol::ModelShape model_shape() const override {
     const auto [width, layers, heads, ffn_dim] = c_.decoder;
     protocol::AttentionLayer layer{
         .query_heads = heads,
         .cache = {.heads = heads, .key_size = width / heads, .value_size = width / heads}};
     // The keys and values of cross-attention are the encoder's work.
-    protocol::Anatomy sizes{.dense = layers * width * ((6 * width) + (2 * ffn_dim)),
-                            .head = c_.vocab_size * width,
-                            .attention = {layers_.size(), layer},
-                            .encoder_flops = encoder_flops(c_),
-                            .vocabulary = c_.vocab_size,
-                            .hidden_size = width,
-                            .mlp_size = ffn_dim};
+    protocol::ModelShape sizes{.dense = layers * width * ((6 * width) + (2 * ffn_dim)),
+                               .head = c_.vocab_size * width,
+                               .attention = {layers_.size(), layer},
+                               .encoder_flops = encoder_flops(c_),
+                               .vocabulary = c_.vocab_size,
+                               .hidden_size = width,
+                               .mlp_size = ffn_dim};
     layer.encoded = c_.max_source_positions;
     sizes.attention.resize(2 * layers_.size(), layer);
     return sizes;
   }
 
-  [[nodiscard]] std::vector<LayerCache> encode(const at::Tensor& features) const override {
-    const at::Tensor states = encoder_(features.to(type_));
+  [[nodiscard]] std::vector<LayerCache> encode(const NamedTensors& inputs) const override {
+    const at::Tensor states = encoder_(inputs.at("input_features").to(type_));
     std::vector<LayerCache> encoded;
     encoded.reserve(layers_.size());
     for (const DecoderLayer& layer : layers_) encoded.push_back(layer.encoder_attn.memory(states));

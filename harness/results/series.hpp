@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include "harness/base/fields.hpp"
+#include "harness/base/json.hpp"
 #include "harness/base/names.hpp"
 
 namespace torchgauge {
@@ -13,11 +15,19 @@ namespace torchgauge {
 inline constexpr std::string_view kUnknownWord = "unknown";
 
 /// PyTorch's files say `inference` for a forward pass and for generating alike.
-enum class Mode : std::uint8_t { kForward, kGenerate, kInference, kTraining, kUnknown };
-constexpr std::array<std::string_view, 5> names_of(Mode) {
-  return {"forward", "generate", "inference", "training", kUnknownWord};
+enum class Mode : std::uint8_t {
+  kForward,
+  kGenerate,
+  kPrefill,
+  kDecode,
+  kInference,
+  kTraining,
+  kUnknown
+};
+constexpr std::array<std::string_view, 7> names_of(Mode) {
+  return {"forward", "generate", "prefill", "decode", "inference", "training", kUnknownWord};
 }
-constexpr Mode last_runnable(Mode) { return Mode::kGenerate; }
+constexpr Mode last_runnable(Mode) { return Mode::kDecode; }
 
 enum class Device : std::uint8_t { kCpu, kCuda, kRocm, kXpu, kMps, kHpu, kUnknown };
 constexpr std::array<std::string_view, 7> names_of(Device) {
@@ -61,16 +71,14 @@ struct Series {
   Dtype dtype = Dtype::kFloat32;
   std::int64_t batch_size = 0;
   std::int64_t prompt_tokens = 0;
-  std::int64_t new_tokens = 0;  ///< 0 in forward mode.
+  std::int64_t new_tokens = 0;  ///< 0 in a mode that has none.
 
   /// Whether Dynamo traces it or its baseline, and so counts graphs and breaks.
   [[nodiscard]] bool is_traced() const { return options.contains("compiler"); }
-  /// The positions that the cache holds. The last token is never fed back, so it needs none.
-  [[nodiscard]] std::int64_t cache_capacity() const {
-    return mode == Mode::kGenerate ? prompt_tokens + new_tokens - 1 : 0;
-  }
 
   auto operator<=>(const Series&) const = default;
+  TORCHGAUGE_FIELDS(model, weights, backend, variant, options, baseline, mode, device, device_name,
+                    threads, dtype, batch_size, prompt_tokens, new_tokens)
 };
 
 /// Such as "1x128+64": batch, prompt tokens and new tokens.

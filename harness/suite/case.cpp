@@ -12,20 +12,37 @@ bool covers(const std::optional<Variant>& variant, const std::string& backend) {
   return variant && (variant->backends.empty() || variant->backends.contains(backend));
 }
 
+std::optional<std::string> what_it_cannot_do(const Case& spec) {
+  const Series& series = spec.series;
+  const BackendKind& kind = spec.kind();
+  if (spec.compile.cudagraphs && series.device == Device::kCpu) return "cudagraphs needs a GPU";
+  if (kind.only_on && kind.only_on != series.device)
+    return fmt::format("{} runs on {} alone", series.backend, name_of(*kind.only_on));
+  if (!kind.only_modes.empty() && std::ranges::count(kind.only_modes, series.mode) == 0)
+    return fmt::format("{} has no {} mode", series.backend, name_of(series.mode));
+  const TaskKind& task = task_of(series.mode);
+  if (spec.compile.cudagraphs && kind.host == Host::kCpp && task.uses_kv_cache &&
+      !task.has_new_tokens)
+    return fmt::format("on {}, cudagraphs replays decode steps, and {} has none", series.backend,
+                       name_of(series.mode));
+  return std::nullopt;
+}
+
 }  // namespace
 
 Case with_backend(Case spec, const std::string& backend) {
   Series& series = spec.series;
-  const Wishes& wishes = spec.wishes;
+  const RequestedOptions& requested = spec.requested;
   series.backend = backend;
-  series.baseline = wishes.baseline.value_or(default_baseline(spec, series.backend));
+  series.baseline = requested.baseline.value_or(default_baseline(spec, series.backend));
 
   // The options of a compiled baseline shape the speedup as much as the backend's own do.
   const std::set pair{series.backend, series.baseline};
-  spec.compile = wishes.plain.for_backends(pair);
+  spec.compile = requested.plain.for_backends(pair);
   series.variant = spec.compile.describe();
-  if (const auto& variant = wishes.variant; variant && covers(variant, series.backend) &&
-                                            variant->options.for_backends(pair) != spec.compile) {
+  if (const auto& variant = requested.variant;
+      variant && covers(variant, series.backend) &&
+      variant->options.for_backends(pair) != spec.compile) {
     const std::string prefix = spec.compile == CompileOptions{} ? "" : series.variant + "+";
     spec.compile = variant->options.for_backends(pair);
     series.variant = spec.compile == CompileOptions{} ? Series{}.variant : prefix + variant->name;
@@ -39,18 +56,13 @@ Case with_backend(Case spec, const std::string& backend) {
   if (spec.tolerance != kDefaultTolerance)
     series.options["tolerance"] = fmt::format("{}", spec.tolerance);
 
-  const auto skip = wishes.skips.find(series.backend);
-  spec.skip_reason = skip == wishes.skips.end() ? std::nullopt : std::optional(skip->second);
-  if (!spec.skip_reason && spec.compile.cudagraphs && series.device == Device::kCpu)
-    spec.skip_reason = "cudagraphs needs a GPU";
-  if (const auto device = spec.kind().only_on;
-      !spec.skip_reason && device && device != series.device)
-    spec.skip_reason = fmt::format("{} runs on {} alone", series.backend, name_of(*device));
+  const auto skip = requested.skips.find(series.backend);
+  spec.skip_reason = skip == requested.skips.end() ? what_it_cannot_do(spec) : skip->second;
   return spec;
 }
 
 Case baseline_of(Case spec) {
-  if (auto& variant = spec.wishes.variant; variant && covers(variant, spec.series.backend)) {
+  if (auto& variant = spec.requested.variant; variant && covers(variant, spec.series.backend)) {
     variant->backends.clear();
   } else {
     variant.reset();
@@ -61,14 +73,14 @@ Case baseline_of(Case spec) {
 
 Case declined_by_eager(Case spec, const std::string& obstacle) {
   spec.eager_obstacle = obstacle;
-  const bool stands_in = spec.wishes.default_backends && spec.series.backend == kEager;
+  const bool stands_in = spec.requested.default_backends && spec.series.backend == kEager;
   const std::string backend = stands_in ? spec.plain_backend() : spec.series.backend;
   return with_backend(std::move(spec), backend);
 }
 
 bool same_workload(const Case& first, const Case& second) {
   Case other = second;
-  other.wishes = first.wishes;
+  other.requested = first.requested;
   return with_backend(std::move(other), first.series.backend) == first;
 }
 

@@ -23,14 +23,14 @@ class Eager : public Backend {
 
   [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
     std::vector<protocol::CacheShape> shapes;
-    for (const protocol::AttentionLayer& layer : model_->anatomy().attention) {
+    for (const protocol::AttentionLayer& layer : model_->model_shape().attention) {
       if (!layer.encoded) shapes.push_back(layer.cache);
     }
     return shapes;
   }
 
-  std::vector<models::LayerCache> encode(const at::Tensor& features) override {
-    return model_->encode(features);
+  std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
+    return model_->encode(inputs);
   }
 
   at::Tensor forward(const at::Tensor& input_ids, const models::Context& context) override {

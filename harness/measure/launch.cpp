@@ -1,0 +1,103 @@
+#include "harness/measure/launch.hpp"
+
+#include "harness/measure/reply_checks.hpp"
+
+namespace torchgauge {
+namespace {
+
+constexpr double kWarmUpMs = 100;
+constexpr int kMaxWarmUpRuns = 20;
+/// Dynamo may need a second run to settle which sizes are dynamic, and seldom a third.
+constexpr int kMaxCompilingRuns = 4;
+
+/// A first run this long is warm-up enough. On a GPU it includes seconds of one-off work.
+constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 1000 : 10'000; }
+
+}  // namespace
+
+Launch::Launch(const LaunchPlan& plan, Workers& workers, TimeLimit& limit, WorkerReports& reports)
+    : plan_(plan), limit_(limit), reports_(reports), worker_(workers.take(plan.worker)) {
+  worker_->post(protocol::Hello{});
+}
+
+void Launch::await_start() {
+  const std::vector<std::string> modes = worker_->await<protocol::Hello>(limit_).modes;
+  const std::string_view mode = name_of(plan_.load.mode);
+  if (plan_.backend.spec.kind().host != Host::kExecutable || std::ranges::count(modes, mode) > 0)
+    return;
+  throw CaseFailure(Status::kSkipped,
+                    fmt::format("{} does not list {} among the \"modes\" of its reply to \"hello\"",
+                                plan_.load.backend, mode));
+}
+
+protocol::Load::Reply Launch::load() {
+  protocol::Load::Reply reply = worker_->call(plan_.load, limit_);
+  if (!reply.load_s) throw Error("the reply to \"load\" is malformed: it has no \"load_s\"");
+  reports_.load_s.push_back(*reply.load_s);
+  reports_.patches = reply.patches;
+  return reply;
+}
+
+void Launch::note(const protocol::RunCounters& counters, int runs) {
+  check_counters(counters, runs, plan_);
+  reports_.numerics = counters.numerics;
+  for (const std::string& digest : counters.token_digests) {
+    TokenChoice& choice = reports_.choices[digest];
+    if (counters.tokens.contains(digest)) choice.tokens = counters.tokens.at(digest);
+  }
+  if (plan_.load.numerics.deterministic && reports_.choices.size() > 1) {
+    throw CaseFailure(
+        Status::kFailAccuracy,
+        "runs of the same input chose different tokens, though the case is deterministic");
+  }
+}
+
+Launch::Runs Launch::run(int iterations, std::optional<int> core, CompileWatch* watch) {
+  for (int voided = 0; voided <= kMaxCompilingRuns; ++voided) {
+    const protocol::TakeSample::Reply reply =
+        worker_->call(protocol::TakeSample{.iterations = iterations, .core = core}, limit_, watch);
+    check_times(reply, plan_.load, worker_->last_wait() / iterations);
+    note(reply.evidence, iterations);
+    if (reply.evidence.compilations == 0) return {.reply = reply, .voided = voided};
+  }
+  throw Error("{} compiled again in each of {} runs of the same input, so it has no steady time",
+              plan_.load.backend, kMaxCompilingRuns + 1);
+}
+
+double Launch::first_run() {
+  // Later launches find the first one's graphs in Inductor's cache.
+  if (reports_.tracing) return run(1).reply.latency_ms;
+  std::optional<double>& peak = reports_.tracing_peak_host_bytes;
+  CompileWatch watch(worker_->id(), [&](const StageCost& cost) {
+    if (cost.stage == "lower") peak = std::max(peak, cost.peak_host_bytes);
+  });
+  const auto reply = run(1, std::nullopt, plan_.load.compiler ? &watch : nullptr).reply;
+  reports_.tracing = reply.evidence.tracing;
+  return reply.latency_ms;
+}
+
+double Launch::warm_up() {
+  double warm_ms = first_run();
+  if (const auto wanted = plan_.backend.spec.budget.warm_up) {
+    for (const Stopwatch warming; warming.elapsed() < *wanted;) warm_ms = run(1).reply.latency_ms;
+    return warm_ms;
+  }
+  if (warm_ms > self_warming_ms(plan_.load.device)) return warm_ms;
+  // The first run pays for one-off work, and says little about how long the others take.
+  double spent_ms = 0;
+  for (int runs = 0; spent_ms < kWarmUpMs && runs < kMaxWarmUpRuns; ++runs) {
+    warm_ms = run(1).reply.latency_ms;
+    spent_ms += warm_ms;
+  }
+  return warm_ms;
+}
+
+TokenChoice& Launch::capture(const protocol::Capture& request) {
+  const protocol::RunCounters counters = worker_->call(request, limit_);
+  note(counters, 1);
+  if (counters.compilations > 0)
+    throw Error("the run to be checked compiled code of its own, which is not what was timed");
+  return reports_.choices.at(counters.token_digests.front());
+}
+
+}  // namespace torchgauge

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "harness/process/process.hpp"
+#include "harness/process/worker.hpp"
+#include "harness/suite/case.hpp"
+
+namespace torchgauge {
+
+/// One backend's part in a workload, as it is decided before anything runs.
+struct BackendPlan {
+  Case spec;
+  std::string title = spec.series.backend;  ///< In `ab`, "A" or "B".
+  std::size_t number = 0;                   ///< Its place among the workload's plans.
+  std::optional<std::size_t> baseline;      ///< That one's number, unless it is its own.
+  bool has_row = true;                      ///< False for a baseline that the suite does not list.
+  bool is_in_ab_pair = false;               ///< It is then of no use without the other.
+  double confidence = kConfidence;          ///< Of the speedup's interval.
+};
+
+/// All that it takes to launch a worker for a backend.
+struct LaunchPlan {
+  BackendPlan backend;
+  Command worker;
+  protocol::Load load;
+  fs::path capture;
+  fs::path experts;  ///< Where its worker may write those of the captured run.
+};
+
+/// A plan for each case, and one for each baseline that is not among them.
+std::vector<BackendPlan> plan_backends(std::span<const Case> cases);
+
+/// The two sides of `ab`, with A as B's baseline.
+std::vector<BackendPlan> plan_ab_pair(const Case& a, const Case& b, double confidence);
+
+/// What ends a case before it starts, if anything does.
+std::optional<CaseFailure> obstacle_of(const Case& spec);
+
+}  // namespace torchgauge

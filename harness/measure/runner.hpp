@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "harness/cache/cache_limit.hpp"
+#include "harness/measure/steps.hpp"
+#include "harness/model_files/resolve_cases.hpp"
+
+namespace torchgauge {
+
+/// Turns cases into results: one for each, whatever happens to it.
+class Runner {
+ public:
+  Runner(RunnerOptions options, Progress& progress);
+
+  /// Those of this Python, or with none those of the build. They are made on first use.
+  Tools& tools(const std::optional<std::string>& python = std::nullopt);
+
+  /// Calls `on_result` as each resolved case ends, in the order of the cases.
+  void run(std::span<const Case> cases, const std::string& run_id,
+           const std::function<void(Result)>& on_result);
+
+  /// Samples two resolved cases side by side. The result is B's, with A's time over B's as its
+  /// speedup, and an interval of this confidence.
+  Result compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case& b, double confidence);
+
+ private:
+  std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,
+                                   const std::string& run_id);
+
+  CacheScope cache_scope_;
+  RunnerOptions options_;
+  Progress& progress_;
+  // The workers end first, since they use files in the environments' folders.
+  std::map<std::optional<std::string>, Tools> tools_;
+  Workers workers_;
+};
+
+}  // namespace torchgauge
