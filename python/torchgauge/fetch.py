@@ -10,7 +10,8 @@ from typing import Any
 from huggingface_hub import errors, hf_hub_download, snapshot_download
 from huggingface_hub.utils.tqdm import tqdm
 
-from torchgauge.protocol import Message, ModelError, progress
+from torchgauge.messages import Fetch, FetchReply, FetchTokenizer, Tokenizer
+from torchgauge.protocol import ModelError, progress
 
 SINGLE = "model.safetensors"
 INDEX = "model.safetensors.index.json"
@@ -67,7 +68,7 @@ def download_weights(model: str, commit: str, folder: Path) -> None:
             download(model, shard, commit)
 
 
-def download_tokenizer(source: Message) -> Message:
+def download_tokenizer(source: Tokenizer) -> Path:
     """No other tool has the token, so the one that tokenizes finds these files in the cache."""
     model, commit = source["model"], source["revision"]
     snapshot = functools.partial(
@@ -78,13 +79,13 @@ def download_tokenizer(source: Message) -> Message:
         ignore_patterns=NO_TOKENIZER_FILES,
     )
     try:
-        return {"folder": snapshot(), "revision": commit}
+        return Path(str(snapshot()))
     except Exception as error:
         # With the Hub out of reach, the cached tokenizer serves, unless it is known to be partial.
         with contextlib.suppress(errors.LocalEntryNotFoundError):
-            folder = str(snapshot(local_files_only=True))
-            if any(Path(folder).glob("*token*")):
-                return {"folder": folder, "revision": commit}
+            folder = Path(str(snapshot(local_files_only=True)))
+            if any(folder.glob("*token*")):
+                return folder
         cause = explain(error, model, commit)
         raise ModelError(f"a text prompt needs the model's tokenizer: {cause}") from error
 
@@ -111,9 +112,10 @@ def explain(error: Exception, model: str, revision: str | None) -> str:
     return f"{model} is not in the cache, and the Hub cannot be reached: {first_line}"
 
 
-def handle(request: Message) -> Message:
+def handle(request: Fetch | FetchTokenizer) -> FetchReply:
     if request["op"] == "fetch_tokenizer":
-        return download_tokenizer(request["tokenizer"])
+        folder = download_tokenizer(request["tokenizer"])
+        return {"folder": str(folder), "revision": folder.name}
     model, revision = request["model"], request["revision"]
     try:
         folder = download(model, "config.json", revision, request["offline"]).parent

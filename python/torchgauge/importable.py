@@ -8,8 +8,6 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from torchgauge.protocol import Message
-
 HOOKS = {"sitecustomize", "usercustomize"}
 
 
@@ -45,29 +43,28 @@ def _places_of(name: str) -> list[Path]:
     return [Path(place) for place in places if Path(place).exists()]
 
 
-def describe() -> Message:
+def _sites() -> list[str]:
+    return site.getsitepackages() + ([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])
+
+
+def find_modules() -> tuple[dict[str, list[str]], list[str]]:
+    """Where each is, and the names of those that are no plain installs."""
     standard = Path(sysconfig.get_path("stdlib"))
-    sites = site.getsitepackages() + ([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])
     # The first is the folder of torchgauge's own tools.
     folders = [Path(one) for one in sys.path[1:] if standard not in (Path(one), Path(one).parent)]
-    folders += [Path(one) for one in sites]
+    folders += [Path(one) for one in _sites()]
     names = HOOKS.union(*map(_names_in, folders), *map(_editable_names, folders)) - {"torchgauge"}
     modules = {name: found for name in names if name.isidentifier() and (found := _places_of(name))}
     installs = {folder for folder in folders if any(folder.glob("*.dist-info"))}
-    return {
-        "modules": {name: list(map(str, places)) for name, places in modules.items()},
-        "loose_modules": sorted(
-            name
-            for name, (place, *_) in modules.items()
-            if name in sys.modules or place.is_file() or place.parent not in installs
-        ),
-        "start_up_lines": sorted(
-            {
-                line
-                for folder in sites
-                for file in Path(folder).glob("*.pth")
-                for line in file.read_text(encoding="utf-8", errors="replace").splitlines()
-                if line.startswith(("import ", "import\t"))
-            }
-        ),
-    }
+    return {name: list(map(str, places)) for name, places in modules.items()}, sorted(
+        name
+        for name, (place, *_) in modules.items()
+        if name in sys.modules or place.is_file() or place.parent not in installs
+    )
+
+
+def start_up_lines() -> list[str]:
+    files = [file for folder in _sites() for file in Path(folder).glob("*.pth")]
+    texts = [file.read_text(encoding="utf-8", errors="replace") for file in files]
+    lines = {line for text in texts for line in text.splitlines()}
+    return sorted(line for line in lines if line.startswith(("import ", "import\t")))

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from torchgauge import importable
-from torchgauge.protocol import Message
+from torchgauge.messages import Device, Locate, LocateReply
 
 
 def _folder_of(package: str) -> Path | None:
@@ -50,7 +50,7 @@ def _library_folders(torch: Path, gpu_kind: str) -> list[str]:
     return [str(one) for root in packages for name in patterns for one in sorted(root.glob(name))]
 
 
-def handle(request: Message) -> Message:
+def handle(request: Locate) -> LocateReply:
     folders: dict[str, str] = {}
     versions = {"python": platform.python_version()}
     for name in request["packages"]:
@@ -61,7 +61,7 @@ def handle(request: Message) -> Message:
                 if distribution in (name, f"{name}_rocm"):
                     versions[name] = version
 
-    gpu_kind = None
+    gpu_kind: Device | None = None
     if "torch" in folders:
         build = runpy.run_path(str(Path(folders["torch"], "version.py")))
         versions |= {"torch": build["__version__"], "torch_git": build["git_version"]}
@@ -69,6 +69,7 @@ def handle(request: Message) -> Message:
             gpu_kind = "rocm" if build["hip"] else "cuda"
             versions[gpu_kind] = runtime
     toolkit = _toolkit(gpu_kind) if gpu_kind else None
+    modules, loose_modules = importable.find_modules()
     return {
         "executable": sys.executable,
         "folders": folders,
@@ -76,4 +77,7 @@ def handle(request: Message) -> Message:
         "gpu_kind": gpu_kind,
         "toolkit": toolkit,
         "library_folders": _library_folders(Path(folders["torch"]), gpu_kind) if gpu_kind else [],
-    } | importable.describe()
+        "modules": modules,
+        "loose_modules": loose_modules,
+        "start_up_lines": importable.start_up_lines(),
+    }

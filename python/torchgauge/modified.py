@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from torchgauge.protocol import Message
+from torchgauge.messages import FindModified, FindModifiedReply
 
 
 class _Recorded(NamedTuple):
@@ -97,7 +97,7 @@ def modified_files(folder: Path, memos: Path) -> list[str]:
     return _uncommitted(folder)
 
 
-def handle(request: Message) -> Message:
+def handle(request: FindModified) -> FindModifiedReply:
     spec = importlib.util.find_spec(request["package"])
     if not spec or not spec.origin:
         return {"files": []}

@@ -4,10 +4,9 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
 
-Message = dict[str, Any]
+from torchgauge.messages import Request
 
 _REPLIES = os.dup(sys.stdout.fileno())
 
@@ -24,7 +23,7 @@ class PrivateApiError(Exception):
     """A private name that torchgauge relies on is gone, which is no fault of the case."""
 
 
-def _send(message: Message) -> None:
+def _send(message: Mapping[str, object]) -> None:
     with open(_REPLIES, "w", encoding="utf-8", closefd=False) as replies:
         print(json.dumps(message), file=replies)
 
@@ -38,7 +37,7 @@ def stage(name: str) -> None:
     _send({"stage": name})
 
 
-def _describe(error: Exception) -> Message:
+def _describe(error: Exception) -> dict[str, str]:
     text = f"{' '.join(str(error).split()):.500}"
     if isinstance(error, ModelError | UsageError | PrivateApiError):
         return {"kind": "model" if isinstance(error, ModelError) else "failure", "message": text}
@@ -49,7 +48,7 @@ def _describe(error: Exception) -> Message:
     }
 
 
-def serve(handle: Callable[[Message], Message]) -> None:
+def serve(handle: Callable[[Request], Mapping[str, object]]) -> None:
     """Answers each line of standard input, until it ends."""
     # Whatever a library prints goes to the log, where it cannot be taken for a reply.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

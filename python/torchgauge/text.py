@@ -5,7 +5,8 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
-from torchgauge.protocol import Message, ModelError
+from torchgauge.messages import Decode, DecodeReply, Encode, EncodeReply
+from torchgauge.protocol import ModelError
 
 
 @functools.cache
@@ -22,7 +23,7 @@ def _tokenizer(model: str, revision: str | None, trusted: bool) -> Any:
     return tokenizer
 
 
-def handle(request: Message) -> Message:
+def handle(request: Encode | Decode) -> EncodeReply | DecodeReply:
     source = request["tokenizer"]
     tokenizer = _tokenizer(source["model"], source["revision"], source["trusted"])
     if request["op"] == "decode":

@@ -39,7 +39,7 @@ GREEDY_COMPILER = """
         time.sleep(2)  # For the runner to hear of it first.
         subprocess.Popen([sys.executable, "-S", "-c", CHILD], stdout=subprocess.PIPE).stdout.read(8)
         time.sleep(1)
-        if graph.tokens == 1:
+        if graph["tokens"] == 1:
             raise RuntimeError("no decode today")
         open(request["output"], "w").write("new")
         return {}

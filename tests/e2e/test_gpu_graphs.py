@@ -64,7 +64,7 @@ def test_under_cudagraphs_every_decode_step_of_a_sliding_model_is_the_same_call(
     model, prompt = tiny("gemma3_text"), [[3, 1, 4]]
     load = {"op": "load", "mode": "generate", "input_ids": prompt, "new_tokens": 2 * WINDOW}
     load |= {"features": None, "compiler": "eager", "inductor_configs": {}, "cudagraphs": True}
-    capture = {"op": "capture", "output": str(tmp_path / "out")}
+    capture = {"op": "capture", "output": str(tmp_path / "out"), "experts": None}
     load["model"] = model_files(NATIVE["gemma3_text"], model)
     _, evidence = ask("worker", [load, capture])
     # A count on the host would have Dynamo compile again, and then take it as an input.

@@ -158,6 +158,7 @@ def test_experts_that_transformers_fills_with_zeros_take_no_memory():
     config = {"model_type": "llama4_text", "num_hidden_layers": 1, "hidden_size": 4096}
     config |= {"intermediate_size": 8192, "num_local_experts": 16}
     files = {"config": config, "config_place": "", "code": None, "dtype": "float32"}
+    files["suite_keys"] = []
     script = "from torchgauge.modeling.model import skeleton\n"
     script += f"skeleton({files}, 'cpu')\n"
     script += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"

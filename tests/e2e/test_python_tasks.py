@@ -32,8 +32,8 @@ class Case:
         load |= {"op": "load", "mode": mode, "input_ids": prompt.tolist(), "features": features}
         self.requests = [
             load | {"model": model_files(config, checkpoint), "new_tokens": self.steps},
-            {"op": "sample", "iterations": 1},
-            {"op": "sample", "iterations": 2},
+            {"op": "sample", "iterations": 1, "core": None},
+            {"op": "sample", "iterations": 2, "core": None},
             {"op": "capture", "output": str(folder / "out"), "experts": str(folder / "experts")},
             {"op": "memory", "iterations": 1, "stages": True},
         ]
@@ -47,7 +47,10 @@ class Case:
         for evidence in (first["evidence"], second["evidence"], captured):
             assert list(evidence["tokens"].values()) == [expected["tokens"].flatten().tolist()]
         assert [name for name in second if name.endswith("_ms")] == ["latency_ms"]
-        assert list(memory) == ["after_prefill", "after_decode"][: 2 if self.steps else 1]
+        assert [stage for stage, held in memory.items() if held] == [
+            "after_prefill",
+            "after_decode",
+        ][: 2 if self.steps else 1]
 
 
 def test_prefill_and_decode_give_transformers_logits(tiny, tmp_path):

@@ -52,7 +52,11 @@ class Backend:
         self.front_end, self.folder, self.offload = front_end, folder, offload
         config = json.loads((checkpoint / "config.json").read_text())
         model = {"config": config, "config_place": "", "checkpoint": str(checkpoint), "code": None}
-        self.shared = {"model": model | {"dtype": "float32"}, "device": "cpu", "threads": 1}
+        self.shared = {
+            "model": model | {"dtype": "float32", "suite_keys": []},
+            "device": "cpu",
+            "threads": 1,
+        }
         self.shared["numerics"] = {"tf32": tf32, "deterministic": False}
 
     def ask(self, tool, *requests):
@@ -112,10 +116,10 @@ def assert_gives_transformers_logits(backend, packages, checkpoint):
     _, forward, _, generate = backend.ask(
         "runtimes.tensorrt",
         load | {"mode": "forward", "new_tokens": 0, "packages": [*encoder, packages["forward"]]},
-        {"op": "capture", "output": "forward"},
+        {"op": "capture", "output": "forward", "experts": None},
         load
         | {"mode": "generate", "new_tokens": NEW_TOKENS, "packages": [*encoder, packages["step"]]},
-        {"op": "capture", "output": "generate"},
+        {"op": "capture", "output": "generate", "experts": None},
     )
     assert (forward["compiled_calls"], generate["compiled_calls"]) == (1, NEW_TOKENS)
     with torch.no_grad():

@@ -6,21 +6,21 @@ import time
 import torch
 
 from torchgauge.compile import layers
-from torchgauge.compile.export import Graph
+from torchgauge.messages import Compile, CompileReply
 from torchgauge.modeling import private_api
 from torchgauge.modeling.device import prepare
 from torchgauge.modeling.device_peak import DevicePeak
-from torchgauge.protocol import Message, stage
+from torchgauge.protocol import stage
 
 
-def handle(request: Message) -> Message:
+def handle(request: Compile) -> CompileReply:
     # Each imports its own compiler, which may not be installed.
     target = importlib.import_module(f"torchgauge.compile.to_{request['target']}")
     device = prepare(request)
-    graph = Graph(**request["graph"])
-    if graph.role == "step":
+    graph = request["graph"]
+    if graph["role"] == "step":
         layers.share_keys_within_groups()
-    if graph.role != "encoder" and graph.tokens in (None, 1):
+    if graph["role"] != "encoder" and graph["tokens"] in (None, 1):
         # A graph keeps the attention kernel that its examples got. cuDNN's refuses a single key,
         # and is kept out of decoding for the reasons that models/attention.cpp gives.
         torch.backends.cuda.enable_cudnn_sdp(False)
@@ -28,7 +28,7 @@ def handle(request: Message) -> Message:
     started = time.perf_counter()
     stage("export")
     with torch.no_grad(), DevicePeak(device) as peak:
-        reply: Message = target.write(request, graph, device)
+        reply: CompileReply = target.write(request, graph, device)
     return reply | {
         "compile_s": time.perf_counter() - started,
         "peak_device_bytes": peak.bytes,

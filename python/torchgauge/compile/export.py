@@ -8,11 +8,12 @@ import torch
 from torch.export import Dim, ExportedProgram
 
 from torchgauge.compile import graphs
+from torchgauge.messages import CacheShape, Graph, Role
 from torchgauge.modeling import encoder_decoder
 from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
 from torchgauge.modeling.model import max_positions, traceable
 from torchgauge.modeling.private_api import FakeTensorMode
-from torchgauge.protocol import Message, UsageError
+from torchgauge.protocol import UsageError
 
 # The compiler tunes for the example sizes of a dynamic graph. They are fixed, so that a package
 # does not depend on which case asked for it first.
@@ -20,17 +21,6 @@ EXAMPLE_TOKENS = 64
 EXAMPLE_CAPACITY = 256
 # The most that a suite allows of a batch's prompt tokens, and of new tokens.
 MAX_TOKENS = 1 << 24
-
-
-@dataclass(frozen=True)
-class Graph:
-    """One function to export. A size of None is left dynamic."""
-
-    role: str
-    batch_size: int
-    tokens: int | None
-    capacity: int | None
-    max_tokens: int | None  # For compilers that plan their memory ahead.
 
 
 # How a step meets its cache: as inputs that it updates or gives back, or as its own state.
@@ -41,14 +31,14 @@ CacheIs = Literal["updated", "returned", "held"]
 class Exported:
     program: ExportedProgram
     weights: dict[str, torch.Tensor]  # The last of the graph's inputs, in order.
-    cache: list[Message]
+    cache: list[CacheShape]
     cache_is: CacheIs
-    role: str
+    role: Role
     encoder: encoder_decoder.EncoderDecoder | None
     examples: tuple[Any, ...]
 
 
-def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
+def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[CacheShape]:
     try:
         return cache_shapes(model, weights)
     except UsageError as error:
@@ -56,28 +46,30 @@ def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
         raise UsageError(f"{kind} cannot be exported for generate: {error}") from error
 
 
-def _inputs(model: Any, graph: Graph, cache: list[Message]) -> list[tuple[Any, Any]]:
-    """Each example input, with its dynamic dimensions."""
-    batch = graph.batch_size
-    if graph.role == "encoder":
+def _inputs(model: Any, graph: Graph, cache: list[CacheShape]) -> list[tuple[Any, Any]]:
+    """Each example input, with its dynamic dimensions, whose size in `graph` is None."""
+    batch = graph["batch_size"]
+    if graph["role"] == "encoder":
         return [(one, None) for one in encoder_decoder.blank_inputs(model, batch).values()]
-    tokens = graph.tokens or graph.max_tokens or EXAMPLE_TOKENS
-    capacity = graph.capacity or EXAMPLE_CAPACITY
+    tokens = graph["tokens"] or graph["max_tokens"] or EXAMPLE_TOKENS
+    capacity = graph["capacity"] or EXAMPLE_CAPACITY
     # With no upper bound Inductor trusts the examples, and indexes with 32 bits, which overflow.
     positions = max(max_positions(model.config) or 2 * MAX_TOKENS, EXAMPLE_CAPACITY)
-    most_tokens = graph.max_tokens or min(positions, max(MAX_TOKENS // batch, EXAMPLE_TOKENS))
-    token_dim = Dim.STATIC if graph.tokens else Dim("tokens", min=1, max=most_tokens)
+    most_tokens = graph["max_tokens"] or min(positions, max(MAX_TOKENS // batch, EXAMPLE_TOKENS))
+    token_dim = Dim.STATIC if graph["tokens"] else Dim("tokens", min=1, max=most_tokens)
     capacity_dim = (
-        Dim.STATIC if graph.capacity else Dim("capacity", min=1, max=min(positions, 2 * MAX_TOKENS))
+        Dim.STATIC
+        if graph["capacity"]
+        else Dim("capacity", min=1, max=min(positions, 2 * MAX_TOKENS))
     )
     inputs: list[tuple[Any, Any]] = [
         (torch.zeros(batch, tokens, dtype=torch.int64), {1: token_dim})
     ]
-    if graph.role == "step":
+    if graph["role"] == "step":
         buffers = [
-            torch.empty(batch, layer["heads"], capacity, layer[size], dtype=model.dtype)
+            torch.empty(batch, layer["heads"], capacity, size, dtype=model.dtype)
             for layer in cache
-            for size in ("key_size", "value_size")
+            for size in (layer["key_size"], layer["value_size"])
         ]
         inputs.append((torch.zeros(tokens, dtype=torch.int64), {0: token_dim}))
         inputs.append((buffers, [{2: capacity_dim}] * len(buffers)))
@@ -96,13 +88,13 @@ def export(
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
     with fake_mode, device:
         weights = blank_weights(model)
-        cache = _cache(model, weights) if graph.role == "step" else []
+        cache = _cache(model, weights) if graph["role"] == "step" else []
     with fake_mode if weightless else nullcontext(), device:
         inputs = _inputs(model, graph, cache)
 
     module: torch.nn.Module
-    if graph.role != "step":
-        module = (graphs.Encoder if graph.role == "encoder" else graphs.Forward)(
+    if graph["role"] != "step":
+        module = (graphs.Encoder if graph["role"] == "encoder" else graphs.Forward)(
             model, returns_experts
         )
     elif cache_is == "held":
@@ -119,7 +111,7 @@ def export(
         program = torch.export.export(
             module,
             examples,
-            dynamic_shapes=None if graph.role == "encoder" else shapes,
+            dynamic_shapes=None if graph["role"] == "encoder" else shapes,
             strict=False,
             # GPU attention adds conditions on the sizes that always hold, but that export cannot
             # prove. This has the package check them as it runs.
@@ -129,4 +121,4 @@ def export(
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"{model.config.model_type} cannot be exported: {cause}") from error
     passed, encoder = weights if weightless else {}, encoder_decoder.of(model.config)
-    return Exported(program, passed, cache, cache_is, graph.role, encoder, examples)
+    return Exported(program, passed, cache, cache_is, graph["role"], encoder, examples)

@@ -7,22 +7,24 @@ from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind
 
 from torchgauge.compile.export import Exported
+from torchgauge.messages import CompileReply, Constant, ModelFiles
 from torchgauge.modeling.model import weights_of
-from torchgauge.protocol import Message
 
 
-def _layout(tensor: torch.Tensor) -> Message:
-    return {
-        "shape": [size if isinstance(size, int) else None for size in tensor.shape],
-        "dtype": str(tensor.dtype).removeprefix("torch."),
-    }
+def _dtype(tensor: torch.Tensor) -> Any:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+def _layout(tensor: torch.Tensor) -> dict[str, Any]:
+    shape = [size if isinstance(size, int) else None for size in tensor.shape]
+    return {"shape": shape, "dtype": _dtype(tensor)}
 
 
 def _layers(prefix: str, count: int) -> list[str]:
     return [f"{prefix}.{layer}.{part}" for layer in range(count) for part in ("keys", "values")]
 
 
-def describe(exported: Exported, files: Message) -> Message:
+def describe(exported: Exported, files: ModelFiles) -> CompileReply:
     program = exported.program
     values = {node.name: node.meta.get("val") for node in program.graph.nodes}
     given = [values[str(name)] for name in program.graph_signature.user_inputs]
@@ -45,7 +47,10 @@ def describe(exported: Exported, files: Message) -> Message:
     arguments = [{"name": name} for name in inputs]
     arguments += [{"name": name, "tensor": prefix + name} for name in exported.weights]
     return {
-        "weights": [{"name": name, **_layout(one)} for name, one in exported.weights.items()],
+        "weights": [
+            {"name": name, "shape": list(one.shape), "dtype": _dtype(one)}
+            for name, one in exported.weights.items()
+        ],
         "cache": exported.cache,
         "arguments": [one | _layout(value) for one, value in zip(arguments, given, strict=True)],
         "results": [
@@ -54,16 +59,24 @@ def describe(exported: Exported, files: Message) -> Message:
     }
 
 
-def constants(program: ExportedProgram, model: Any) -> list[Message]:
+def constants(program: ExportedProgram, model: Any) -> list[Constant]:
     """What a package that holds no constants must be given: a weight's name, or else the values."""
     first_names = {tensor: name for name, tensor in weights_of(model).items()}
     tensors: dict[str, Any] = program.state_dict | program.constants
-    listed = []
+    listed: list[Constant] = []
     for spec in program.graph_signature.input_specs:
         if spec.kind == InputKind.USER_INPUT or spec.target is None:
             continue
         tensor = tensors[spec.target]
         weight = first_names.get(tensor)
         values = [] if weight else tensor.flatten().double().tolist()
-        listed.append({"name": spec.target, "weight": weight, "values": values, **_layout(tensor)})
+        listed.append(
+            {
+                "name": spec.target,
+                "weight": weight,
+                "values": values,
+                "shape": list(tensor.shape),
+                "dtype": _dtype(tensor),
+            }
+        )
     return listed

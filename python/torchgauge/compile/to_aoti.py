@@ -9,10 +9,11 @@ import torch
 from torch.export import ExportedProgram
 
 from torchgauge.compile import signature
-from torchgauge.compile.export import Graph, export
+from torchgauge.compile.export import export
+from torchgauge.messages import Compile, CompileReply, Graph, ModelFiles
 from torchgauge.modeling import inductor, private_api
 from torchgauge.modeling import model as modeling
-from torchgauge.protocol import Message, stage
+from torchgauge.protocol import stage
 
 private_api.is_same_tensor.exists()  # This imports Inductor, which is no part of a compile's time.
 
@@ -31,7 +32,7 @@ def _leave_constants_out() -> None:
     private_api.is_same_tensor.patch(lambda _, one, other: one is other)
 
 
-def _with_fake_weights(files: Message, device: torch.device) -> Any:
+def _with_fake_weights(files: ModelFiles, device: torch.device) -> Any:
     model = modeling.skeleton(files, device)
     with private_api.FakeTensorMode(allow_non_fake_inputs=True), device:
         return modeling.with_weights(model, lambda _, old: torch.empty(old.shape, dtype=old.dtype))
@@ -66,7 +67,7 @@ def _code_digest(package: str) -> str:
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
 
 
-def write(request: Message, graph: Graph, device: torch.device) -> Message:
+def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     if device.type != "cpu" and request["model"]["checkpoint"]:
         # Or the package would take its weights past the allocator, whose count is what is reported.
         inductor.configure({"aot_inductor.weight_use_caching_allocator": True})
@@ -80,7 +81,7 @@ def write(request: Message, graph: Graph, device: torch.device) -> Message:
     else:
         model = (modeling.load if files["checkpoint"] else modeling.skeleton)(files, device)
     private_api.allow_grouped_experts(model)
-    exported = export(model, graph, device, "updated", request.get("returns_experts", False))
+    exported = export(model, graph, device, "updated", request["returns_experts"])
     reply = signature.describe(exported, files)
     if request["offload_to_cpu"]:
         reply["constants"] = signature.constants(exported.program, model)

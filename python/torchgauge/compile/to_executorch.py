@@ -9,10 +9,11 @@ from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge_
 from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 
 from torchgauge.compile import layers, signature
-from torchgauge.compile.export import Graph, export
+from torchgauge.compile.export import export
+from torchgauge.messages import Compile, CompileReply, Graph
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling import private_api
-from torchgauge.protocol import Message, UsageError, stage
+from torchgauge.protocol import UsageError, stage
 
 
 def _partitioner(program: torch.export.ExportedProgram) -> Any:
@@ -22,7 +23,7 @@ def _partitioner(program: torch.export.ExportedProgram) -> Any:
     return XnnpackPartitioner([one for one in ALL_PARTITIONER_CONFIGS if one not in left_out])
 
 
-def write(request: Message, graph: Graph, device: torch.device) -> Message:
+def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     model = layers.for_a_converter(modeling.load(request["model"], device))
     exported = export(model, graph, device, "held")
     stage("lower")
@@ -41,5 +42,5 @@ def write(request: Message, graph: Graph, device: torch.device) -> Message:
     with open(request["output"], "wb") as file:  # noqa: PTH123
         program.write_to_file(file)
     # The first entry stands for the constants.
-    arenas = {"arena_bytes": plan.non_const_buffer_sizes[1:]}
+    arenas: CompileReply = {"arena_bytes": plan.non_const_buffer_sizes[1:]}
     return signature.describe(exported, request["model"]) | arenas

@@ -9,9 +9,10 @@ from torch_mlir import fx, ir
 from torch_mlir.compiler_utils import TorchMlirCompilerError
 
 from torchgauge.compile import layers, signature
-from torchgauge.compile.export import Exported, Graph, export
+from torchgauge.compile.export import Exported, export
+from torchgauge.messages import Compile, CompileReply, Graph
 from torchgauge.modeling import model as modeling
-from torchgauge.protocol import Message, UsageError, stage
+from torchgauge.protocol import UsageError, stage
 
 DIALECTS = {"builtin", "func", "stablehlo"}
 
@@ -41,7 +42,7 @@ def _pure(text: str) -> str:
     return text
 
 
-def convert(request: Message, graph: Graph, device: torch.device) -> tuple[str, Message]:
+def convert(request: Compile, graph: Graph, device: torch.device) -> tuple[str, CompileReply]:
     """The module's text, and the reply that describes it."""
     model = layers.for_a_converter(modeling.skeleton(request["model"], device))
     exported = export(model, graph, device, "returned")
@@ -55,7 +56,7 @@ def convert(request: Message, graph: Graph, device: torch.device) -> tuple[str, 
     return _pure(str(module)), signature.describe(exported, request["model"])
 
 
-def write(request: Message, graph: Graph, device: torch.device) -> Message:
+def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     text, reply = convert(request, graph, device)
     Path(request["output"]).write_text(text, encoding="utf-8")
     return reply

@@ -5,9 +5,10 @@ import torch_tensorrt
 from torch.export import ExportedProgram
 
 from torchgauge.compile import cache, layers, signature
-from torchgauge.compile.export import Graph, export
+from torchgauge.compile.export import export
+from torchgauge.messages import Compile, CompileReply, Graph
 from torchgauge.modeling import model as modeling
-from torchgauge.protocol import Message, stage
+from torchgauge.protocol import stage
 
 VERSION = tuple(int(part) for part in torch_tensorrt.__version__.split(".")[:2])
 
@@ -20,7 +21,7 @@ def _drop_empty_operands(program: ExportedProgram) -> None:
     program.graph_module.recompile()
 
 
-def write(request: Message, graph: Graph, device: torch.device) -> Message:
+def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     cache.write_by_scatter()
     model = layers.for_a_converter(modeling.load(request["model"], device))
     exported = export(model, graph, device, "returned")

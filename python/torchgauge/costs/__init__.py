@@ -8,9 +8,9 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from torchgauge.costs import flops, tensor_parallel
+from torchgauge.messages import CountWork, CountWorkReply, ModelFiles, Split, SplitReply
 from torchgauge.modeling import config
 from torchgauge.modeling import model as modeling
-from torchgauge.protocol import Message
 
 
 @functools.lru_cache(maxsize=1)
@@ -18,7 +18,7 @@ def _skeleton(files: str) -> Any:
     return modeling.traceable(modeling.skeleton(json.loads(files), torch.device("cpu")))
 
 
-def _parameters(model: Any, files: Message) -> int:
+def _parameters(model: Any, files: ModelFiles) -> int:
     """Of all that the config describes, though only its text model is run."""
     if model.config.model_type != files["config"]["model_type"] and not files["code"]:
         with torch.device("meta"):
@@ -27,12 +27,15 @@ def _parameters(model: Any, files: Message) -> int:
 
 
 @torch.no_grad()
-def handle(request: Message) -> Message:
+def handle(request: CountWork | Split) -> CountWorkReply | SplitReply:
     work = request["work"]
     model = _skeleton(json.dumps(work["model"]))
     if request["op"] == "split":
         return tensor_parallel.split(model, work, request["degree"], request["links"])
-    return flops.count(model, work) | {
+    prefill, decode = flops.count(model, work)
+    return {
+        "prefill_flops": prefill,
+        "decode_flops": decode,
         "parameters": _parameters(model, work["model"]),
         "all_to_all_cost": tensor_parallel.has_all_to_all(),
     }

@@ -6,10 +6,10 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 from transformers import AttentionInterface
 
+from torchgauge.messages import PlannedWork
 from torchgauge.modeling import encoder_decoder, private_api
 from torchgauge.modeling.cache_shapes import blank_weights
 from torchgauge.modeling.model import model_inputs
-from torchgauge.protocol import Message
 
 
 class CountedAttention:
@@ -60,13 +60,14 @@ def _head(model: Any, rows: int) -> float:
     return float(counter.get_total_flops())
 
 
-def count(model: Any, work: Message) -> Message:
-    batch, prompt, steps = work["batch_size"], work["prompt_tokens"], work["new_tokens"] - 1
+def count(model: Any, work: PlannedWork) -> tuple[float, float | None]:
+    """Those of the pass over the prompt, and of a mean decode step."""
+    batch, prompt, steps = work["batch_size"], work["prompt_tokens"], work["decode_steps"]
     model.set_experts_implementation("batched_mm")  # The counter passes over a grouped product.
     with private_api.FakeTensorMode(allow_non_fake_inputs=True):
         whole = _whole_pass(model, batch, prompt)
-        if work["mode"] == "forward":
-            return {"prefill_flops": whole, "decode_flops": None}
+        if not work["uses_kv_cache"]:
+            return whole, None
         # The steps do what a longer pass does beyond the prompt's.
         decode = (_whole_pass(model, batch, prompt + steps) - whole) / steps if steps else None
-        return {"prefill_flops": whole - _head(model, batch * (prompt - 1)), "decode_flops": decode}
+        return whole - _head(model, batch * (prompt - 1)), decode

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from torchgauge.messages import Link, PlannedWork, SplitReply
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling import private_api
-from torchgauge.protocol import Message
 
 GIBIBYTE = 2**30
 DIVIDES = re.compile("colwise|rowwise|grouped_gemm")
@@ -52,7 +52,7 @@ def _obstacle(model: Any, plan: Plan, degree: int, splits_attention: bool) -> st
     return None
 
 
-def _shares(model: Any, plan: Plan, degree: int) -> Message:
+def _shares(model: Any, plan: Plan, degree: int) -> SplitReply:
     """One device's part of the weights. With fewer key heads than devices, some are repeated."""
     weights = modeling.weights_of(model)
 
@@ -77,7 +77,7 @@ def has_all_to_all() -> bool:
     return private_api.COLLECTIVE_COSTS["all_to_all"].exists()
 
 
-def _collective_ms(name: str, size_bytes: float, links: list[Message]) -> float:
+def _collective_ms(name: str, size_bytes: float, links: list[Link]) -> float:
     """By PyTorch's cost model. `links` has a node's, the network, or both."""
     # `build_from_mesh` would price each link by the GPUs of this machine.
     topology = private_api.MeshTopoInfo(
@@ -115,8 +115,8 @@ def _exchanges(model: Any, plan: Plan, degree: int, rows: int, logit_rows: int) 
     return exchanges
 
 
-def split(model: Any, work: Message, degree: int, links: list[Message]) -> Message:
-    decodes = work["new_tokens"] > 1
+def split(model: Any, work: PlannedWork, degree: int, links: list[Link]) -> SplitReply:
+    decodes = work["decode_steps"] > 0
     # PyTorch would charge a group of one its base latency.
     if degree == 1:
         return {"prefill_ms": 0, "decode_ms": 0 if decodes else None}
@@ -147,6 +147,6 @@ def split(model: Any, work: Message, degree: int, links: list[Message]) -> Messa
     batch = work["batch_size"]
     rows = batch * work["prompt_tokens"]
     return reply | {
-        "prefill_ms": milliseconds(rows, rows if work["mode"] == "forward" else batch),
+        "prefill_ms": milliseconds(rows, batch if work["uses_kv_cache"] else rows),
         "decode_ms": milliseconds(batch, batch) if decodes else None,
     }

@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
+from torchgauge.messages import CacheShape
 from torchgauge.modeling import encoder_decoder, private_api
 from torchgauge.modeling.model import weights_of
-from torchgauge.protocol import Message, UsageError
+from torchgauge.protocol import UsageError
 
 
 def blank_weights(model: Any) -> dict[str, torch.Tensor]:
@@ -18,10 +19,10 @@ def blank_weights(model: Any) -> dict[str, torch.Tensor]:
     }
 
 
-def cache_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[Message]:
+def cache_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[CacheShape]:
     if known := encoder_decoder.of(model.config):
         size = known.head_size
-        return [{"heads": known.heads, "key_size": size, "value_size": size}] * known.layers
+        return [CacheShape(heads=known.heads, key_size=size, value_size=size)] * known.layers
     cache: Any = DynamicCache(config=model.config)
     if private_api.has_standard_cache.get(model)() and all(
         isinstance(layer, DynamicLayer) and not hasattr(layer, "conv_states")

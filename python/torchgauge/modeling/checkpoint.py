@@ -6,8 +6,12 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 
+from torchgauge.messages import ModelFiles
 
-def checkpoint_files(folder: Path) -> list[Path]:
+
+def checkpoint_files(files: ModelFiles) -> list[Path]:
+    assert files["checkpoint"] is not None
+    folder = Path(files["checkpoint"])
     if (folder / "model.safetensors").exists():
         return [folder / "model.safetensors"]
     index = json.loads((folder / "model.safetensors.index.json").read_bytes())

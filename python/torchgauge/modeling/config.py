@@ -8,23 +8,25 @@ from typing import Any
 from transformers import CONFIG_MAPPING, MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
+from torchgauge.messages import ModelFiles
 from torchgauge.modeling import encoder_decoder
 from torchgauge.modeling.private_api import ATTENTION_KEYS, attention
-from torchgauge.protocol import Message, ModelError
+from torchgauge.protocol import ModelError
 
 MAX_LAYERS = 10_000
 # The others have no float64, which the accuracy check needs.
 ATTENTIONS = ("sdpa", "eager")
 
 
-def _own_class(files: Message, role: str) -> Any:
+def _own_class(files: ModelFiles, role: str) -> Any:
     """`code` is set only where the user trusts it."""
-    roles = files["config"].get("auto_map", {}) if files["code"] else {}
-    has_it = role in roles and "AutoModelForCausalLM" in roles
-    return get_class_from_dynamic_module(roles[role], files["code"]) if has_it else None
+    code, roles = files["code"], files["config"].get("auto_map", {})
+    if code and role in roles and "AutoModelForCausalLM" in roles:
+        return get_class_from_dynamic_module(roles[role], code)
+    return None
 
 
-def read(files: Message) -> Any:
+def read(files: ModelFiles) -> Any:
     """The whole config, by way of a file, since some of transformers' rules are in its loader."""
     values, place = files["config"], files["config_place"]
     own_class, kind = _own_class(files, "AutoConfig"), values.get("model_type")
@@ -80,10 +82,10 @@ def _refuse_quantisation(config: Any, place: str) -> None:
     )
 
 
-def _attention(files: Message, config: Any) -> str | None:
+def _attention(files: ModelFiles, config: Any) -> str | None:
     """The one that is asked for, or None for the model's default."""
     values, place = files["config"], files["config_place"]
-    keys = [key for key in ATTENTION_KEYS if f"/{key}" in files.get("suite_keys", ())]
+    keys = [key for key in ATTENTION_KEYS if f"/{key}" in files["suite_keys"]]
     key = next((key for key in [*keys, *ATTENTION_KEYS[:2]] if values.get(key)), None)
     # transformers' default, SDPA, leaves soft-capping out, and so computes another model.
     soft_caps = getattr(config, "attn_logit_softcapping", None)
@@ -98,7 +100,7 @@ def _attention(files: Message, config: Any) -> str | None:
     return str(values[key])
 
 
-def parse(files: Message) -> tuple[Any, Any]:
+def parse(files: ModelFiles) -> tuple[Any, Any]:
     """The config of the model that is run, and its class."""
     whole, place = read(files), files["config_place"]
     own_class = _own_class(files, "AutoModelForCausalLM")

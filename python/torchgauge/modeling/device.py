@@ -2,7 +2,7 @@
 
 import torch
 
-from torchgauge.protocol import Message
+from torchgauge.messages import Compile, Load, Numerics, Score
 
 
 def _settle_math_kernels() -> None:
@@ -13,7 +13,7 @@ def _settle_math_kernels() -> None:
             getattr(torch, name)(torch.ones(1, dtype=dtype))
 
 
-def prepare(request: Message) -> torch.device:
+def prepare(request: Compile | Load | Score) -> torch.device:
     _settle_math_kernels()
     # Inductor writes the thread count into the CPU kernels that it generates.
     torch.set_num_threads(request["threads"])
@@ -28,7 +28,7 @@ def prepare(request: Message) -> torch.device:
     return device
 
 
-def numerics(device: torch.device) -> Message:
+def numerics(device: torch.device) -> Numerics:
     """As they stand now, since a model's own code may have changed them."""
     products, convolutions = torch.backends.cuda.matmul, torch.backends.cudnn
     return {

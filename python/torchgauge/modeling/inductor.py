@@ -2,14 +2,15 @@
 
 import difflib
 import re
+from typing import Any
 
 import torch
 
 from torchgauge.modeling import private_api
-from torchgauge.protocol import Message, UsageError
+from torchgauge.protocol import UsageError
 
 
-def configure(settings: Message) -> None:
+def configure(settings: dict[str, Any]) -> None:
     config, current = private_api.inductor_settings.holder(), private_api.inductor_settings()
     for name, value in settings.items():
         if name not in current:

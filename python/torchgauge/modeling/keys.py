@@ -18,10 +18,11 @@ from torch.fx.node import map_aggregate
 from torch.utils.weak import WeakIdKeyDictionary
 from transformers import PreTrainedConfig
 
+from torchgauge.messages import ModelFiles, TryKeys, TryKeysReply
 from torchgauge.modeling import config, encoder_decoder, private_api
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.cache_shapes import blank_weights
-from torchgauge.protocol import Message, ModelError, PrivateApiError
+from torchgauge.protocol import ModelError, PrivateApiError
 
 TOKENS = 8
 # They change the operators but no logit: by the gradient of one embedding, and by a loss.
@@ -58,7 +59,7 @@ class OperatorLog:
         return result
 
 
-def _trace(files: Message) -> tuple[list[str], Exception | None]:
+def _trace(files: ModelFiles) -> tuple[list[str], Exception | None]:
     """The weights and the operators of a pass into a cache, as far as it gets."""
     log = OperatorLog()
     try:
@@ -84,9 +85,10 @@ def _steps(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 
 
-def _changed(files: Message, keys: Iterable[str], value: str | None = None) -> Message:
+def _changed(files: ModelFiles, keys: Iterable[str], value: str | None = None) -> ModelFiles:
     """With the keys dropped, or set to `value`."""
-    values = copy.deepcopy(files["config"])
+    changed = copy.deepcopy(files)
+    values = changed["config"]
     for *path, name in map(_steps, keys):
         holder = functools.reduce(dict.__getitem__, path, values)
         if value is None:
@@ -96,7 +98,7 @@ def _changed(files: Message, keys: Iterable[str], value: str | None = None) -> M
     for holder in (values, values.get("text_config")):
         if isinstance(holder, dict):
             holder |= NEUTRAL
-    return files | {"config": values}
+    return changed
 
 
 def _declared(holder: PreTrainedConfig) -> list[str]:
@@ -105,7 +107,7 @@ def _declared(holder: PreTrainedConfig) -> list[str]:
     return [name for name in names if not callable(getattr(kind, name, None))]
 
 
-def _is_idle(files: Message, key: str) -> bool:
+def _is_idle(files: ModelFiles, key: str) -> bool:
     """Neither another value nor its absence changes the model."""
     lines = _trace(_changed(files, [key], NONSENSE))[0]
     return lines == _trace(_changed(files, []))[0] == _trace(_changed(files, [key]))[0]
@@ -122,7 +124,7 @@ def _advice(holder: Any, name: str, likeness: float) -> str | None:
     return f'did you mean "{meant[0]}"?' if meant else None
 
 
-def refuse_idle_keys(files: Message, keys: Iterable[str]) -> None:
+def refuse_idle_keys(files: ModelFiles, keys: Iterable[str]) -> None:
     """transformers takes any key, so one that a suite sets in vain would pass unnoticed."""
     whole = config.read(files)
     # A config.json that was pasted in brings whatever its author left there.
@@ -143,7 +145,7 @@ def refuse_idle_keys(files: Message, keys: Iterable[str]) -> None:
             )
 
 
-def try_keys(request: Message) -> Message:
+def try_keys(request: TryKeys) -> TryKeysReply:
     files, keys = request["model"], request["keys"]
     lines, error = _trace(_changed(files, []))
     if error:

@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,14 +11,15 @@ from torch.fx.node import map_aggregate
 from torch.nn.modules.module import register_module_parameter_registration_hook
 from torch.overrides import TorchFunctionMode
 
+from torchgauge.messages import ModelFiles
 from torchgauge.modeling import config, encoder_decoder, private_api
 from torchgauge.modeling.checkpoint import checkpoint_files
-from torchgauge.protocol import Message, ModelError, PrivateApiError
+from torchgauge.protocol import ModelError, PrivateApiError
 
 LARGE_ELEMENTS = 1 << 20
 
 
-def dtype_of(files: Message) -> torch.dtype:
+def dtype_of(files: ModelFiles) -> torch.dtype:
     dtype: torch.dtype = getattr(torch, files["dtype"])
     return dtype
 
@@ -53,7 +53,7 @@ def _unweighted(parsed: Any, model_class: Any, dtype: torch.dtype) -> Any:
         return build(parsed, dtype=dtype)
 
 
-def skeleton(files: Message, device: torch.device) -> Any:
+def skeleton(files: ModelFiles, device: torch.device) -> Any:
     """Parameters are on the meta device. Buffers are real, since no checkpoint holds most."""
     model = _unweighted(*config.parse(files), dtype_of(files))
     for name, tensor in model.state_dict(keep_vars=True).items():
@@ -65,7 +65,7 @@ def skeleton(files: Message, device: torch.device) -> Any:
     return model.eval().requires_grad_(False)
 
 
-def checked_skeleton(files: Message) -> Any:
+def checked_skeleton(files: ModelFiles) -> Any:
     """On the CPU. Whatever transformers raises is the config's fault."""
     try:
         return skeleton(files, torch.device("cpu"))
@@ -129,9 +129,9 @@ def with_weights(model: Any, make: Callable[[str, torch.Tensor], torch.Tensor]) 
     return model
 
 
-def load(files: Message, device: torch.device) -> Any:
+def load(files: ModelFiles, device: torch.device) -> Any:
     """The model over a checkpoint that `inspect` found mappable, or that `write_weights` made."""
     stored: dict[str, torch.Tensor] = {}
-    for file in checkpoint_files(Path(files["checkpoint"])):
+    for file in checkpoint_files(files):
         stored |= load_file(file, device=str(device))
     return with_weights(skeleton(files, device), lambda name, _: stored[name])

@@ -1,6 +1,7 @@
 """A backend over exported graphs, whichever runtime runs them."""
 
 from abc import abstractmethod
+from collections import Counter
 from typing import Any
 
 import torch
@@ -49,5 +50,5 @@ class Program(Backend):
         self.cache = []  # So that two are never held.
         self.cache = self.empty_cache()
 
-    def counters(self) -> dict[str, int]:
-        return {"compiled_calls": self.calls, "compilations": 0}
+    def counters(self) -> Counter[str]:
+        return Counter(compiled_calls=self.calls)

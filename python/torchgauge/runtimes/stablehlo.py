@@ -9,9 +9,9 @@ import torch
 from safetensors import safe_open
 from torch.utils.dlpack import from_dlpack
 
+from torchgauge.messages import Load
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.modeling.xla import Xla
-from torchgauge.protocol import Message
 from torchgauge.runtimes.program import Program
 from torchgauge.timing.measure import Worker
 
@@ -20,10 +20,10 @@ def _array(tensor: torch.Tensor) -> Any:
     return jax.dlpack.from_dlpack(tensor.contiguous())
 
 
-def _weights(request: Message) -> list[Any]:
+def _weights(request: Load) -> list[Any]:
     """Copies, since XLA wants an alignment that a mapped file does not give."""
     arrays: dict[str, Any] = {}
-    for file in checkpoint_files(Path(request["model"]["checkpoint"])):
+    for file in checkpoint_files(request["model"]):
         with safe_open(file, "pt") as stored:
             arrays |= {key: _array(stored.get_tensor(key).clone()) for key in stored.offset_keys()}
     return [arrays[weight["name"]] for weight in request["packages"][0]["weights"]]

@@ -1,20 +1,22 @@
 """What a task asks of a backend, and the one greedy loop."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
+from torchgauge.messages import Load, Tracing
 from torchgauge.modeling.checkpoint import read_inputs
-from torchgauge.protocol import Message, UsageError
+from torchgauge.protocol import UsageError
 from torchgauge.timing.run import Run
 
 Tensors = dict[str, torch.Tensor]
 
 
 class Backend(ABC):
-    def __init__(self, request: Message, device: torch.device) -> None:
+    def __init__(self, request: Load, device: torch.device) -> None:
         self.request, self.device = request, device
         self.dtype = getattr(torch, request["model"]["dtype"])
         self.prompt = torch.tensor(request["input_ids"], device=device)
@@ -49,7 +51,7 @@ class Backend(ABC):
         raise UsageError("this backend cannot reset its KV cache to a depth")
 
     @abstractmethod
-    def counters(self) -> dict[str, int]:
+    def counters(self) -> Counter[str]:
         """The running totals behind a sample's evidence."""
 
     def greedy(
@@ -86,7 +88,7 @@ class Backend(ABC):
         """Within it, runs hand `note` each router's choice, if they can tell."""
         return nullcontext()
 
-    def tracing(self) -> Message | None:
+    def tracing(self) -> Tracing | None:
         return None
 
     def device_bytes(self) -> int | None:

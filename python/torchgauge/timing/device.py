@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from torchgauge.protocol import Message
+from torchgauge.messages import Footprint, MeasureMemoryReply
 
 
 def synchronize(device: torch.device) -> None:
@@ -20,14 +20,14 @@ def _status_bytes(name: str) -> int:
     return 1024 * int(found[1]) if found else 0
 
 
-def host_footprint() -> Message:
+def host_footprint() -> Footprint:
     return {
         "anonymous_bytes": _status_bytes("RssAnon"),
         "file_bytes": _status_bytes("RssFile") + _status_bytes("RssShmem"),
     }
 
 
-def peaks(device: torch.device, work: Callable[[], object]) -> Message:
+def peaks(device: torch.device, work: Callable[[], object]) -> MeasureMemoryReply:
     """The highest memory use during `work`."""
     host_was_reset = False
     with contextlib.suppress(OSError):
@@ -36,7 +36,9 @@ def peaks(device: torch.device, work: Callable[[], object]) -> Message:
         torch.accelerator.empty_cache()  # Or what warm-up reserved would stand as the peak.
         torch.accelerator.reset_peak_memory_stats(device)
     work()
-    host = {"peak_host_bytes": (_status_bytes("VmHWM") or None) if host_was_reset else None}
+    host: MeasureMemoryReply = {
+        "peak_host_bytes": (_status_bytes("VmHWM") or None) if host_was_reset else None
+    }
     if device.type == "cpu":
         return host
     free, total = torch.accelerator.get_memory_info(device)

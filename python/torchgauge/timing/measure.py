@@ -2,15 +2,31 @@
 
 import hashlib
 import time
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from statistics import fmean
+from typing import cast
 
 import torch
 from safetensors.torch import save_file
 
+from torchgauge.messages import (
+    Capture,
+    Footprint,
+    Load,
+    LoadReply,
+    MeasureMemory,
+    MeasureMemoryReply,
+    Profile,
+    Request,
+    RunCounters,
+    TakeSample,
+    TakeSampleReply,
+)
 from torchgauge.modeling import experts, private_api
 from torchgauge.modeling.device import numerics, prepare
-from torchgauge.protocol import Message
+from torchgauge.protocol import UsageError
 from torchgauge.tasks import TASKS
 from torchgauge.timing import cores, device
 from torchgauge.timing.backend import Backend, Tensors
@@ -22,10 +38,22 @@ class Worker:
         self.kind = kind
 
     @torch.no_grad()
-    def handle(self, request: Message) -> Message:
-        return {} if request["op"] == "hello" else getattr(self, request["op"])(request)
+    def handle(self, request: Request) -> Mapping[str, object]:
+        if request["op"] == "hello":
+            return {}
+        if request["op"] == "load":
+            return self.load(request)
+        if request["op"] == "sample":
+            return self.sample(request)
+        if request["op"] == "capture":
+            return self.capture(request)
+        if request["op"] == "memory":
+            return self.memory(request)
+        if request["op"] == "profile":
+            return self.profile(request)
+        raise UsageError(f'this worker has no operation "{request["op"]}"')
 
-    def load(self, request: Message) -> Message:
+    def load(self, request: Load) -> LoadReply:
         self.device = prepare(request)
         self.backend = backend = self.kind(request, self.device)
         started = time.perf_counter()
@@ -42,7 +70,7 @@ class Worker:
         # A recorded graph writes over its outputs, so each is copied at once.
         return self.backend.watching_experts(lambda one: choices.append(one.to("cpu", copy=True)))
 
-    def _start_counting(self) -> dict[str, int]:
+    def _start_counting(self) -> Counter[str]:
         """Sets the task up on first use, since the runner watches a compile only during a run."""
         compilations = self.backend.counters()["compilations"]
         if self.setup_experts is None:
@@ -50,39 +78,44 @@ class Worker:
             with self._noting_experts(choices):
                 self.task.setup()
             self.setup_experts = choices
-        return self.backend.counters() | {"compilations": compilations}
+        before = self.backend.counters()
+        before["compilations"] = compilations
+        return before
 
     def _run(self, run: Run) -> Tensors:
         self.task.reset(run)
         return {name: tensor.cpu() for name, tensor in self.task.run(run).items()}
 
-    def _evidence(self, before: dict[str, int], outputs: list[Tensors]) -> Message:
+    def _evidence(self, before: Counter[str], outputs: list[Tensors]) -> RunCounters:
         tokens = [one["tokens"] for one in outputs]
         chosen = {hashlib.sha256(one.numpy().tobytes()).hexdigest(): one for one in tokens}
+        counted = self.backend.counters() - before
         return {
             "token_digests": sorted(chosen),
             "tokens": {digest: one.flatten().tolist() for digest, one in chosen.items()},
-            **{name: count - before[name] for name, count in self.backend.counters().items()},
+            "compiled_calls": counted["compiled_calls"],
+            "replayed_calls": counted["replayed_calls"],
+            "compilations": counted["compilations"],
             "numerics": numerics(self.device),
             "tracing": self.backend.tracing(),
         }
 
-    def sample(self, request: Message) -> Message:
-        cores.move_to(request.get("core"))
+    def sample(self, request: TakeSample) -> TakeSampleReply:
+        cores.move_to(request["core"])
         before, runs = (
             self._start_counting(),
             [Run(self.device) for _ in range(request["iterations"])],
         )
         evidence = self._evidence(before, [self._run(run) for run in runs])
         times = {name: fmean(run.times[name] for run in runs) for name in runs[0].times}
-        return times | {"core": cores.current(), "evidence": evidence}
+        return cast(TakeSampleReply, times) | {"core": cores.current(), "evidence": evidence}
 
-    def capture(self, request: Message) -> Message:
+    def capture(self, request: Capture) -> RunCounters:
         before, choices = self._start_counting(), list(self.setup_experts or ())
         with self._noting_experts(choices):
             outputs = self._run(Run(self.device, keep_logits=True))
         chosen = experts.by_position(choices, len(self.task.prompt), self.task.passes())
-        if chosen is not None and request.get("experts"):
+        if chosen is not None and request["experts"]:
             save_file({"experts": chosen}, request["experts"])
         tensors = {"input_ids": self.task.prompt, **self.backend.inputs}
         tensors |= {name: outputs[name] for name in self.task.captured}
@@ -92,20 +125,23 @@ class Worker:
         save_file({name: one.cpu().contiguous() for name, one in wide.items()}, request["output"])
         return self._evidence(before, [outputs])
 
-    def memory(self, request: Message) -> Message:
+    def memory(self, request: MeasureMemory) -> MeasureMemoryReply:
         self._start_counting()
         if not request["stages"]:
             runs = [Run(self.device) for _ in range(request["iterations"])]
             return device.peaks(self.device, lambda: [self._run(run) for run in runs])
-        held: Message = {}
+        held: dict[str, Footprint] = {}
 
         def note(stage: str) -> None:
             held[stage] = device.host_footprint() | {"device_bytes": self.backend.device_bytes()}
 
         self._run(Run(self.device, note_memory=note))
-        return held
+        return {
+            "after_prefill": held.get("after_prefill"),
+            "after_decode": held.get("after_decode"),
+        }
 
-    def profile(self, request: Message) -> Message:
+    def profile(self, request: Profile) -> dict[str, object]:
         self._start_counting()
         with torch.profiler.profile(record_shapes=True) as profiler:
             self._run(Run(self.device, max_new_tokens=request["max_new_tokens"]))

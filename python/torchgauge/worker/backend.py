@@ -2,6 +2,7 @@
 
 import inspect
 import mmap
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -16,10 +17,11 @@ from transformers.cache_utils import (
     StaticSlidingWindowLayer,
 )
 
+from torchgauge.messages import Tracing
 from torchgauge.modeling import encoder_decoder, private_api
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.experts import ExpertWatch
-from torchgauge.protocol import Message, UsageError
+from torchgauge.protocol import UsageError
 from torchgauge.timing.backend import Backend, Tensors
 from torchgauge.timing.run import Run
 from torchgauge.worker import dynamo, rewind
@@ -133,12 +135,12 @@ class Transformers(Backend):
         logits = {"logits": torch.stack(generated.logits, dim=1)} if run.keep_logits else {}
         return {"tokens": tokens} | logits
 
-    def counters(self) -> dict[str, int]:
+    def counters(self) -> Counter[str]:
         if self.compiled:
             return self.compiled.counters()
         if dynamo.graphs_compiled() > 0:
             raise UsageError("a part of the model was compiled, so its time is not that of eager")
-        return {"compilations": 0}
+        return Counter()
 
     def watching_experts(
         self, note: Callable[[torch.Tensor], object]
@@ -147,5 +149,5 @@ class Transformers(Backend):
             return ExpertWatch(note)
         return mock.patch.object(self.compiled, "note_experts", note)
 
-    def tracing(self) -> Message | None:
+    def tracing(self) -> Tracing | None:
         return self.compiled.report() if self.compiled else None

@@ -2,15 +2,17 @@
 
 import functools
 import operator
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
+from torchgauge.messages import Load, Tracing
 from torchgauge.modeling import inductor, private_api
 from torchgauge.modeling.device_peak import DevicePeak
 from torchgauge.modeling.experts import TOP_K
-from torchgauge.protocol import Message, progress, stage
+from torchgauge.protocol import progress, stage
 
 # A break inside a layer has its code compiled again for each layer, and each phase.
 RECOMPILE_LIMIT = 1024
@@ -39,7 +41,7 @@ def _return_experts(module: torch.fx.GraphModule) -> int:
 
 
 class CompiledForward:
-    def __init__(self, model: Any, request: Message) -> None:
+    def __init__(self, model: Any, request: Load) -> None:
         mode = "reduce-overhead" if request["cudagraphs"] else "default"
         inductor.configure(private_api.list_mode_options(mode) | request["inductor_configs"])
         config: Any = torch.compiler.config
@@ -104,7 +106,7 @@ class CompiledForward:
 
         return enter
 
-    def report(self) -> Message:
+    def report(self) -> Tracing:
         spent, counters = private_api.calculate_time_spent(), private_api.counters.get()
         backend, kernels = spent.get("backend_compile", 0), spent.get("code_gen", 0)
         # PyTorch's harness counts the first alone, which misses a branch on a tensor's value.
@@ -126,9 +128,9 @@ class CompiledForward:
             "cache_hit": counters["inductor"]["fxgraph_cache_hit"] > 0,
         }
 
-    def counters(self) -> dict[str, int]:
-        return {
-            "compiled_calls": self.calls,
-            "replayed_calls": self.replayed_calls,
-            "compilations": graphs_compiled() + self.recordings,
-        }
+    def counters(self) -> Counter[str]:
+        return Counter(
+            compiled_calls=self.calls,
+            replayed_calls=self.replayed_calls,
+            compilations=graphs_compiled() + self.recordings,
+        )

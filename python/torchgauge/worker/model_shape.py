@@ -6,13 +6,14 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache
 
+from torchgauge.messages import AttentionLayer, Describe, ModelShape
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling import private_api
 from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
-from torchgauge.protocol import Message, UsageError
+from torchgauge.protocol import UsageError
 
 
-def _attention(model: Any) -> list[Message]:
+def _attention(model: Any) -> list[AttentionLayer]:
     with private_api.FakeTensorMode(allow_non_fake_inputs=True):
         shapes = cache_shapes(modeling.traceable(model), blank_weights(model))
     return [
@@ -26,7 +27,7 @@ def _attention(model: Any) -> list[Message]:
     ]
 
 
-def describe(request: Message) -> Message:
+def describe(request: Describe) -> ModelShape:
     # The sizes are the same in every dtype, and experts pass on fake tensors in this one alone.
     model = modeling.skeleton(request["model"] | {"dtype": "bfloat16"}, torch.device("cpu"))
     config = model.config.get_text_config(decoder=True)

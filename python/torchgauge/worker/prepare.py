@@ -2,34 +2,36 @@
 
 import hashlib
 import re
-from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from torchgauge.messages import Dimensions, Inspect, InspectReply, ModelFiles, WriteWeights
 from torchgauge.modeling import config, encoder_decoder, keys, model
 from torchgauge.modeling.checkpoint import checkpoint_files
-from torchgauge.protocol import Message, ModelError
+from torchgauge.protocol import ModelError
 
 STORED_AS = {torch.float32: "F32", torch.bfloat16: "BF16", torch.float16: "F16"}
 IMAGE_PARTS = re.compile("vision_tower|multi_modal_projector")
 
 
-def _stored_layouts(folder: Path) -> dict[str, tuple[str, list[int]]]:
+def _stored_layouts(files: ModelFiles) -> dict[str, tuple[str, list[int]]]:
     layouts: dict[str, tuple[str, list[int]]] = {}
     try:
-        for file in checkpoint_files(folder):
+        for file in checkpoint_files(files):
             with safe_open(file, "pt") as stored:
                 slices = {name: stored.get_slice(name) for name in stored.offset_keys()}
                 layouts |= {name: (s.get_dtype(), s.get_shape()) for name, s in slices.items()}
     except (OSError, ValueError, KeyError, SafetensorError) as error:
-        raise ModelError(f"{folder}: its safetensors cannot be read: {error}") from error
+        raise ModelError(
+            f"{files['checkpoint']}: its safetensors cannot be read: {error}"
+        ) from error
     return layouts
 
 
-def _dimensions(parsed: Any) -> Message:
+def _dimensions(parsed: Any) -> Dimensions:
     known = encoder_decoder.of(parsed)
     inputs = known.inputs if known else {}
     return {
@@ -37,11 +39,10 @@ def _dimensions(parsed: Any) -> Message:
         "max_positions": model.max_positions(parsed),
         "start_token": parsed.decoder_start_token_id if known else None,
         "inputs": [{"name": name, "shape": shape} for name, shape in inputs.items()],
-        "features": next(iter(inputs.values()), []),
     }
 
 
-def _is_untied(skeleton: Any, folder: Path) -> bool:
+def _is_untied(skeleton: Any, files: ModelFiles) -> bool:
     """Whether the checkpoint has two matrices where the config has one for head and embedding."""
     head = skeleton.get_output_embeddings()
     if head is None or head.weight is not skeleton.get_input_embeddings().weight:
@@ -53,28 +54,26 @@ def _is_untied(skeleton: Any, folder: Path) -> bool:
         if weight is head.weight
     )
     found: list[torch.Tensor] = []
-    for file in checkpoint_files(folder):
+    for file in checkpoint_files(files):
         with safe_open(file, "pt") as stored:
             names = [name for name in stored.offset_keys() if f".{name}".endswith(ends)]
             found += map(stored.get_tensor, names)
     return len(found) == 2 and not torch.equal(found[0], found[1].to(found[0].dtype))
 
 
-def inspect(request: Message) -> Message:
+def inspect(request: Inspect) -> InspectReply:
     files = request["model"]
     skeleton = model.checked_skeleton(files)
     keys.refuse_idle_keys(files, files["suite_keys"])
-    reply = {"dimensions": _dimensions(skeleton.config), "mappable": False, "untied": False}
-    weights = model.weights_of(skeleton)
+    weights, mappable, untied = model.weights_of(skeleton), False, False
     if files["checkpoint"]:
-        folder = Path(files["checkpoint"])
         wanted = {name: (STORED_AS[one.dtype], list(one.shape)) for name, one in weights.items()}
-        reply["mappable"] = _stored_layouts(folder) == wanted
-        reply["untied"] = not reply["mappable"] and _is_untied(skeleton, folder)
-    return reply
+        mappable = _stored_layouts(files) == wanted
+        untied = not mappable and _is_untied(skeleton, files)
+    return {"dimensions": _dimensions(skeleton.config), "mappable": mappable, "untied": untied}
 
 
-def _converted(files: Message) -> dict[str, torch.Tensor]:
+def _converted(files: ModelFiles) -> dict[str, torch.Tensor]:
     """transformers knows how each architecture's checkpoints are renamed and rearranged."""
     parsed, model_class = config.parse(files)
     nested = files["config"]["model_type"] == "gemma3"
@@ -113,7 +112,7 @@ def _random(name: str, shape: torch.Size, seed: int) -> torch.Tensor:
     return values.mul_(0.1).add_(1 if name.endswith("weight") else 0)
 
 
-def write_weights(request: Message) -> Message:
+def write_weights(request: WriteWeights) -> dict[str, object]:
     files = request["model"]
     wanted = model.weights_of(model.checked_skeleton(files))
     stored = _converted(files) if files["checkpoint"] else {}

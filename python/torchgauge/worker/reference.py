@@ -11,11 +11,11 @@ from unittest import mock
 import torch
 from safetensors.torch import load_file, save_file
 
+from torchgauge.messages import Score, ScoreReply
 from torchgauge.modeling import device
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.checkpoint import read_inputs
 from torchgauge.modeling.private_api import intercept
-from torchgauge.protocol import Message
 from torchgauge.worker import modes, routing
 
 PIECE_ELEMENTS = 1 << 26
@@ -48,7 +48,7 @@ def _row_logits(model: Any, inputs: dict[str, torch.Tensor], logits: torch.Tenso
 class Scorer:
     """Runs the model over a capture's texts, and keeps each pass's logits by name."""
 
-    def __init__(self, request: Message, model: Any) -> None:
+    def __init__(self, request: Score, model: Any) -> None:
         self.request, self.model = request, model
         capture = load_file(request["capture"])
         self.text, self.shape = capture["input_ids"], capture["logits"].shape
@@ -56,7 +56,7 @@ class Scorer:
             generated = torch.tensor(request["tokens"]).view(self.shape[:2])
             self.text = torch.cat([self.text, generated[:, :-1]], dim=1)
         self.inputs = read_inputs(request["features"], model.device, model.dtype)
-        self.experts = request["experts"] and load_file(request["experts"])["experts"]
+        self.experts = load_file(request["experts"])["experts"] if request["experts"] else None
         self.scores: dict[str, torch.Tensor] = {}
 
     def _blank_logits(self, dtype: torch.dtype) -> torch.Tensor:
@@ -82,7 +82,7 @@ class Scorer:
             for change in changes:
                 stack.enter_context(change)
             for row in range(self.shape[0]):
-                if margins is None:
+                if self.experts is None or margins is None:
                     _row_logits(self.model, self._inputs(row), logits[row])
                     continue
                 following = routing.Following(self.experts[row], margins[row])
@@ -92,7 +92,7 @@ class Scorer:
         self.scores |= {name: logits} | ({} if margins is None else {f"{name}_margins": margins})
 
 
-def score(request: Message) -> Message:
+def score(request: Score) -> ScoreReply:
     place = device.prepare(request)
     model = modeling.load(request["model"], place)
     scorer = Scorer(request, model)
