@@ -85,13 +85,16 @@ def test_a_compile_gets_only_the_patches_that_it_needs(tmp_path):
         compile_job(NATIVE["llama"], tmp_path / "dense"),
         compile_job(FOREIGN["mixtral"], tmp_path / "bfloat16", "bfloat16"),
         compile_job(FOREIGN["mixtral"], tmp_path / "float32"),
+        compile_job(NATIVE["llama"], tmp_path / "offloaded") | {"offload_to_cpu": True},
     ]
     lines, log = converse("compile", jobs, MOCK_INDUCTOR)
     fallback = {"torch.ops.aten._grouped_mm"} if torch.__version__ < "2.12" else set()
+    # The jobs share a process, so each also lists the patches of those before it.
     assert [set(line["result"]["patches"]) for line in lines if "result" in line] == [
         {BUILD_HOOK},
         {BUILD_HOOK, CAN_GROUP} | fallback,
         {BUILD_HOOK, CAN_GROUP, SHAPE_RULE} | fallback,
+        {BUILD_HOOK, CAN_GROUP, SHAPE_RULE, "torch._inductor.graph.is_same_tensor"} | fallback,
     ], log
     assert lines.count({"stage": "build"}) == len(jobs)
 

@@ -126,7 +126,8 @@ def allow_grouped_experts(model: Any) -> None:
     an operator that is written in Python, and that no package can call.
     """
     dtypes = {weight.dtype for weight in model.parameters() if weight.dim() > 2}
-    if not dtypes or "grouped_mm" not in model.get_experts_implementation().values():
+    # The default is "grouped_mm" in transformers 5.17, and "auto" in 5.27.
+    if not dtypes or {*model.get_experts_implementation().values()} <= {"eager", "batched_mm"}:
         return
 
     def rule(strict: Any, rows: Any, experts: Any, *others: Any, **options: Any) -> Any:
