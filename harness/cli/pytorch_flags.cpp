@@ -67,6 +67,16 @@ void PytorchFlags::declare(CLI::App& app) {
     for (CLI::Option* other : rivals[shorthand.key]) option->excludes(other);
     rivals[shorthand.key].push_back(option);
   }
+  app.add_option("--hf-inference-mode", inference_mode_, "--mode generate, prefill or decode")
+      ->type_name("MODE")
+      ->excludes("--mode");
+  app.add_option("--prompt-length", prompt_length_, "--prompt-tokens, for prefill or decode [1000]")
+      ->type_name("N")
+      ->excludes("--prompt-tokens")
+      ->excludes("--prompt");
+  app.add_option("--decode-length", decode_length_, "--new-tokens, for decode [128]")
+      ->type_name("N")
+      ->excludes("--new-tokens");
   app.add_flag("--disable-cudagraphs", disable_cudagraphs_,
                "With --accuracy or --performance, inductor has them on a GPU");
   app.add_option("--output", output_, "Write its CSV here, and its JSON beside it")
@@ -82,12 +92,39 @@ void PytorchFlags::declare(CLI::App& app) {
   app.option_defaults()->group("Options");
 }
 
+void PytorchFlags::translate_inference_mode(CaseFlags& cases) const {
+  if (lower_case(inference_mode_) == "encode")
+    throw InputError(
+        "--hf-inference-mode: torchgauge does not time an encoder alone; prefill times it with the "
+        "prompt");
+  const std::vector<std::string_view> modes{"generate", "prefill", "decode"};
+  const std::string_view mode =
+      inference_mode_.empty() ? ""
+                              : modes.at(find_name("--hf-inference-mode", inference_mode_, modes));
+  if (!mode.empty()) cases.given("mode") = {std::string(mode)};
+  const auto set_length = [&](std::string_view key, const std::string& given, const char* usual) {
+    if (cases.given(key).empty()) cases.given(key) = {given.empty() ? usual : given};
+  };
+  if (mode == "prefill" || mode == "decode") {
+    if (cases.given("prompt").empty()) set_length("prompt_tokens", prompt_length_, "1000");
+  } else if (!prompt_length_.empty()) {
+    throw InputError(
+        "--prompt-length: needs --hf-inference-mode prefill or decode; or use --prompt-tokens");
+  }
+  if (mode == "decode") {
+    set_length("new_tokens", decode_length_, "128");
+  } else if (!decode_length_.empty()) {
+    throw InputError("--decode-length: needs --hf-inference-mode decode; or use --new-tokens");
+  }
+}
+
 void PytorchFlags::translate(CaseFlags& cases) const {
   if (!kind_ && !(output_.empty() && output_directory_.empty()))
     throw InputError(
         "--output: add --accuracy or --performance, to say which CSV; for another file, redirect "
         "--format");
   for (const auto& [key, value] : chosen_) cases.given(key) = {value};
+  translate_inference_mode(cases);
   if (!only_.empty()) {
     cases.given("model") = {only_};
     cases.ignore_filters_and_skips();
@@ -112,7 +149,7 @@ void PytorchFlags::adjust(std::vector<Case>& cases) const {
   if (kind_ == PytorchKind::kPerformance) {
     std::set<std::string> generating;
     for (const Case& spec : cases) {
-      if (spec.series.mode == Mode::kGenerate) generating.insert(spec.series.model);
+      if (task_of(spec.series.mode).uses_kv_cache) generating.insert(spec.series.model);
     }
     std::erase_if(cases, [&](const Case& spec) {
       return spec.series.mode == Mode::kForward && generating.contains(spec.series.model);

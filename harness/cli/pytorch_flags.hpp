@@ -22,8 +22,13 @@ class PytorchFlags {
   [[nodiscard]] std::optional<OutputFiles> output(const std::vector<Series>& cases) const;
 
  private:
+  void translate_inference_mode(CaseFlags& cases) const;
+
   std::optional<PytorchKind> kind_;
   std::string only_;
+  std::string inference_mode_;
+  std::string prompt_length_;
+  std::string decode_length_;
   std::map<std::string_view, std::string> chosen_;  ///< Values of case flags, by key.
   bool inference_ = false;
   bool disable_cudagraphs_ = false;
