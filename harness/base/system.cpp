@@ -1,5 +1,7 @@
 #include "harness/base/system.hpp"
 
+#include <sys/ioctl.h>
+
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -15,6 +17,12 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+std::optional<std::size_t> terminal_columns(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col <= 1) return std::nullopt;
+  return size.ws_col;
 }
 
 std::optional<std::string> proc_field(const std::filesystem::path& file, std::string_view name) {

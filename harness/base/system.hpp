@@ -24,6 +24,9 @@ std::string utc_now();
 /// An environment variable, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
+/// The width of the terminal behind this file descriptor, if there is one.
+std::optional<std::size_t> terminal_columns(int descriptor);
+
 /// The first value of `name` in a file of `name: value` or `name value` lines, as /proc has them.
 std::optional<std::string> proc_field(const std::filesystem::path& file, std::string_view name);
 

@@ -28,7 +28,7 @@ int check_run(const CheckFlags& flags, const Invocation& invocation) {
   Expectations expectations(flags.expected);
   for (Result& result : run.results) result.verdict = expectations.check(result).verdict;
   const std::string absent = flags.strict ? absent_lines(run, expectations) : "";
-  if (format.name == "table") {
+  if (format.is_a_table()) {
     print(fmt::format("{}{}\n{}\n", verdict_lines(run, expectations, /*failures_only=*/false),
                       absent, describe_tally(tally(run))));
   } else {

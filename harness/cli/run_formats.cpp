@@ -14,7 +14,9 @@ namespace torchgauge {
 namespace {
 
 constexpr std::array kFormats{
-    RunFormat{.name = "table", .write = format_terminal},
+    RunFormat{.name = "table",
+              .write = [](const Run& run) { return format_terminal(run, table_width()); }},
+    RunFormat{.name = "wide", .write = [](const Run& run) { return format_terminal(run); }},
     RunFormat{.name = "json", .write = [](const Run& run) { return dump_json(run) + "\n"; }},
     RunFormat{.name = "markdown", .write = format_markdown},
     RunFormat{.name = "memory", .write = format_ledgers},

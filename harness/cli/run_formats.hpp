@@ -11,6 +11,8 @@ namespace torchgauge {
 struct RunFormat {
   std::string_view name;
   std::string (*write)(const Run&);
+
+  [[nodiscard]] bool is_a_table() const { return name == "table" || name == "wide"; }
 };
 
 std::vector<std::string_view> run_format_names();

@@ -38,7 +38,7 @@ std::optional<bool> RunOutlets::has_expectation(const Series& series) {
 }
 
 void RunOutlets::start_table(const Run& run) {
-  live_table_ = lay_out_results(run.missing, expectations_.has_value());
+  live_table_ = fitted(lay_out_results(run.missing, expectations_.has_value()), table_width());
   print(describe_run(run.info) + "\n" + terminal_head(*live_table_));
 }
 
@@ -59,11 +59,11 @@ int RunOutlets::finish(const Run& run, const std::vector<Series>& of_other_shard
   Run shown = run;
   if (format() == "json")
     shown.missing.insert(shown.missing.end(), of_other_shards.begin(), of_other_shards.end());
-  print(live_table_ ? terminal_foot(shown) : format_.write(shown));
+  print(live_table_ ? terminal_foot(*live_table_, shown) : format_.write(shown));
   if (expectations_ || tally(run).judged() == 0) std::cerr << describe_judged(run) << "\n";
   if (expectations_) {
     const std::string failures = verdict_lines(run, *expectations_, /*failures_only=*/true);
-    if (format() == "table") {
+    if (format_.is_a_table()) {
       print(failures);
     } else {
       std::cerr << failures;

@@ -1,7 +1,6 @@
 #include "harness/process/progress.hpp"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -13,11 +12,6 @@ namespace torchgauge {
 namespace {
 
 constexpr std::string_view kEraseLine = "\r\033[K";
-
-std::size_t terminal_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
-}
 
 }  // namespace
 
@@ -63,7 +57,7 @@ void Progress::show() {
     what += fmt::format(" ({:.0f} s)", seconds);
   if (on_terminal_) {
     // A line that wrapped could not be erased. The subject gives way first.
-    const std::size_t room = terminal_columns() - 1;
+    const std::size_t room = terminal_columns(STDERR_FILENO).value_or(80) - 1;
     const std::string subject = subject_.substr(0, room - std::min(room, what.size() + 2));
     std::cerr << fmt::format("{}{}", kEraseLine, printable(subject + ": " + what).substr(0, room));
     drawn_ = true;

@@ -59,19 +59,20 @@ std::string both_sides(const std::string& a, const std::string& b) {
 }
 
 std::string metric_cell(const Metric& metric, const Result& result) {
-  const auto estimate = result.metrics.get(metric);
-  const bool is_speedup = metric.name == kSpeedup.name;
-  if (!estimate) {
-    if (is_speedup && result.sampling && result.series.backend == result.series.baseline)
-      return "baseline";
-    if (metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit)
-      return "cached";
-    return "-";
-  }
-  if (!is_speedup) return format_value(metric, estimate->value);
-  const auto& interval = estimate->interval;
-  return fmt::format("{:.2f}x", estimate->value) +
-         (interval ? fmt::format(" [{:.2f}, {:.2f}]", interval->low, interval->high) : "");
+  if (const auto estimate = result.metrics.get(metric)) return format_estimate(metric, *estimate);
+  if (metric.name == kSpeedup.name && result.sampling &&
+      result.series.backend == result.series.baseline)
+    return "baseline";
+  return metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit ? "cached"
+                                                                                        : "-";
+}
+
+std::size_t rank_of(const Metric& metric) {
+  if (metric.name == kSpeedup.name || metric.name == kLatency.name) return 0;
+  constexpr std::array kMostTelling{kTpot,        kTtft,        kCompileTime, kPeakDevice,
+                                    kPeakHost,    kGraphBreaks, kTokenRate,   kPromptRate,
+                                    kTpotSpeedup, kTtftSpeedup};
+  return 1 + (std::ranges::find(kMostTelling, metric.name, &Metric::name) - kMostTelling.begin());
 }
 
 bool can_have(const Series& series, const Metric& metric) {
@@ -96,19 +97,22 @@ bool can_have(const Series& series, const Metric& metric) {
 }
 
 Column metric_column(const Metric& metric) {
-  const bool is_speedup = metric.name == kSpeedup.name;
   std::string title(metric.label);
   if (metric.unit != "bytes" && metric.unit != "count")
-    title += is_speedup ? " [95%]" : fmt::format(" {}", metric.unit);
-  const std::size_t width = std::max<std::size_t>(title.size(), is_speedup ? 18 : 6);
-  return {.title = title, .numeric = true, .width = width, .cell = [metric](const Result& result) {
-            return metric_cell(metric, result);
-          }};
+    title += metric.is_speedup() ? " [95%]" : fmt::format(" {}", metric.unit);
+  const std::size_t usual = metric.is_a_time() ? 9 : 6;
+  return {.title = title,
+          .numeric = true,
+          .width = std::max(title.size(), metric.is_speedup() ? 18 : usual),
+          .cell = [metric](const Result& result) { return metric_cell(metric, result); },
+          .rank = rank_of(metric)};
 }
 
 /// It comes last, where a word of any length leaves the other columns in line.
 Column status_column(bool with_verdicts) {
-  return {.title = with_verdicts ? "status (verdict)" : "status", .cell = [](const Result& result) {
+  return {.title = with_verdicts ? "status (verdict)" : "status",
+          .width = with_verdicts ? 24U : 17U,
+          .cell = [](const Result& result) {
             return word(result.status) +
                    (result.verdict ? " (" + word(*result.verdict) + ")" : "") +
                    format_caveats(caveats_of(result));
@@ -142,9 +146,7 @@ TableLayout lay_out_cases(std::span<const Series> cases) {
 
 std::string ab_speedup(const Result& result) {
   const auto speedup = result.metrics.get(kSpeedup);
-  if (!speedup || !speedup->interval) return "-";
-  return fmt::format("{:.3f}x [{:.3f}, {:.3f}]", speedup->value, speedup->interval->low,
-                     speedup->interval->high);
+  return speedup && speedup->interval ? format_speedup(*speedup, 3) : "-";
 }
 
 std::string ab_verdict(const Result& result) {

@@ -16,11 +16,13 @@ struct Column {
   bool numeric = false;
   std::size_t width = 0;
   std::function<std::string(const Result&)> cell;
+  std::size_t rank = 0;  ///< A narrow table leaves out the highest first, and never 0.
 };
 
 struct TableLayout {
   std::vector<Column> columns;
-  std::string constants;  ///< What every row shares, said once in place of a column.
+  std::string constants;     ///< What every row shares, said once in place of a column.
+  std::size_t left_out = 0;  ///< Columns that there was no room for.
 };
 
 /// A column for each trait that tells the cases apart, and for each metric that they can have.

@@ -25,6 +25,7 @@ struct Metric {
 
   [[nodiscard]] bool is_watched() const { return floor > 0; }
   [[nodiscard]] bool is_speedup() const { return name.ends_with("speedup"); }
+  [[nodiscard]] bool is_a_time() const { return unit == "ms" || unit == "s"; }
   /// Whether a ratio of new over old is for the worse.
   [[nodiscard]] bool worsens(double ratio) const {
     return (ratio > 1) == (better == Better::kLower);

@@ -34,5 +34,35 @@ m [2J aot_inductor forward cpu float32 16x8: pass_due_to_skip: too big
 )");
 }
 
+torchgauge::Run generated(Interval speedup, Interval latency) {
+  Result result{.series = some_series(), .compile_cache = CompileCache::kHit};
+  result.metrics.set(kSpeedup, Estimate{.value = 1.5, .interval = speedup});
+  result.metrics.set(kLatency, Estimate{.value = 300, .interval = latency});
+  result.metrics.set(kTtft, Estimate{.value = 100, .interval = Interval{99.5, 100.5}});
+  result.metrics.set(kTpot, Estimate{.value = 50, .interval = Interval{40, 62.5}});
+  result.metrics.set(kTokenRate, 16.7);
+  result.metrics.set(kLoadTime, 2.0);
+  return {.results = {result}};
+}
+
+TEST(Table, FitsItsWidthAndKeepsWhatMattersMost) {
+  const torchgauge::Run run = generated({1.4, 1.6}, {294, 306});
+  EXPECT_THAT(format_terminal(run, 90), HasSubstr(R"(
+backend       mode           Speedup [95%]  Latency ms    TTFT ms    TPOT ms  status
+aot_inductor  generate  1.50x [1.40, 1.60]     300 ±2%  100 ±0.5%  50.0 ±25%  pass
+
+--format wide shows 3 more columns
+)"));
+  EXPECT_THAT(format_terminal(run, 80), HasSubstr("Latency ms    TPOT ms  status"));
+  EXPECT_THAT(format_terminal(run, 1), HasSubstr("Speedup [95%]  Latency ms  status"));
+  EXPECT_THAT(format_terminal(run), HasSubstr("TPOT ms  Output tok/s  Load s  Compile s  status"));
+  EXPECT_THAT(format_terminal(run), testing::Not(HasSubstr("--format wide")));
+}
+
+TEST(Table, GivesNoFigureWhoseIntervalSaysNothing) {
+  EXPECT_THAT(format_terminal(generated({0.002, 1351}, {100, 900})),
+              HasSubstr("generate  too noisy to tell  too noisy to tell  100 ±0.5%"));
+}
+
 }  // namespace
 }  // namespace torchgauge

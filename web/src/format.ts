@@ -82,6 +82,7 @@ export function formatInterval(
   unit: string,
 ): string | null {
   if (low == null || high == null) return null;
+  if (high > 4 * low) return "(too noisy to tell)";
   const bound = (value: number): string =>
     unit === "x" ? formatRatio(value) : formatValue(value, unit);
   return `[${bound(low)}, ${bound(high)}]`;

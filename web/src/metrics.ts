@@ -19,6 +19,11 @@ export function metricNamed(metrics: Metric[], name: string): Metric {
   return found ?? { name, label: name, unit: "", better: "lower", detail: true };
 }
 
+/** Of the latency or of one phase. Each is against its row's baseline. */
+export function isSpeedup({ name }: Metric): boolean {
+  return name.endsWith("speedup");
+}
+
 export function titleOf({ name, label }: Metric): string {
   return (Object.hasOwn(TITLES, name) && TITLES[name]) || label;
 }

@@ -141,6 +141,7 @@ export interface Result extends BriefResult {
   predicted?: Record<"latency_ms" | "ttft_ms" | "tpot_ms", number | null> | null;
   log: string | null;
   outputs: string | null;
+  patches?: string[];
   generated_text?: string | null;
   trace?: string | null;
   numerics: { tf32: boolean; deterministic: boolean } | null;

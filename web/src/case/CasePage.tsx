@@ -10,7 +10,7 @@ import { type Tile, Tiles } from "../components/Tiles";
 import { formatInterval, formatQuantity, formatTime, known, knownCommit } from "../format";
 import { useResource } from "../hooks/useResource";
 import { historyLink, resultsLink } from "../links";
-import { metricsMeasured, titleOf } from "../metrics";
+import { isSpeedup, metricsMeasured, titleOf } from "../metrics";
 import { REPORT } from "../report";
 import { ModelMarks, StatusCell } from "../results/cells";
 import { isBaseline, outcomeOf } from "../results/rows";
@@ -35,8 +35,7 @@ function FactCard({ title, facts }: { title: string; facts: Fact[] }): JSX.Eleme
 
 function tileOf(result: Result, metric: Metric): Tile {
   const estimate = result.metrics[metric.name];
-  const against =
-    metric.name === "speedup" && known(result.baseline) ? ` vs ${result.baseline}` : "";
+  const against = isSpeedup(metric) && known(result.baseline) ? ` vs ${result.baseline}` : "";
   return {
     label: titleOf(metric) + against,
     value: formatQuantity(estimate?.value ?? null, metric.unit),

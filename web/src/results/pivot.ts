@@ -1,5 +1,6 @@
 import type { Estimate, Metric, Series } from "../api/types";
 import { formatSettings, known } from "../format";
+import { isSpeedup } from "../metrics";
 import { estimateOf, isBaseline, type Row } from "./rows";
 
 export type Axis = "mode" | "backend" | "device";
@@ -101,5 +102,5 @@ export function narrowed(pivot: Pivot, wanted: Row[]): Pivot {
 /** The speed of a wrong answer is not put beside the others. */
 export function figureOf(row: Row | undefined, metric: Metric): Estimate | null {
   if (row?.result?.status !== "pass") return null;
-  return metric.name === "speedup" && isBaseline(row) ? null : estimateOf(row, metric.name);
+  return isSpeedup(metric) && isBaseline(row) ? null : estimateOf(row, metric.name);
 }

@@ -4,7 +4,7 @@ import { Dash } from "../components/Dash";
 import { Outcome } from "../components/Outcome";
 import { formatInterval, formatQuantity, known } from "../format";
 import { caseLink } from "../links";
-import { titleOf } from "../metrics";
+import { isSpeedup, titleOf } from "../metrics";
 import { identityColumn, modelColumn } from "./columns";
 import type { Identity } from "./identity";
 import { figureOf, type PivotRow } from "./pivot";
@@ -22,7 +22,7 @@ interface CellProps {
 function barWidth({ cells }: PivotRow, metric: Metric, value: number): number | null {
   const measured = [...cells.values()].filter((row) => figureOf(row, metric));
   const baselines = new Set(measured.map((row) => row.case.baseline));
-  if (metric.name === "speedup" && baselines.size > 1) return null;
+  if (isSpeedup(metric) && baselines.size > 1) return null;
   const largest = Math.max(...measured.map((row) => figureOf(row, metric)?.value ?? 0));
   return largest > 0 ? (100 * value) / largest : 0;
 }
@@ -33,10 +33,9 @@ function PivotCell({ runId, group, column, metric }: CellProps): JSX.Element {
   if (!row.result) return <Outcome kind="missing">missing</Outcome>;
   const { status, verdict, fails_gate, caveats, series_id } = row.result;
   const figure = figureOf(row, metric);
-  const isSpeedup = metric.name === "speedup";
   const width = figure && barWidth(group, metric, figure.value);
   const instead =
-    isSpeedup && isBaseline(row) && status === "pass" ? (
+    isSpeedup(metric) && isBaseline(row) && status === "pass" ? (
       <span class="muted">baseline</span>
     ) : (
       <Outcome kind={outcomeOf(row)}>{status}</Outcome>
@@ -47,7 +46,7 @@ function PivotCell({ runId, group, column, metric }: CellProps): JSX.Element {
         <>
           <strong>{formatQuantity(figure.value, metric.unit)}</strong>{" "}
           <span class="muted">{formatInterval(figure, metric.unit)}</span>
-          {isSpeedup && known(row.case.baseline) && <small>vs {row.case.baseline}</small>}
+          {isSpeedup(metric) && known(row.case.baseline) && <small>vs {row.case.baseline}</small>}
         </>
       ) : (
         instead
