@@ -49,12 +49,12 @@ std::string bare_host(const std::string& text) {
 
 }  // namespace
 
-Role Access::role_of(std::string_view authorization) const {
+Privilege Access::role_of(std::string_view authorization) const {
   const auto is = [&](const std::optional<std::string>& token) {
     return token && is_same_secret(authorization, "Bearer " + *token);
   };
-  if (is(write_token)) return Role::kWriter;
-  return is(read_token) ? Role::kReader : Role::kStranger;
+  if (is(write_token)) return Privilege::kWriter;
+  return is(read_token) ? Privilege::kReader : Privilege::kStranger;
 }
 
 bool Access::answers_to(const std::string& host_header) const {

@@ -7,7 +7,7 @@
 
 namespace torchgauge::server {
 
-enum class Role : std::uint8_t { kStranger, kReader, kWriter };
+enum class Privilege : std::uint8_t { kStranger, kReader, kWriter };
 
 /// Who may read and write. docs/dashboard.md has the rules.
 struct Access {
@@ -18,7 +18,7 @@ struct Access {
   bool on_loopback = true;
 
   /// Of whoever sent this Authorization header.
-  [[nodiscard]] Role role_of(std::string_view authorization) const;
+  [[nodiscard]] Privilege role_of(std::string_view authorization) const;
   [[nodiscard]] bool reading_needs_a_token() const {
     return !is_public && (!on_loopback || read_token);
   }

@@ -47,7 +47,7 @@ void send_error(Response& response, int status, const std::string& message) {
   send_json(response, status, {{"error", message}});
 }
 
-Role role_of(const Request& request, const Options& options) {
+Privilege role_of(const Request& request, const Options& options) {
   return options.access.role_of(request.get_header_value("Authorization"));
 }
 
@@ -65,7 +65,7 @@ Json describe_server(const Request& request, const Options& options, const View&
   }
   return {{"version", TORCHGAUGE_VERSION},
           {"writable", options.access.write_token.has_value()},
-          {"may_write", role_of(request, options) == Role::kWriter},
+          {"may_write", role_of(request, options) == Privilege::kWriter},
           {"max_body_bytes", kMaxBodyBytes},
           {"runs", view.timeline.runs().size()},
           {"branches", branches},
@@ -123,15 +123,15 @@ void add_writes(httplib::Server& http, const Options& options, Library& library)
     http.Post(std::string(kApi) + route.first, [&, answer = route.second](
                                                    const Request& request, Response& response,
                                                    const httplib::ContentReader& reader) {
-      const Role role = role_of(request, options);
+      const Privilege role = role_of(request, options);
       std::string body;
-      const bool fits = take_body(request, reader, role == Role::kWriter, body);
+      const bool fits = take_body(request, reader, role == Privilege::kWriter, body);
       if (!options.access.write_token) {
         send_error(response, 405,
                    "this server is read-only; start it with TORCHGAUGE_TOKEN or --token-file");
-      } else if (role == Role::kReader) {
+      } else if (role == Privilege::kReader) {
         send_error(response, 403, "this token can only read; use the server's TORCHGAUGE_TOKEN");
-      } else if (role == Role::kStranger) {
+      } else if (role == Privilege::kStranger) {
         ask_for_a_token(response);
       } else if (!fits) {
         send_error(response, 413,
@@ -191,7 +191,7 @@ Handling admit(Request& request, Response& response, const Options& options) {
                         writing_routes().contains(request.path.substr(kApi.size()));
   // The pages themselves hold no results, and ask for the token.
   if (!is_write && request.path.starts_with(kApi) && options.access.reading_needs_a_token() &&
-      role_of(request, options) == Role::kStranger) {
+      role_of(request, options) == Privilege::kStranger) {
     ask_for_a_token(response);
     return Handling::Handled;
   }

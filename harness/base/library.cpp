@@ -6,7 +6,7 @@
 
 namespace torchgauge {
 
-Library::Library(const std::vector<std::string>& files) {
+SharedLibrary::SharedLibrary(const std::vector<std::string>& files) {
   std::string first_error;
   for (const std::string& file : files) {
     handle_ = dlopen(file.c_str(), RTLD_LAZY);
@@ -16,8 +16,8 @@ Library::Library(const std::vector<std::string>& files) {
   throw EnvironmentError("{}", first_error);
 }
 
-Library::Library() : handle_(RTLD_DEFAULT) {}
+SharedLibrary::SharedLibrary() : handle_(RTLD_DEFAULT) {}
 
-void* Library::find(const char* name) const { return dlsym(handle_, name); }
+void* SharedLibrary::find(const char* name) const { return dlsym(handle_, name); }
 
 }  // namespace torchgauge

@@ -13,15 +13,15 @@ struct Call {
 };
 
 /// A shared library that is opened at run time, and stays open.
-class Library {
+class SharedLibrary {
  public:
   /// What `call` returns for a function that this version of the library lacks.
   static constexpr int kAbsent = -1;
 
   /// Opens the first of `files` that loads, or throws an EnvironmentError.
-  explicit Library(const std::vector<std::string>& files);
+  explicit SharedLibrary(const std::vector<std::string>& files);
   /// Everything that the process has loaded already.
-  Library();
+  SharedLibrary();
 
   template <typename... Parameters>
   [[nodiscard]] int call(Call<Parameters...> function,

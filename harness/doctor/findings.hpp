@@ -12,7 +12,7 @@ namespace torchgauge::doctor {
 enum class Level : std::uint8_t { kFine, kWarning, kProblem };
 constexpr std::array<std::string_view, 3> names_of(Level) { return {"ok", "warning", "problem"}; }
 
-struct Finding {
+struct Observation {
   std::string topic;
   Level level = Level::kFine;
   std::string text;
@@ -30,7 +30,7 @@ class Findings {
   void warning(std::string_view message) { add(Level::kWarning, message); }
   void problem(std::string_view message) { add(Level::kProblem, message); }
 
-  [[nodiscard]] const std::vector<Finding>& all() const { return all_; }
+  [[nodiscard]] const std::vector<Observation>& all() const { return all_; }
   [[nodiscard]] std::int64_t count(Level level) const;
   [[nodiscard]] std::string table() const;
 
@@ -38,7 +38,7 @@ class Findings {
   void add(Level level, std::string_view message);
 
   std::string topic_;
-  std::vector<Finding> all_;
+  std::vector<Observation> all_;
 };
 
 }  // namespace torchgauge::doctor

@@ -29,22 +29,22 @@ protocol::ModelShape one_devices_part(protocol::ModelShape model, std::int64_t d
 
 }  // namespace
 
-Placing place_on_devices(const Sizing& sizing, std::int64_t degree,
+DeviceFit fit_on_devices(const Sizing& sizing, std::int64_t degree,
                          const protocol::Split::Reply& split, double capacity_bytes,
                          const Limits& limits) {
-  Placing placing{.tensor_parallel = degree, .obstacle = split.obstacle};
-  if (split.obstacle) return placing;
+  DeviceFit fit{.tensor_parallel = degree, .obstacle = split.obstacle};
+  if (split.obstacle) return fit;
   const Series& series = sizing.series;
   const protocol::ModelShape part = one_devices_part(sizing.model_shape, degree, split);
   const MemoryPlan memory = plan_memory(part, series);
-  placing.memory = memory;
-  placing.memory_bytes = memory.peak_bytes();
-  placing.fits = fits(memory, capacity_bytes);
-  placing.largest_batch = largest_batch(part, series, capacity_bytes);
-  placing.largest_context = largest_context(part, series, capacity_bytes, sizing.max_positions);
-  if (task_of(series.mode).times_prompt) placing.prefill_communication_ms = split.prefill_ms;
-  placing.decode_communication_ms = split.decode_ms;
-  if (!split.prefill_ms) return placing;
+  fit.memory = memory;
+  fit.memory_bytes = memory.peak_bytes();
+  fit.fits = fits(memory, capacity_bytes);
+  fit.largest_batch = largest_batch(part, series, capacity_bytes);
+  fit.largest_context = largest_context(part, series, capacity_bytes, sizing.max_positions);
+  if (task_of(series.mode).times_prompt) fit.prefill_communication_ms = split.prefill_ms;
+  fit.decode_communication_ms = split.decode_ms;
+  if (!split.prefill_ms) return fit;
 
   // The FLOPs are PyTorch's count, and the model's shape gives only this device's share of them.
   const WorkEstimate whole = estimate_work(sizing.model_shape, series);
@@ -55,10 +55,10 @@ Placing place_on_devices(const Sizing& sizing, std::int64_t degree,
   const Prediction times =
       roofline(own, limits, series,
                {.prefill_ms = *split.prefill_ms, .decode_ms = split.decode_ms.value_or(0)});
-  placing.latency_ms = times.latency_ms;
-  placing.ttft_ms = times.ttft_ms;
-  placing.tpot_ms = times.tpot_ms;
-  return placing;
+  fit.latency_ms = times.latency_ms;
+  fit.ttft_ms = times.ttft_ms;
+  fit.tpot_ms = times.tpot_ms;
+  return fit;
 }
 
 }  // namespace torchgauge

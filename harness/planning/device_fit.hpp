@@ -14,7 +14,7 @@ struct Sizing {
 };
 
 /// The case on each of `degree` devices, with its model divided as `split` says.
-Placing place_on_devices(const Sizing& sizing, std::int64_t degree,
+DeviceFit fit_on_devices(const Sizing& sizing, std::int64_t degree,
                          const protocol::Split::Reply& split, double capacity_bytes,
                          const Limits& limits);
 

@@ -11,7 +11,7 @@
 namespace torchgauge {
 
 /// A case at one tensor-parallel degree. Sizes are of one device.
-struct Placing {
+struct DeviceFit {
   std::int64_t tensor_parallel = 1;
   std::optional<std::string> obstacle;  ///< Why the model cannot be divided so.
   std::optional<MemoryPlan> memory;
@@ -46,7 +46,7 @@ struct Forecast {
   double prefill_flops = 0;
   std::optional<double> decode_flops;
   bool all_to_all_cost = false;  ///< Whether this torch has one.
-  std::vector<Placing> degrees;
+  std::vector<DeviceFit> degrees;
 };
 
 }  // namespace torchgauge

@@ -22,21 +22,21 @@ std::string title_of_case(const Series& series) {
                   name_of(series.mode), name_of(series.dtype), shape_label(series)));
 }
 
-std::vector<std::string> row_of_placing(const Placing& placing, const MemoryPlan& memory) {
+std::vector<std::string> row_of_placing(const DeviceFit& fit, const MemoryPlan& memory) {
   const auto time = [](std::optional<double> ms) { return ms ? format_value(kLatency, *ms) : "-"; };
-  return {std::to_string(placing.tensor_parallel),
+  return {std::to_string(fit.tensor_parallel),
           format_bytes(memory.weight_bytes),
           format_bytes_or_dash(memory.cache_bytes),
           format_bytes_or_dash(memory.activation_bytes),
           format_bytes(memory.logit_bytes),
           format_bytes(memory.peak_bytes()),
-          placing.fits ? "yes" : "no",
-          with_thousands(placing.largest_batch.value_or(0)),
-          with_thousands(placing.largest_context.value_or(0)),
-          time(placing.ttft_ms ? placing.ttft_ms : placing.latency_ms),
-          time(placing.prefill_communication_ms),
-          time(placing.tpot_ms),
-          time(placing.decode_communication_ms)};
+          fit.fits ? "yes" : "no",
+          with_thousands(fit.largest_batch.value_or(0)),
+          with_thousands(fit.largest_context.value_or(0)),
+          time(fit.ttft_ms ? fit.ttft_ms : fit.latency_ms),
+          time(fit.prefill_communication_ms),
+          time(fit.tpot_ms),
+          time(fit.decode_communication_ms)};
 }
 
 void add_note(Report& report, const std::string& note) {
@@ -57,17 +57,17 @@ void add_forecast(const Forecast& forecast, const std::string& torch, Report& re
     add_note(report, fmt::format("{}: only its text model is planned, with {} parameters",
                                  series.model, with_thousands(forecast.loaded_parameters)));
   }
-  for (const Placing& placing : forecast.degrees) {
-    if (!placing.memory) {
-      add_note(report, fmt::format("{}: {}", series.model, placing.obstacle.value_or("")));
+  for (const DeviceFit& fit : forecast.degrees) {
+    if (!fit.memory) {
+      add_note(report, fmt::format("{}: {}", series.model, fit.obstacle.value_or("")));
       continue;
     }
-    section.rows.push_back(row_of_placing(placing, *placing.memory));
-    if (!placing.latency_ms) {
+    section.rows.push_back(row_of_placing(fit, *fit.memory));
+    if (!fit.latency_ms) {
       add_note(report, fmt::format("No link between {} devices is known, so they have no times; "
                                    "--hardware takes a profile with one.",
-                                   placing.tensor_parallel));
-    } else if (placing.tensor_parallel > 1 && !forecast.all_to_all_cost) {
+                                   fit.tensor_parallel));
+    } else if (fit.tensor_parallel > 1 && !forecast.all_to_all_cost) {
       add_note(report, fmt::format("torch {} has no all-to-all cost, so any exchange between "
                                    "experts is priced as an all-reduce.",
                                    torch));

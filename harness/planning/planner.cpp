@@ -46,21 +46,21 @@ void Planner::fill(const Case& spec, Forecast& forecast) {
   forecast.decode_flops = sizing.work.decode_flops;
   forecast.all_to_all_cost = sizing.work.all_to_all_cost;
 
-  const auto add = [&](std::int64_t degree) -> const Placing& {
+  const auto add = [&](std::int64_t degree) -> const DeviceFit& {
     const protocol::Split request{
         .work = work,
         .degree = degree,
         .links = profile_ ? profile_->links(degree) : std::vector<protocol::Link>()};
     return forecast.degrees.emplace_back(
-        place_on_devices(sizing, degree, python_.workers.ask(costs, request, limit),
-                         forecast.hardware.memory_bytes, forecast.hardware.limits));
+        fit_on_devices(sizing, degree, python_.workers.ask(costs, request, limit),
+                       forecast.hardware.memory_bytes, forecast.hardware.limits));
   };
   for (const std::int64_t degree : degrees_) add(degree);
   if (!degrees_.empty()) return;
   for (std::int64_t degree = 1; degree <= kMostDevices; degree *= 2) {
-    const Placing& placing = add(degree);
-    if (placing.obstacle || !profile_ || profile_->links(2 * degree).empty()) break;
-    if (placing.fits && 2 * degree > profile_->devices_per_node) break;
+    const DeviceFit& fit = add(degree);
+    if (fit.obstacle || !profile_ || profile_->links(2 * degree).empty()) break;
+    if (fit.fits && 2 * degree > profile_->devices_per_node) break;
   }
 }
 

@@ -78,7 +78,7 @@ class Fit {
   double spike_cost_;
 };
 
-struct Split {
+struct Partition {
   std::size_t runs_since = 0;
   double size = 0;
   double evidence = 0;
@@ -120,17 +120,17 @@ double evidence_of_scatter(std::span<const double> before, std::span<const doubl
 }
 
 /// How much better two levels explain the segment than one, if its last runs are at the second.
-Split split_at(std::span<const double> segment, std::size_t runs_since, const Fit& fit,
-               double floor) {
+Partition split_at(std::span<const double> segment, std::size_t runs_since, const Fit& fit,
+                   double floor) {
   const auto after = segment.last(runs_since);
   const auto before = segment.first(std::min(segment.size() - runs_since, kAnchorRuns));
   const double old_level = fit.level(before);
   const double new_level = fit.level(after);
   const double size = std::abs(new_level - old_level);
   if (size < std::max(floor, kLeastDeviations * fit.scale())) return {};
-  const Split scattered{.runs_since = runs_since,
-                        .size = size,
-                        .evidence = evidence_of_scatter(before, after, old_level, fit)};
+  const Partition scattered{.runs_since = runs_since,
+                            .size = size,
+                            .evidence = evidence_of_scatter(before, after, old_level, fit)};
   // It must still hold.
   if (std::abs(after.back() - new_level) >= std::abs(after.back() - old_level)) return scattered;
 
@@ -186,8 +186,9 @@ class RoughLevel {
   double level_ = 0;
 };
 
-Split best_split(std::span<const double> segment, const Fit& fit, double floor, RoughLevel& rough) {
-  Split best;
+Partition best_split(std::span<const double> segment, const Fit& fit, double floor,
+                     RoughLevel& rough) {
+  Partition best;
   if (segment.size() <= kHoldingRuns) return best;
   const std::size_t most = std::min(segment.size() - kHoldingRuns, kMaxRunsSince);
   // A cheap sum spares nearly all splits their fits.
@@ -196,7 +197,7 @@ Split best_split(std::span<const double> segment, const Fit& fit, double floor, 
   for (std::size_t runs = 1; runs <= most; ++runs) {
     sum += std::clamp((segment[segment.size() - runs] - rough_level) / fit.scale(), -4.0, 4.0);
     if (sum * sum < 9 * static_cast<double>(runs)) continue;
-    const Split split = split_at(segment, runs, fit, floor);
+    const Partition split = split_at(segment, runs, fit, floor);
     if (split.evidence > best.evidence) best = split;
   }
   return best;
@@ -214,7 +215,7 @@ void watch_series(std::span<const double> logs, double floor, Watch& watch) {
     // Some metrics repeat exactly, and a change of `floor` in those is beyond doubt.
     if (!fit || learnt == seen) fit.emplace(noise_of(logs.first(learnt), floor / 10), learnt);
     const auto segment = logs.first(seen).subspan(start);
-    const Split split = best_split(segment, *fit, floor, rough);
+    const Partition split = best_split(segment, *fit, floor, rough);
     watch.seen = seen;
     watch.suspect.reset();
     if (split.confirms(floor) || ends_in_a_leap(segment, *fit)) {

@@ -104,7 +104,7 @@ class AmdSmi : public Monitor {
     return info.mhz;
   }
 
-  Library library_;
+  SharedLibrary library_;
   amd_smi::Card card_ = nullptr;
 };
 

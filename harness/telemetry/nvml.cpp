@@ -69,7 +69,7 @@ class Nvml : public Monitor {
     return ids;
   }
 
-  Library library_;
+  SharedLibrary library_;
   nvml::Card card_ = nullptr;
 };
 

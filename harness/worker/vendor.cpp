@@ -22,7 +22,7 @@ std::vector<protocol::Gpu> find_gpus() {
   if (count == 0) return {};
   // Looked up at run time, so that timing on a GPU needs no toolkit.
   const bool rocm = at::Context::hasROCM();
-  const Library driver = rocm ? Library() : Library({"libcuda.so.1"});
+  const SharedLibrary driver = rocm ? SharedLibrary() : SharedLibrary({"libcuda.so.1"});
   const IdentityCalls& calls = rocm ? kHipCalls : kCudaCalls;
 
   std::vector<protocol::Gpu> gpus;

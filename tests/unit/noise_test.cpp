@@ -25,7 +25,7 @@ constexpr std::array<Source, 7> kSources{{
 
 class Noise : public InFolder {
  protected:
-  Finding only_finding() {
+  Observation only_finding() {
     Findings findings;
     check_noise(path(""), 8, findings);
     EXPECT_EQ(findings.all().size(), 1);

@@ -78,7 +78,7 @@ TEST(MemoryPlan, TheLargestSizesFitAndOneMoreDoesNot) {
   EXPECT_EQ(largest_context(llama_8b(), planned_series(1, 1), 1e12, 4096), 4096);
 }
 
-TEST(Placing, TakesTheLongerOfArithmeticAndReadingAndAddsCommunication) {
+TEST(DeviceFit, TakesTheLongerOfArithmeticAndReadingAndAddsCommunication) {
   const Sizing sizing{.series = planned_series(1, 1000),
                       .model_shape = llama_8b(),
                       .work = {.prefill_flops = 8e12, .decode_flops = 1}};
@@ -89,12 +89,12 @@ TEST(Placing, TakesTheLongerOfArithmeticAndReadingAndAddsCommunication) {
                                       .splits_mlp = true,
                                       .prefill_ms = 3,
                                       .decode_ms = 2};
-  const Placing placing =
-      place_on_devices(sizing, 2, halves, 80e9, {.bytes_per_s = 1e12, .flops_per_s = 1e14});
-  EXPECT_DOUBLE_EQ(placing.ttft_ms.value_or(0), 40 + 3);
+  const DeviceFit fit =
+      fit_on_devices(sizing, 2, halves, 80e9, {.bytes_per_s = 1e12, .flops_per_s = 1e14});
+  EXPECT_DOUBLE_EQ(fit.ttft_ms.value_or(0), 40 + 3);
   // Half of the matrices, and half of 1,032.5 positions of 128 KiB.
-  EXPECT_DOUBLE_EQ(placing.tpot_ms.value_or(0), 7.504658432 + (1032.5 * 65'536 / 1e9) + 2);
-  EXPECT_EQ(placing.memory.value_or(MemoryPlan{}).weight_bytes, 8'030'261'248);
+  EXPECT_DOUBLE_EQ(fit.tpot_ms.value_or(0), 7.504658432 + (1032.5 * 65'536 / 1e9) + 2);
+  EXPECT_EQ(fit.memory.value_or(MemoryPlan{}).weight_bytes, 8'030'261'248);
 }
 
 Result with_ledger(Device device, double peak_mib) {
