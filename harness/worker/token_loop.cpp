@@ -75,9 +75,9 @@ void TokenLoop::step(const at::Tensor& input_ids, std::int64_t position) {
       input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_});
   Pass pass{.tokens = logits.argmax(-1)};
   if (extras_.keep_outputs) {
-    // The device may have no room for them all, and the next pass may overwrite them.
-    pass.logits =
-        logits.to(logits.options().device(at::kCPU), /*non_blocking=*/false, /*copy=*/true);
+    // The next pass may overwrite them, and the device may have no room for every step's.
+    pass.logits = position == 0 ? logits.clone()
+                                : logits.to(at::kCPU, logits.scalar_type(), false, /*copy=*/true);
     pass.experts = chosen_experts(input_ids.size(1));
   }
   passes_.push_back(std::move(pass));
@@ -104,7 +104,8 @@ at::Tensor TokenLoop::chosen_experts(std::int64_t tokens) const {
 at::Tensor TokenLoop::joined(at::Tensor Pass::* part) const {
   std::vector<at::Tensor> pieces;
   pieces.reserve(passes_.size());
-  for (const Pass& pass : passes_) pieces.push_back(pass.*part);
+  for (const Pass& pass : passes_)
+    pieces.push_back((pass.*part).to((passes_.back().*part).device()));
   return pieces.size() == 1 ? pieces.front() : at::cat(pieces, 1);
 }
 

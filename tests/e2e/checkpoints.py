@@ -115,7 +115,9 @@ def assert_matches(oracle, result, tolerance=2e-4):
     if result["mode"] == "forward":
         expected = oracle(**inputs).logits
     else:
-        expected = greedy_logits(oracle, inputs, result["new_tokens"])
+        # In these two, the prefill's token is not among the new ones.
+        steps = result["new_tokens"] + (result["mode"] in ("prefill", "decode"))
+        expected = greedy_logits(oracle, inputs, steps)
         assert saved["tokens"].tolist() == expected.argmax(-1).tolist()
     torch.testing.assert_close(saved["logits"], expected, atol=tolerance, rtol=0)
     return (saved["logits"] - expected).abs().max().item()

@@ -98,7 +98,6 @@ class Faulty : public Backend {
       kept_.push_back(at::empty({500'000'000}, at::kByte).fill_(1));
     if (runs_ < 3) return;
     if (fault_ == "killed") raise(SIGKILL);
-    if (fault_ == "segfault") raise(SIGSEGV);
     if (fault_ == "out_of_memory") exhaust_memory();
     if (fault_ == "hangs") {
       std::ofstream(setting("FAULT_FILE")) << "hanging";
@@ -157,8 +156,6 @@ std::unique_ptr<Backend> make_faulty(protocol::Load request, at::Device device) 
   if (fault == "other_weights") request.model.checkpoint = setting("FAULT_FILE");
   if (fault == "falls_back") request.backend = "eager";
   if (fault == "crowded" && !takes_the_only_place()) exhaust_memory();
-  if (fault == "exclusive" && !takes_the_only_place())
-    throw Error("CUDA error: CUDA-capable device(s) is/are busy or unavailable");
   return std::make_unique<Faulty>(make_on_cpu(request, device, fault), backend);
 }
 

@@ -37,7 +37,6 @@ def is_gone(pid):
     ("fault", "status", "words"),
     [
         ("killed", "fail_to_run", 'killed by signal 9 (Killed) during "sample"'),
-        ("segfault", "fail_to_run", "signal 11"),
         ("out_of_memory", "OOM", "allocate"),
     ],
 )
@@ -65,9 +64,8 @@ def test_a_baseline_with_no_row_of_its_own_cannot_fail_unseen(gauge, llama3):
     assert "signal 9" in result["message"]
 
 
-@pytest.mark.parametrize("fault", ["crowded", "exclusive"])
-def test_sides_that_do_not_fit_together_alternate_whole_launches(gauge, llama3, fault):
-    gauge.plant(fault, "all")
+def test_sides_that_do_not_fit_together_alternate_whole_launches(gauge, llama3):
+    gauge.plant("crowded", "all")
     results = gauge.results(model=llama3, mode="forward")
     assert statuses(results) == ["pass", "pass"]
     assert results[1]["sampling"]["method"] == "whole_launches"

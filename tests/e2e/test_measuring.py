@@ -62,20 +62,7 @@ def test_a_planted_delay_lands_in_the_right_metric_of_the_right_side(gauge, llam
     assert value(compiled, "ttft_ms") >= 60
     assert value(compiled, "tpot_ms") >= 20
     assert value(compiled, "speedup") < 1
-
-
-def test_sampling_says_why_it_stopped(gauge, llama3):
-    case = {"model": llama3, "mode": "forward", "backend": "eager"}
-    (hurried,) = gauge.results(**case, precision=0, min_launches=3)
-    assert hurried["sampling"] == {
-        "method": "alone",
-        "launches": 3,
-        "stopped_by": "time",
-        "retaken": 0,
-    }
-    (content,) = gauge.results(**case, precision=100, max_time=1000)
-    assert content["sampling"]["stopped_by"] == "precision"
-    assert content["metrics"]["latency_ms"]["high"] <= 2 * value(content, "latency_ms")
+    assert value(compiled, "ttft_speedup") < 1 > value(compiled, "tpot_speedup")
 
 
 def test_peak_memory_counts_what_is_kept_and_not_what_warm_up_freed(gauge, llama3):

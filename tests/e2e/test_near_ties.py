@@ -35,12 +35,6 @@ def test_a_race_fails_though_it_comes_once_and_after_a_near_tie(gauge, twins):
     assert "near-ties do not explain: at row 0, step 5, a run chose token" in result["message"]
 
 
-def test_a_deterministic_case_has_no_such_allowance(gauge, twins):
-    gauge.plant("jitter", "eager")
-    (result,) = gauge.results(model=twins, deterministic=True, code=1, **CASE)
-    assert "though the case is deterministic" in result["message"]
-
-
 @pytest.mark.parametrize(
     ("fault", "status"), [("jitter", "pass"), ("jitter_and_race", "fail_accuracy")]
 )

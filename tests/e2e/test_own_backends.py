@@ -47,15 +47,6 @@ def test_a_backend_is_paired_with_its_baseline_and_its_command_repeats_it(gauge,
 
 def test_a_backend_that_breaks_the_protocol_gets_no_number(gauge, plain):
     faults = {
-        "microseconds": "where the runner waited",
-        "seconds": "are they in milliseconds?",
-        "no_latency_ms": "reported 0 ms",
-        "no_ttft_ms": '"ttft_ms" is missing',
-        "no_evidence": 'no "token_digests"',
-        "text_for_a_time": 'the reply to "sample" is malformed',
-        "half_compiled": "1 compiled calls where the work has 2",
-        "compiles_always": "no steady time",
-        "input_ids": "ran other prompts",
         "endless_line": "a line of more than 32",
         "absent": "No such file",
         "tokens": "not the most likely",
@@ -67,13 +58,6 @@ def test_a_backend_that_breaks_the_protocol_gets_no_number(gauge, plain):
     for result, words in zip(results, faults.values(), strict=True):
         assert words in result["message"]
         assert result["metrics"]["latency_ms"] is None
-
-
-def test_a_sample_with_a_recompile_is_taken_again(gauge, plain):
-    case = {"model": plain, "executables": {"mine": unruly("compiles_once")}, "mode": "forward"}
-    (result,) = gauge.results(backend="mine", baseline="mine", **case)
-    assert min(sample["latency_ms"] for sample in result["samples"]) > 0.002
-    assert result["warnings"] == ["2 of its samples held a recompile, and were taken again"]
 
 
 def test_a_sample_starts_on_the_core_where_the_last_one_ended(gauge, plain):

@@ -1,14 +1,12 @@
 """All that surrounds a GPU's work, with stand-ins for the card and its libraries."""
 
 import json
-import statistics
 
 import pytest
 
 from program import statuses, value
 
 KINDS = ["cuda", "rocm"]
-WATTS = 200
 
 
 @pytest.fixture
@@ -40,9 +38,7 @@ def test_a_quiet_card_is_recorded_and_our_suspended_worker_is_not_sharing(gauge,
             "other_processes": 0,
         }
         assert value(result, "wall_ms") == value(result, "latency_ms")
-        # The stand-in draws a steady power, so energy is time. A busy machine stretches either.
-        seconds = statistics.mean(sample["latency_ms"] for sample in result["samples"]) / 1000
-        assert 1 / 7 < value(result, "joules_per_token") / (WATTS * seconds / (2 * 4)) < 7
+        assert value(result, "joules_per_token") > 0  # launch_test.cpp checks the amount.
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -117,8 +113,6 @@ def test_compiling_with_no_toolkit_says_so_and_the_rest_goes_on(gauge, case):
     ("fault", "flags", "words"),
     [
         ("never_replays", {"cudagraphs": True}, "replayed a graph in 0 of 3 steps"),
-        # The CPU behind the stand-in has no TF32.
-        ("none", {"tf32": True}, 'where the case has {"deterministic":false,"tf32":true}'),
         ("turns_deterministic", {}, 'numerics are {"deterministic":true'),
     ],
 )

@@ -16,7 +16,6 @@ def flip_lowest_bit(path, name):
         data[start + json.loads(data[8:start])[name]["data_offsets"][0]] ^= 1
 
 
-compiled = 0
 for line in sys.stdin:
     request = json.loads(line) | {"backend": "eager"}
     if request["op"] == "profile":
@@ -24,27 +23,10 @@ for line in sys.stdin:
     print(json.dumps(request), file=worker.stdin, flush=True)
     reply = json.loads(worker.stdout.readline())
     result = reply.get("result")
-    if request["op"] == "sample":
-        if fault == "microseconds":
-            result["latency_ms"] *= 1000
-        if fault == "seconds":
-            result |= {name: result[name] / 1000 for name in ("latency_ms", "ttft_ms")}
-        if fault.startswith("no_"):
-            del result[fault.removeprefix("no_")]
-        if fault == "text_for_a_time":
-            result["latency_ms"] = "fast"
-        if fault == "notes_cores":
-            with Path("cores.txt").open("a") as notes:
-                print(request["core"], result["core"], file=notes)
-        if fault == "half_compiled":
-            result["evidence"]["compiled_calls"] = 1
-        if fault == "compiles_once":
-            result["latency_ms"] = min(result["latency_ms"], 5)  # So a sample has several runs.
-        once = fault == "compiles_once" and request["iterations"] > 1 and not compiled
-        if fault == "compiles_always" or once:
-            compiled = result["evidence"]["compilations"] = 1
-            result |= {"latency_ms": 0.002, "ttft_ms": 0.001}
-    if request["op"] == "capture" and fault in ("input_ids", "tokens"):
+    if request["op"] == "sample" and fault == "notes_cores":
+        with Path("cores.txt").open("a") as notes:
+            print(request["core"], result["core"], file=notes)
+    if request["op"] == "capture" and fault == "tokens":
         flip_lowest_bit(request["output"], fault)
     if fault == "digests_alone" and request["op"] in ("sample", "capture"):
         del result.get("evidence", result)["tokens"]

@@ -110,7 +110,11 @@ TEST_P(OnTheMetaDevice, TheLoopNeitherWaitsForTheDeviceNorLeavesIt) {
   for (const Dtype dtype : {Dtype::kFloat32, Dtype::kBfloat16}) {
     const TemporaryFolder folder(fs::temp_directory_path());
     protocol::Load load = load_of(GetParam(), dtype, folder.path());
-    for (const Mode mode : {Mode::kForward, Mode::kGenerate}) {
+    for (const auto& [mode, positions] :
+         std::map<Mode, std::int64_t>{{Mode::kForward, kPromptTokens},
+                                      {Mode::kGenerate, 3},
+                                      {Mode::kPrefill, 1},
+                                      {Mode::kDecode, 4}}) {
       for (const bool replays : {false, true}) {
         load.mode = mode;
         std::unique_ptr<Backend> backend = make_eager(load, at::kMeta);
@@ -119,8 +123,7 @@ TEST_P(OnTheMetaDevice, TheLoopNeitherWaitsForTheDeviceNorLeavesIt) {
         at::Tensor tokens;
         run_watched([&] { tokens = task.run().tokens; });
         EXPECT_TRUE(tokens.is_meta());
-        EXPECT_THAT(tokens.sizes(),
-                    testing::ElementsAre(2, mode == Mode::kForward ? kPromptTokens : 3));
+        EXPECT_THAT(tokens.sizes(), testing::ElementsAre(2, positions));
       }
     }
   }

@@ -72,6 +72,30 @@ TEST(Timing, RatesAndTpotFollowTheirDefinitions) {
   set_timing_metrics(series, samples, latency_of(samples), metrics);
   EXPECT_NEAR(of(kPromptRate).value, 32, 1e-9);
   EXPECT_EQ(metrics.all().size(), 2);
+
+  const std::vector<Sample> unmarked{{.launch = 0, .latency_ms = 400},
+                                     {.launch = 1, .latency_ms = 625}};
+  series.mode = Mode::kDecode;
+  metrics = {};
+  set_timing_metrics(series, unmarked, latency_of(unmarked), metrics);
+  EXPECT_NEAR(of(kTpot).value, 100, 1e-9);
+  EXPECT_NEAR(of(kTokenRate).value, 20, 1e-9);
+  EXPECT_EQ(metrics.all().size(), 3);
+
+  series.mode = Mode::kPrefill;
+  metrics = {};
+  set_timing_metrics(series, unmarked, latency_of(unmarked), metrics);
+  EXPECT_EQ(of(kTtft), of(kLatency));
+  EXPECT_NEAR(of(kPromptRate).value, 32, 1e-9);
+  EXPECT_EQ(metrics.all().size(), 3);
+}
+
+TEST(Timing, AWorkerThatLeavesNoTimeForDecodingHasNoTpot) {
+  const std::vector<Sample> samples{{.latency_ms = 100, .phases = with_ttft(100)}};
+  Metrics metrics;
+  set_timing_metrics(some_series(), samples, latency_of(samples), metrics);
+  EXPECT_TRUE(metrics.get(kTtft));
+  EXPECT_FALSE(metrics.get(kTpot));
 }
 
 }  // namespace
