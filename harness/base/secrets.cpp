@@ -54,10 +54,8 @@ std::filesystem::path login_token_file() {
 class KnownTokens {
  public:
   KnownTokens() {
-    for (char* const* entry = environ; *entry != nullptr; ++entry) {
-      const std::string_view text = *entry;
-      const std::size_t equals = text.find('=');
-      if (holds_token(text.substr(0, equals))) add(text.substr(equals + 1));
+    for (const auto& [name, value] : environment_variables()) {
+      if (holds_token(name)) add(value);
     }
     add_file(login_token_file());
     add_file(environment_variable(kServerTokenFileVariable).value_or(""));

@@ -1,8 +1,11 @@
 #include "harness/base/system.hpp"
 
+#include <sched.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <fstream>
 
@@ -17,6 +20,26 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+std::map<std::string, std::string> environment_variables() {
+  std::map<std::string, std::string> variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    if (const char* equals = std::strchr(*entry, '='))
+      variables.emplace(std::string(*entry, equals - *entry), equals + 1);
+  }
+  return variables;
+}
+
+std::vector<int> allowed_cores() {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
 }
 
 std::optional<std::size_t> terminal_columns(int descriptor) {

@@ -2,9 +2,11 @@
 
 #include <chrono>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace torchgauge {
 
@@ -23,6 +25,11 @@ std::string utc_now();
 
 /// An environment variable, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
+
+std::map<std::string, std::string> environment_variables();
+
+/// The CPU cores that this process may run on.
+std::vector<int> allowed_cores();
 
 /// The width of the terminal behind this file descriptor, if there is one.
 std::optional<std::size_t> terminal_columns(int descriptor);

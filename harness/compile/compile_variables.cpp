@@ -1,12 +1,12 @@
 #include "harness/compile/compile_variables.hpp"
 
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "harness/base/digest.hpp"
 #include "harness/base/json.hpp"
+#include "harness/base/system.hpp"
 #include "harness/cache/cache_hold.hpp"
 
 namespace torchgauge {
@@ -72,12 +72,10 @@ std::set<std::string> variables_named_in(std::span<const fs::path> files, const 
 
 std::map<std::string, std::string> compile_variables(const std::set<std::string>& named) {
   std::map<std::string, std::string> set;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string name(text.substr(0, text.find('=')));
+  for (const auto& [name, value] : environment_variables()) {
     if ((named.contains(name) || matches_any(name, kReadByLibraries)) &&
         !matches_any(name, kPlaces))
-      set[name] = digest(text);
+      set[name] = digest(value);
   }
   return set;
 }

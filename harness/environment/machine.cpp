@@ -1,6 +1,5 @@
 #include "harness/environment/machine.hpp"
 
-#include <sched.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -23,12 +22,8 @@ std::string cpu_field(std::string_view name) {
 Machine describe_machine() {
   utsname system{};
   uname(&system);
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(0, sizeof allowed, &allowed);
-
   Machine machine{.cpu = cpu_field("model name"),
-                  .cores = CPU_COUNT(&allowed),
+                  .cores = std::ssize(allowed_cores()),
                   .memory_bytes = static_cast<std::int64_t>(
                       proc_bytes("/proc/meminfo", "MemTotal").value_or(0)),
                   .os = fmt::format("{} {}", system.sysname, system.release)};

@@ -1,8 +1,8 @@
 #include "harness/environment/scheduler.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -29,8 +29,7 @@ void read_threads(const std::string& process, SchedulerTotals& totals) {
 }
 
 void read_cores(SchedulerTotals& totals) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  const std::vector<int> allowed = allowed_cores();
   const Seconds tick(1 / static_cast<double>(sysconf(_SC_CLK_TCK)));
   std::ifstream lines("/proc/stat");
   for (std::string line; std::getline(lines, line) && line.starts_with("cpu");) {
@@ -40,7 +39,7 @@ void read_cores(SchedulerTotals& totals) {
     fields >> name;
     for (double& count : ticks) fields >> count;
     const auto core = parse_integer(name.substr(3));
-    if (!core || !CPU_ISSET(*core, &allowed)) continue;
+    if (!core || std::ranges::count(allowed, *core) == 0) continue;
     const auto [user, nice, system, idle, iowait, irq, softirq, steal] = ticks;
     totals.busy += tick * (user + nice + system + irq + softirq);
     totals.stolen += tick * steal;

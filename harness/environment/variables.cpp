@@ -1,11 +1,10 @@
 #include "harness/environment/variables.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "harness/base/secrets.hpp"
+#include "harness/base/system.hpp"
 #include "harness/base/text.hpp"
 
 namespace torchgauge {
@@ -35,12 +34,12 @@ bool may_name_a_secret(std::string_view name) {
 
 std::map<std::string, std::string> variables_that_move_numbers() {
   std::map<std::string, std::string> variables;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('='));
-    const auto starts_it = [&](std::string_view prefix) { return name.starts_with(prefix); };
-    if (name.size() == text.size() || std::ranges::none_of(kRecordedPrefixes, starts_it)) continue;
-    variables.emplace(name, may_name_a_secret(name) ? "***" : masked(text.substr(name.size() + 1)));
+  for (const auto& [name, value] : environment_variables()) {
+    const auto starts = [&whole = name](std::string_view prefix) {
+      return whole.starts_with(prefix);
+    };
+    if (std::ranges::any_of(kRecordedPrefixes, starts))
+      variables.emplace(name, may_name_a_secret(name) ? "***" : masked(value));
   }
   return variables;
 }

@@ -94,10 +94,6 @@ Report listing(std::string headline, std::span<const Change* const> changes) {
 
 }  // namespace
 
-void to_json(Json& out, const RunMark& run) {
-  out = {{"id", run.id}, {"started_at", run.started_at}, {"commit", run.commit}};
-}
-
 Json changes_document(const Gate& gate, std::span<const Change* const> changes) {
   return {{"branch", gate.branch},     {"runs", gate.runs},
           {"series", gate.series},     {"judged", gate.judged},

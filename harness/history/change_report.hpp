@@ -9,7 +9,6 @@
 // What `regressions` prints.
 namespace torchgauge {
 
-void to_json(Json& out, const RunMark& run);
 void to_json(Json& out, const Change* change);
 /// With the figures of one of its shifts in place of its lead's.
 Json change_document(const Change& change, const Shift& shown);

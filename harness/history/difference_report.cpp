@@ -83,10 +83,6 @@ Section environment_section(const Differences& found) {
 
 }  // namespace
 
-void to_json(Json& out, const EnvironmentChange& change) {
-  out = {{"name", change.name}, {"base", change.base}, {"head", change.head}};
-}
-
 Json counts_of(const Differences& differences) {
   return {
       {"regression", differences.count(Direction::kRegression)},

@@ -7,7 +7,6 @@
 // What `compare` prints.
 namespace torchgauge {
 
-void to_json(Json& out, const EnvironmentChange& change);
 void to_json(Json& out, const Differences& differences);
 
 /// Of each finding. Regressions and improvements include those of status.

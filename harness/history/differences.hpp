@@ -72,6 +72,7 @@ struct EnvironmentChange {
   std::string head;
 
   bool operator==(const EnvironmentChange&) const = default;
+  JSON_FIELDS(name, base, head)
 };
 
 struct Differences {

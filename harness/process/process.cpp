@@ -34,14 +34,12 @@ bool is_withheld(std::string_view name, const Command& command) {
 }
 
 std::vector<std::string> environment_of(const Command& command) {
-  const std::map<std::string, std::string>& changes = command.environment;
+  std::map<std::string, std::string> variables = environment_variables();
+  std::erase_if(variables, [&](const auto& one) { return is_withheld(one.first, command); });
+  for (const auto& [name, value] : command.environment) variables[name] = value;
   std::vector<std::string> entries;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string name(text.substr(0, text.find('=')));
-    if (!is_withheld(name, command) && !changes.contains(name)) entries.emplace_back(text);
-  }
-  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  entries.reserve(variables.size());
+  for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
 }
 

@@ -85,6 +85,7 @@ struct Tally {
   void add(Status status, std::optional<Verdict> verdict);
   Tally& operator+=(const Tally& other);
   [[nodiscard]] int judged() const { return passed + known_failing + newly_failing; }
+  JSON_FIELDS(passed, known_failing, newly_failing, skipped, missing)
 };
 
 /// What became of a run's results when it was merged into a store.

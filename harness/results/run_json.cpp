@@ -135,14 +135,6 @@ void to_json(Json& out, const Metric& metric) {
          {"detail", metric.detail}};
 }
 
-void to_json(Json& out, const Tally& tally) {
-  out = {{"passed", tally.passed},
-         {"known_failing", tally.known_failing},
-         {"newly_failing", tally.newly_failing},
-         {"skipped", tally.skipped},
-         {"missing", tally.missing}};
-}
-
 void to_json(Json& out, const Run& run) {
   out = run.info;
   out["summary"] = tally(run);

@@ -15,7 +15,6 @@ inline constexpr int kDocumentSchema = 1;
 
 void to_json(Json& out, const Estimate& estimate);
 void to_json(Json& out, const Metric& metric);
-void to_json(Json& out, const Tally& tally);
 void to_json(Json& out, const Run& run);
 
 /// The document, made a result at a time, which takes a tenth of the memory.

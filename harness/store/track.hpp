@@ -106,6 +106,7 @@ struct RunMark {
   std::string id;
   std::string started_at;
   std::string commit;
+  JSON_FIELDS(id, started_at, commit)
 
   static RunMark of(const RunInfo& run) { return {run.id, run.started_at, run.commit}; }
 };
