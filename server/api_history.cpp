@@ -58,6 +58,7 @@ Json points_of(const Track& track, std::span<const Outcome> outcomes, const std:
     point["commit"] = run.commit;
     point["status"] = status_word(outcome);
     point["disturbed"] = outcome.disturbed;
+    point["caveats"] = store.find_caveats(*outcome.run, track);
   }
   return points;
 }

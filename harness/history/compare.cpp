@@ -102,8 +102,10 @@ class Judge {
         trunk_(likely_trunk(timeline)) {}
 
   void add(const Result& base, const Result& head) {
-    const auto place = std::make_shared<const PlacedSeries>(
-        PlacedSeries{.series = head.series, .machine = machine_of(head, head_.info)});
+    const auto place =
+        std::make_shared<const PlacedSeries>(PlacedSeries{.series = head.series,
+                                                          .machine = machine_of(head, head_.info),
+                                                          .caveats = caveats_of(head)});
     // Nothing is known of the noise between two machines.
     const bool one_series =
         base.series == head.series && machine_of(base, base_.info) == place->machine;

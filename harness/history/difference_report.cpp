@@ -54,8 +54,8 @@ Section metric_section(std::string title, const Differences& found, Finding find
     if (finding == Finding::kUnjudged && std::abs(std::log(change.ratio())) < std::log(kWorthALook))
       continue;
     section.rows.push_back(
-        {(*found.names)(change.place->series), std::string(change.metric.label),
-         format_quantity(change.metric, change.base.value),
+        {(*found.names)(change.place->series) + format_caveats(change.place->caveats),
+         std::string(change.metric.label), format_quantity(change.metric, change.base.value),
          format_quantity(change.metric, change.head.value), format_change(change.ratio()),
          change.noise_percent ? fmt::format("{:.1f}%", *change.noise_percent) : "unknown"});
   }
@@ -135,6 +135,7 @@ void to_json(Json& out, const Differences& differences) {
                  {"head", change.head},
                  {"ratio", change.ratio()},
                  {"noise_percent", change.noise_percent},
+                 {"caveats", change.place->caveats},
                  {"finding", change.finding}});
   }
 }

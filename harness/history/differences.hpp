@@ -37,6 +37,7 @@ constexpr std::array<std::string_view, 5> names_of(Finding) {
 struct PlacedSeries {
   Series series;
   std::string machine;
+  std::vector<std::string> caveats;
 };
 
 struct MetricChange {

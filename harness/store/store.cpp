@@ -141,20 +141,31 @@ std::optional<Run> Store::find_run(const std::string& id) {
   return run;
 }
 
+/// Of the accuracy, it keeps only what a result's caveats are made from.
+constexpr const char* kBriefly = R"sql(
+  json_replace(
+    json_remove(summary, '$.command', '$.demand', '$.ledger', '$.limits', '$.numerics',
+                '$.predicted', '$.sampling'),
+    '$.accuracy',
+    json_object('passed_by', json_extract(summary, '$.accuracy.passed_by'), 'self_check',
+                json(iif(json_extract(summary, '$.accuracy.self_check'), 'true', 'false')))))sql";
+
+std::vector<std::string> Store::find_caveats(const RunSummary& run, const Track& track) {
+  Statement row = database_.query(
+      fmt::format("SELECT {} FROM results WHERE series = ? AND run = ? AND status = 'pass'",
+                  kBriefly),
+      track.key, run.key);
+  Result result;
+  if (row.next()) read_outcome(Json::parse(row.view(0)), result);
+  return caveats_of(result);
+}
+
 Run Store::load_briefly(const RunSummary& summary, std::span<const Track* const> tracks) {
   std::map<std::int64_t, const Track*> by_key;
   for (const Track* track : tracks) by_key[track->key] = track;
   Run run{.info = summary.info};
   run.results.reserve(tracks.size());
-  // Of the accuracy, only what a result's caveats are made from.
-  const std::string sql = select_cases(R"sql(
-    json_replace(
-      json_remove(summary, '$.command', '$.demand', '$.ledger', '$.limits', '$.numerics',
-                  '$.predicted', '$.sampling'),
-      '$.accuracy',
-      json_object('passed_by', json_extract(summary, '$.accuracy.passed_by'), 'self_check',
-                  json(iif(json_extract(summary, '$.accuracy.self_check'), 'true', 'false')))),
-    NULL, series)sql") + kOfRun;
+  const std::string sql = select_cases(kBriefly + std::string(", NULL, series")) + kOfRun;
   for (Statement row = database_.query(sql, summary.key); row.next();) {
     const Track& track = *by_key.at(row.integer(5));
     read_case(database_, row, track.machine, track.series, run);

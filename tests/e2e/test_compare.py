@@ -1,6 +1,7 @@
 import pytest
 
 from documents import case, night, nights, store
+from served import serving
 
 
 def test_a_change_is_judged_by_its_own_series_noise_and_ranked(gauge):
@@ -105,3 +106,14 @@ def test_among_many_figures_one_that_is_far_out_is_suspected_and_not_noise(gauge
     found = gauge.json("compare", "latest~1", "latest", strict=True)
     assert (found["metrics"][0]["model"], found["metrics"][0]["finding"]) == ("m0", "suspected")
     assert found["counts"]["suspected"] <= 3
+
+
+def test_a_self_check_is_marked_in_a_comparison_and_in_a_history(gauge):
+    history = nights({"m": [100] * 6 + [150]})
+    history[-1]["results"][0]["accuracy"] = {"self_check": True}
+    store(gauge, history)
+    assert "[self-check]  Latency" in gauge("compare", "main~1", "main")[0]
+    assert gauge.json("compare", "main~1", "main")["metrics"][0]["caveats"] == ["self-check"]
+    with serving(gauge) as server:
+        (series,) = server.get("history", model="m", metric="latency_ms")["series"]
+    assert [point["caveats"] for point in series["points"]] == [[]] * 6 + [["self-check"]]

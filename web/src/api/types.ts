@@ -318,6 +318,7 @@ export interface Point {
   commit: string;
   status: string;
   disturbed: boolean;
+  caveats: string[];
   /** Null unless it passed undisturbed. */
   value: number | null;
   low?: number;
@@ -370,6 +371,7 @@ export interface MetricChange extends PlacedSeries {
   ratio: number;
   /** One deviation from run to run. */
   noise_percent: number | null;
+  caveats: string[];
   finding: Finding;
 }
 

@@ -3,6 +3,7 @@ import type { Comparison, Estimate, MetricChange } from "../api/types";
 import { Legend } from "../charts/Legend";
 import { Card } from "../components/Card";
 import { Delta } from "../components/Delta";
+import { Caveats } from "../components/Outcome";
 import { Pager } from "../components/Pager";
 import { Select } from "../components/Select";
 import { SeriesName } from "../components/SeriesName";
@@ -43,7 +44,12 @@ export function MetricChanges({
     {
       label: "Case",
       kind: "name",
-      cell: (change) => <SeriesName series={change} link={caseLink(head.id, change.series_id)} />,
+      cell: (change) => (
+        <>
+          <SeriesName series={change} link={caseLink(head.id, change.series_id)} />{" "}
+          <Caveats of={change.caveats} />
+        </>
+      ),
     },
     {
       label: "Metric",

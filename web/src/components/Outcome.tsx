@@ -54,3 +54,8 @@ export function kindOfStatus(status: string): OutcomeKind {
 export function Status({ status }: { status: string }): JSX.Element {
   return <Outcome kind={kindOfStatus(status)}>{status}</Outcome>;
 }
+
+/** Why a result should not be trusted too far, such as "self-check". */
+export function Caveats({ of }: { of: string[] }): JSX.Element | null {
+  return of.length > 0 ? <span class="tag tag-caution">{of.join(", ")}</span> : null;
+}

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { History, Metric } from "../api/types";
 import { Card } from "../components/Card";
-import { Status } from "../components/Outcome";
+import { Caveats, Status } from "../components/Outcome";
 import { Pager } from "../components/Pager";
 import { Table } from "../components/Table";
 import { DASH, formatCommit, formatInterval, formatQuantity, formatTime } from "../format";
@@ -48,7 +48,14 @@ export function PointTable({ history, metric, zoom: [first, last], query }: Prop
               <span class="muted">{formatInterval(point, metric.unit) ?? DASH}</span>
             ),
           },
-          { label: "Status", cell: ({ status }) => <Status status={status} /> },
+          {
+            label: "Status",
+            cell: ({ status, caveats }) => (
+              <>
+                <Status status={status} /> <Caveats of={caveats} />
+              </>
+            ),
+          },
           { label: "Started", cell: ({ started_at }) => formatTime(started_at) },
           {
             label: "Commit",

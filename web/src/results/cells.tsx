@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Metric, Series } from "../api/types";
 import { Dash } from "../components/Dash";
-import { Outcome } from "../components/Outcome";
+import { Caveats, Outcome } from "../components/Outcome";
 import { formatCount, formatInterval, formatSettings, formatValue, known } from "../format";
 import { estimateOf, isBaseline, outcomeOf, type Row } from "./rows";
 
@@ -31,7 +31,6 @@ export function ModelMarks({ of }: { of: Pick<Series, "weights" | "config"> }): 
 
 export function StatusCell({ row }: { row: Pick<Row, "result"> }): JSX.Element {
   const { status = "missing", verdict, message, ab_verdict, warnings = [] } = row.result ?? {};
-  const caveats = row.result?.caveats.join(", ");
   return (
     <>
       <span title={message ?? undefined}>
@@ -42,7 +41,7 @@ export function StatusCell({ row }: { row: Pick<Row, "result"> }): JSX.Element {
           {verdict}
         </span>
       )}{" "}
-      {caveats && <span class="tag tag-caution">{caveats}</span>}{" "}
+      <Caveats of={row.result?.caveats ?? []} />{" "}
       {ab_verdict && <span class="tag">B: {ab_verdict.replace("_", " ")}</span>}{" "}
       {warnings.length > 0 && (
         <span class="tag tag-caution" title={warnings.join("\n")}>
