@@ -8,6 +8,8 @@ namespace torchgauge {
 
 /// A backend's plan, and what each step has returned for it. Only the runner fills it in.
 struct BackendRun {
+  explicit BackendRun(BackendPlan planned) : plan(std::move(planned)) {}
+
   const BackendPlan plan;
   TimeLimit limit{.allowed = plan.spec.timeout};
   std::optional<CaseFailure> failure =

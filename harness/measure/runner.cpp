@@ -11,7 +11,7 @@ namespace {
 std::vector<BackendRun> runs_of(const std::vector<BackendPlan>& plans) {
   std::vector<BackendRun> runs;
   for (const BackendPlan& plan : plans) {
-    runs.push_back({.plan = plan});
+    runs.emplace_back(plan);
     if (const Case& spec = plan.spec;
         !runs.back().failure && spec.eager_obstacle && spec.requested.default_backends) {
       runs.back().warnings.push_back(

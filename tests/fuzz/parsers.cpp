@@ -58,7 +58,8 @@ bool is_a_reply(const Json& result) {
     try {
       const auto reply = read_reply<Request>(result);
       if constexpr (std::is_same_v<Request, protocol::TakeSample>) {
-        LaunchPlan plan{.load = {.phases = {"ttft_ms"}}};
+        LaunchPlan plan;
+        plan.load.phases = {"ttft_ms"};
         plan.backend.spec.series.backend = kEager;
         check_times(reply, plan.load, Seconds(1));
         check_counters(reply.evidence, 1, plan);

@@ -102,10 +102,8 @@ class Worker:
 
     def sample(self, request: TakeSample) -> TakeSampleReply:
         cores.move_to(request["core"])
-        before, runs = (
-            self._start_counting(),
-            [Run(self.device) for _ in range(request["iterations"])],
-        )
+        before = self._start_counting()
+        runs = [Run(self.device) for _ in range(request["iterations"])]
         evidence = self._evidence(before, [self._run(run) for run in runs])
         times = {name: fmean(run.times[name] for run in runs) for name in runs[0].times}
         return cast(TakeSampleReply, times) | {"core": cores.current(), "evidence": evidence}

@@ -35,10 +35,14 @@ class Run:
         started = time.perf_counter()
         self.mark("start")
         yield
-        self.mark("latency")
-        start, on_cpu = self._marks.pop("start"), self.device.type == "cpu"
-        if not on_cpu:
-            self._marks["latency"].synchronize()
+        self.mark("end")
+        start, end = self._marks.pop("start"), self._marks.pop("end")
+        if self.device.type != "cpu":
+            end.synchronize()
             self.times["wall_ms"] = 1000 * (time.perf_counter() - started)
-        for phase, end in self._marks.items():
-            self.times[f"{phase}_ms"] = 1000 * (end - start) if on_cpu else start.elapsed_time(end)
+        self.times["latency_ms"] = self._milliseconds(start, end)
+        for phase, mark in self._marks.items():  # Each begins where the last one ended.
+            self.times[f"{phase}_ms"], start = self._milliseconds(start, mark), mark
+
+    def _milliseconds(self, start: Any, end: Any) -> float:
+        return float(1000 * (end - start) if self.device.type == "cpu" else start.elapsed_time(end))

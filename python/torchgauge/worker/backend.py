@@ -44,9 +44,8 @@ class FirstToken(StoppingCriteria):
 class Transformers(Backend):
     def load(self) -> None:
         self.model = modeling.load(self.request["model"], self.device)
-        if (
-            self.device.type == "cpu"
-        ):  # The load pays for reading mapped weights, not the first run.
+        # The load pays for reading mapped weights, not the first run.
+        if self.device.type == "cpu":
             for weight in self.model.parameters():
                 weight.view(-1)[:: mmap.PAGESIZE // weight.itemsize].sum()
 
