@@ -151,12 +151,11 @@ constexpr const char* kBriefly = R"sql(
                 json(iif(json_extract(summary, '$.accuracy.self_check'), 'true', 'false')))))sql";
 
 std::vector<std::string> Store::find_caveats(const RunSummary& run, const Track& track) {
-  Statement row = database_.query(
-      fmt::format("SELECT {} FROM results WHERE series = ? AND run = ? AND status = 'pass'",
-                  kBriefly),
-      track.key, run.key);
+  Statement row =
+      database_.query(select_cases(kBriefly) + " WHERE series = ? AND run = ? AND status = 'pass'",
+                      track.key, run.key);
   Result result;
-  if (row.next()) read_outcome(Json::parse(row.view(0)), result);
+  if (row.next()) read_outcome(Json::parse(row.view(3)), result);
   return caveats_of(result);
 }
 
