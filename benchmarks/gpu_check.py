@@ -56,6 +56,7 @@ def architectures(stage: Stage) -> None:
     stage.test(
         every,
         "test_planted_faults.py",
+        "test_gpu.py::test_prefill_and_decode_pass_and_decode_replays",
         "test_gpu.py::test_experts_are_recorded_in_bfloat16",
         "test_gpu.py::test_inductor_replays_one_graph_past_a_sliding_window",
         "test_gpu.py::test_a_dynamic_package_takes_a_single_token",

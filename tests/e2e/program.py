@@ -7,6 +7,7 @@ import subprocess
 import textwrap
 from pathlib import Path
 
+import pytest
 import torch
 
 ROOT = Path(__file__).parents[2]
@@ -37,6 +38,8 @@ class Torchgauge:
         self.env = os.environ | {"TORCHGAUGE_CACHE": str(CACHE)}
         # Tests run side by side, and threads that spin would starve each other's.
         self.env["OMP_WAIT_POLICY"] = "passive"
+        if not GPU:  # Optimising the code between the kernels is much of a tiny model's compile.
+            self.env["AOT_INDUCTOR_COMPILE_WRAPPER_OPT_LEVEL"] = "O0"
         self.env.pop("TORCHGAUGE_DB", None)
 
     def plant(self, fault, backend, file=None):
@@ -91,6 +94,11 @@ class Torchgauge:
 
     def results(self, *words, **settings):
         return self.run(*words, **settings)["results"]
+
+
+def slow(*values):
+    """Parameters that only repeat a test, and so are left to scripts/check-full."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def statuses(results):

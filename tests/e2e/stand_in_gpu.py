@@ -29,6 +29,9 @@ with subprocess.Popen(os.environ["STAND_IN_WORKER"], stdin=pipe, stdout=pipe, te
             with open("devices.jsonl", "a") as log:  # noqa: PTH123
                 seen = {name: os.environ.get(name) for name in NOTED}
                 print(json.dumps({"op": request["op"], **seen}), file=log)
+        if request["op"] == "limits":  # Measuring them takes seconds, and they would be a CPU's.
+            print(json.dumps({"result": {"bytes_per_s": 1e12, "flops_per_s": 1e14}}), flush=True)
+            continue
         print(json.dumps(request), file=worker.stdin, flush=True)
         reply = json.loads(worker.stdout.readline())
         if request["op"] == "hello":

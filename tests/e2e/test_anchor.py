@@ -2,7 +2,7 @@
 
 import pytest
 
-from program import value
+from program import slow, value
 
 CASE = {"backend": "transformers", "reference": "transformers", "mode": "forward"}
 
@@ -19,7 +19,7 @@ reference.Scorer.__init__ = lambda self, request, model: score(self, request, mo
 """
 
 
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("dtype", [slow("float32"), "bfloat16"])
 def test_a_fault_that_the_reference_shares_fails(gauge, plain, dtype):
     gauge.patch_python_workers(WRONG_KERNEL)
     (result,) = gauge.results(model=plain, dtype=dtype, code=1, **CASE)

@@ -52,9 +52,9 @@ def test_a_dying_worker_costs_only_its_own_cases(gauge, llama3, fault, status, w
 def test_a_hanging_worker_times_out(gauge, llama3):
     gauge.results(model=llama3, mode="forward")  # So that the limit is not spent on compiling.
     gauge.plant("hangs", "aot_inductor")
-    results = gauge.results(model=llama3, mode="forward", timeout=30, code=1)
+    results = gauge.results(model=llama3, mode="forward", timeout=15, code=1)
     assert statuses(results) == ["pass", "timeout"]
-    assert 'limit of 30 s during "sample"' in results[1]["message"]
+    assert 'limit of 15 s during "sample"' in results[1]["message"]
 
 
 def test_a_baseline_with_no_row_of_its_own_cannot_fail_unseen(gauge, llama3):

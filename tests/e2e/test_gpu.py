@@ -19,6 +19,15 @@ WIDE = {"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 2}
 MIB = 2**20
 
 
+@pytest.mark.parametrize("backends", ["eager,aot_inductor", "transformers,inductor"])
+def test_prefill_and_decode_pass_and_decode_replays(gauge, tiny, backends):
+    model = tiny("llama")
+    case = CASE | {"model": model, "backend": backends, "save_outputs": "out"}
+    results = gauge.results(mode="prefill", **case)
+    for result in results + gauge.results(mode="decode", variants=GRAPHS, **case):
+        assert_matches(load_oracle(model), result)
+
+
 @pytest.mark.parametrize("architecture", NATIVE | FOREIGN)
 def test_an_architecture_passes_with_and_without_graphs(gauge, tiny, architecture):
     model = tiny(architecture)

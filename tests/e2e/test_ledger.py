@@ -70,7 +70,7 @@ def test_the_roofline_is_stored_beside_the_times(gauge, llama3):
 def test_run_warns_before_a_case_that_will_not_fit(gauge, llama3):
     gauge.stand_in_gpu("cuda", STAND_IN_MEMORY=str(2**30 + 16 * MIB))
     flags = {"model": llama3, "backend": "eager", "mode": "forward", "device": "cuda"}
-    flags |= {"prompt_tokens": 256, "max_time": 0, "min_launches": 2}
+    flags |= {"prompt_tokens": 256, "max_time": 0, "min_launches": 2, "max_disturbance": 100}
     assert "expected to fit" not in gauge("run", batch_size=1, **flags)[1]
     _, progress = gauge("run", batch_size=16, **flags)
     assert progress.index("eager: it is not expected to fit") < progress.index("sampling")

@@ -6,7 +6,7 @@ import pytest
 
 from architectures import WINDOW
 from checkpoints import assert_matches, load_oracle
-from program import statuses, value
+from program import slow, statuses, value
 
 MODES = {"mode": "prefill,decode", "save_outputs": "out"}
 SHORT = {"batch_size": 2, "prompt_tokens": WINDOW - 2, "new_tokens": WINDOW}
@@ -36,14 +36,14 @@ def test_the_cpp_backends_match_transformers_and_have_each_modes_metrics(gauge, 
     ]
 
 
-def test_the_python_backends_match_transformers_past_a_sliding_window(gauge, tiny):
-    model = tiny("gemma2")
-    results = gauge.results(
-        model=model, backend="inductor", baseline="inductor", compiler="eager", **MODES, **SHORT
-    )
-    assert len(results) == 2
-    for result in results:
-        assert_matches(load_oracle(model), result)
+@pytest.mark.parametrize("mode", [slow("prefill"), "decode"])
+def test_the_real_inductor_matches_transformers(gauge, plain, mode):
+    case = MODES | {"mode": mode, "backend": "inductor", "baseline": "inductor", "profile": True}
+    (result,) = gauge.results(model=plain, **case, **SHORT)
+    assert_matches(load_oracle(plain), result)
+    assert (result["options"]["compiler"], value(result, "graph_breaks")) == ("inductor", 0)
+    events = json.loads((gauge.folder / result["trace"]).read_text())["traceEvents"]
+    assert any(event["name"].startswith("## Call CompiledFxGraph") for event in events)
 
 
 @pytest.mark.parametrize("architecture", ["whisper", "gpt_oss", "gemma3"])

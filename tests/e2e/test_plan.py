@@ -56,6 +56,7 @@ def test_every_architecture_has_its_parameters_and_the_flops_that_run_expects(ga
         assert case["degrees"][0]["memory"] == result["ledger"]["planned"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not PUBLIC_CONFIGS.exists(), reason="the public sample files are not here")
 def test_published_configs_are_right_to_the_parameter(gauge):
     models = sorted(PUBLIC_CONFIGS.iterdir())

@@ -1,8 +1,11 @@
+import itertools
 import json
 
 import pytest
 
-from program import CACHE, DEVICE, statuses
+from program import CACHE, DEVICE, slow, statuses
+
+BACKENDS = ["eager", "aot_inductor"]
 
 
 def assert_only_one_fails(results, backend, words):
@@ -14,15 +17,22 @@ def assert_only_one_fails(results, backend, words):
             assert words in result["message"]
 
 
-@pytest.mark.parametrize("backend", ["eager", "aot_inductor"])
+FAULTS = [
+    ("cache_shift", {"mode": "generate", "dtype": "bfloat16"}, "from float64"),
+    ("cache_shift", {"mode": "generate"}, "from float64"),
+    ("nan", {"mode": "forward"}, "NaN or an infinity at 1 of 24 positions"),
+    ("one_position", {"mode": "forward", "prompt_tokens": 1000}, "row 0, step 617"),
+    ("unstable", {"mode": "generate"}, "different tokens"),
+]
+
+
+# Each fault is planted in one backend, and by the slow tests in the other too.
 @pytest.mark.parametrize(
-    ("fault", "case", "words"),
+    ("backend", "fault", "case", "words"),
     [
-        ("cache_shift", {"mode": "generate"}, "from float64"),
-        ("cache_shift", {"mode": "generate", "dtype": "bfloat16"}, "from float64"),
-        ("nan", {"mode": "forward"}, "NaN or an infinity at 1 of 24 positions"),
-        ("one_position", {"mode": "forward", "prompt_tokens": 1000}, "row 0, step 617"),
-        ("unstable", {"mode": "generate"}, "different tokens"),
+        (pytest.param if backend == usual else slow)(backend, *fault)
+        for fault, usual in zip(FAULTS, itertools.cycle(BACKENDS))
+        for backend in BACKENDS
     ],
 )
 def test_a_planted_fault_fails_accuracy(gauge, llama3, backend, fault, case, words):
@@ -30,7 +40,7 @@ def test_a_planted_fault_fails_accuracy(gauge, llama3, backend, fault, case, wor
     assert_only_one_fails(gauge.results(model=llama3, code=1, **case), backend, words)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("dtype", [slow("float32"), "bfloat16"])
 def test_a_wrong_rope_base_in_eager_fails_its_self_check(gauge, llama3, dtype):
     gauge.plant("rope_base", "eager")
     results = gauge.results(model=llama3, mode="generate", dtype=dtype, code=1)
