@@ -57,15 +57,15 @@ void PytorchFlags::declare(CLI::App& app) {
   app.add_option("--only", only_, "One model, whatever the skips, filters and partitions say")
       ->type_name("NAME")
       ->excludes("--model");
-  std::map<std::string_view, std::vector<CLI::Option*>> rivals;
+  std::map<std::string_view, std::vector<CLI::Option*>> alternatives;
   for (const Shorthand& shorthand : kShorthands) {
     const std::string spelt = flag_of(key_named(shorthand.key));
     CLI::Option* option = app.add_flag_callback(
         shorthand.flag, [this, shorthand] { chosen_[shorthand.key] = shorthand.value; },
         fmt::format("{} {}", spelt, shorthand.value));
     option->excludes(spelt);
-    for (CLI::Option* other : rivals[shorthand.key]) option->excludes(other);
-    rivals[shorthand.key].push_back(option);
+    for (CLI::Option* other : alternatives[shorthand.key]) option->excludes(other);
+    alternatives[shorthand.key].push_back(option);
   }
   app.add_option("--hf-inference-mode", inference_mode_, "--mode generate, prefill or decode")
       ->type_name("MODE")

@@ -16,7 +16,7 @@ GEMMA = SIZES | {"head_dim": 48, "query_pre_attn_scalar": 20, "sliding_window": 
 QWEN = SIZES | {"use_sliding_window": True, "sliding_window": WINDOW, "max_window_layers": 1}
 
 # Those in models/.
-NATIVE = {
+WITH_CPP_MODEL = {
     "llama": SIZES | {"model_type": "llama", "rope_theta": 1000},
     "mistral": SIZES | {"model_type": "mistral", "head_dim": 48, "sliding_window": WINDOW},
     "qwen2": QWEN | {"model_type": "qwen2", "tie_word_embeddings": True},
@@ -113,7 +113,7 @@ NATIVE = {
 
 # With no C++ of their own: partial RoPE and parallel blocks, learned positions with an offset, and
 # experts whose checkpoint transformers rearranges as it loads.
-FOREIGN = {
+WITHOUT_CPP_MODEL = {
     "gpt_neox": {name: size for name, size in SIZES.items() if name != "num_key_value_heads"}
     | {"model_type": "gpt_neox"},
     "opt": {
@@ -130,7 +130,7 @@ FOREIGN = {
 
 def short_bfloat16_case(architecture):
     """Eight positions, where the largest error is at its noisiest."""
-    config = NATIVE[architecture]
+    config = WITH_CPP_MODEL[architecture]
     if architecture == "gpt_oss":
         # The real model's choice of experts, whose near-ties are what can fail by chance.
         config = config | {

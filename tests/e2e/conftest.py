@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from architectures import FOREIGN, NATIVE
+from architectures import WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import LLAMA3, PLAIN, write_checkpoint
 from program import Torchgauge
 
@@ -47,5 +47,7 @@ def plain(tmp_path_factory):
 def tiny(tmp_path_factory):
     """Gives an architecture's checkpoint, by its `model_type`."""
     return functools.cache(
-        lambda name: write_checkpoint(tmp_path_factory.mktemp(name), (NATIVE | FOREIGN)[name])
+        lambda name: write_checkpoint(
+            tmp_path_factory.mktemp(name), (WITH_CPP_MODEL | WITHOUT_CPP_MODEL)[name]
+        )
     )

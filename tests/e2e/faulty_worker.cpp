@@ -68,7 +68,13 @@ class Faulty : public Backend {
     const std::int64_t start = context.position.start;
     if (start == 0) begin_run();
     if (fault_ == "slow") std::this_thread::sleep_for(start == 0 ? 60ms : 20ms);
+    // Only the first run writes a position. Later ones would pass on what that left there.
+    const bool loses_its_write =
+        fault_ == "writes_once" && start > 0 && !written_.insert(start).second;
+    const at::Tensor slot = context.cache.front().values.select(2, start);
+    const at::Tensor before = loses_its_write ? slot.clone() : at::Tensor();
     const at::Tensor logits = inner_->step(input_ids, context);
+    if (loses_its_write) slot.copy_(before);
     if (fault_ == "cache_shift" && start > 0) {
       for (const at::Tensor& buffer : {context.cache.front().keys, context.cache.front().values}) {
         buffer.select(2, start - 1).copy_(buffer.select(2, start));
@@ -123,6 +129,7 @@ class Faulty : public Backend {
   std::string backend_;
   std::string fault_ = setting("FAULT");
   std::vector<at::Tensor> kept_;
+  std::set<std::int64_t> written_;
   int runs_ = 0;
   int calls_in_run_ = 0;
 };

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers.integrations.mxfp4 import convert_moe_packed_tensors
 
-from architectures import FOREIGN, NATIVE, WINDOW, short_bfloat16_case
+from architectures import WINDOW, WITH_CPP_MODEL, WITHOUT_CPP_MODEL, short_bfloat16_case
 from checkpoints import assert_matches, load_oracle
 from program import share_of_limit, statuses
 
@@ -21,7 +21,7 @@ def assert_right_on(gauge, tiny, architecture, backends):
     results = gauge.results(model=model, backend=",".join(backends), save_outputs="out", **CASE)
     cases = [(mode, backend) for mode in ("forward", "generate") for backend in backends]
     assert [(result["mode"], result["backend"]) for result in results] == cases
-    plain = "eager" if architecture in NATIVE else "transformers"
+    plain = "eager" if architecture in WITH_CPP_MODEL else "transformers"
     for result in results:
         assert_matches(load_oracle(model), result)
         assert result["accuracy"]["reference"] == plain
@@ -33,18 +33,18 @@ def assert_right_on(gauge, tiny, architecture, backends):
 
 @pytest.mark.parametrize(
     ("architecture", "backend"),
-    [*((name, "eager") for name in NATIVE), ("gpt_oss", "aot_inductor")],
+    [*((name, "eager") for name in WITH_CPP_MODEL), ("gpt_oss", "aot_inductor")],
 )
 def test_an_architecture_gives_transformers_logits(gauge, tiny, architecture, backend):
     assert_right_on(gauge, tiny, architecture, [backend])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("architecture", NATIVE | FOREIGN)
+@pytest.mark.parametrize("architecture", WITH_CPP_MODEL | WITHOUT_CPP_MODEL)
 def test_an_architecture_is_right_on_every_backend(gauge, tiny, architecture):
     # In pairs, since each backend is launched as often as there are backends.
     assert_right_on(gauge, tiny, architecture, ["transformers", "inductor"])
-    plain = ["eager"] if architecture in NATIVE else []
+    plain = ["eager"] if architecture in WITH_CPP_MODEL else []
     assert_right_on(gauge, tiny, architecture, [*plain, "aot_inductor"])
 
 
@@ -59,7 +59,7 @@ def test_decoding_crosses_into_the_window(gauge, tiny, architecture):
 def test_attention_with_no_fused_kernel_is_right_in_pieces(gauge, tiny):
     # Past 2^24 scores, the queries go a piece at a time.
     model = shutil.copytree(tiny("gemma2"), gauge.folder / "model")
-    config = NATIVE["gemma2"] | {"max_position_embeddings": 4096, "sliding_window": 300}
+    config = WITH_CPP_MODEL["gemma2"] | {"max_position_embeddings": 4096, "sliding_window": 300}
     (model / "config.json").write_text(json.dumps(config))
     case = {"prompt_tokens": 2200, "backend": "eager", "mode": "forward"}
     (result,) = gauge.results(model=model, save_outputs="out", **case)
@@ -82,7 +82,7 @@ def mxfp4(gauge, tiny):
         unpacked[name] = convert_moe_packed_tensors(blocks, scales, dtype=torch.float32)
     save_file(tensors, packed / "model.safetensors")
     save_file(unpacked, plain / "model.safetensors")
-    config = NATIVE["gpt_oss"] | {"quantization_config": {"quant_method": "mxfp4"}}
+    config = WITH_CPP_MODEL["gpt_oss"] | {"quantization_config": {"quant_method": "mxfp4"}}
     (packed / "config.json").write_text(json.dumps(config))
     return packed, plain
 
@@ -132,7 +132,7 @@ def test_whisper_starts_from_its_start_token_and_hears_seeded_features(gauge, ti
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("architecture", NATIVE)
+@pytest.mark.parametrize("architecture", WITH_CPP_MODEL)
 def test_bfloat16_does_not_fail_by_chance(gauge, architecture):
     results = []
     for seed in range(5):

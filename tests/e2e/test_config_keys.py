@@ -6,7 +6,7 @@ import shutil
 import pytest
 from transformers import AutoConfig
 
-from architectures import NATIVE
+from architectures import WITH_CPP_MODEL
 from checkpoints import LLAMA3, assert_matches, load_oracle
 from program import statuses
 
@@ -34,7 +34,7 @@ def planned(gauge, **case):
 
 
 def test_keys_with_no_effect_leave_the_model_on_eager(gauge, tiny):
-    yarn = NATIVE["qwen3"]["rope_scaling"] | {"a_fine_tuners_note": 0.878}
+    yarn = WITH_CPP_MODEL["qwen3"]["rope_scaling"] | {"a_fine_tuners_note": 0.878}
     additions = {
         "llama": {"max_sequence_length": 64, "hidden_act": "swish", "attention_dropout": 0.1},
         "qwen3": {"rope_scaling": yarn, "pad_token_id": 3, "use_cache": False},

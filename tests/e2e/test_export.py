@@ -11,7 +11,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from architectures import NATIVE
+from architectures import WITH_CPP_MODEL
 from checkpoints import assert_matches, load_oracle
 from program import BUILD, DEVICE, statuses, value
 
@@ -139,7 +139,7 @@ def test_offloading_is_refused_with_freezing_and_is_no_variant_without_weights(g
 
 @pytest.mark.slow
 def test_offloading_compiles_constants_without_the_weights(gauge):
-    wide = NATIVE["qwen2"] | {"vocab_size": 200_000, "hidden_size": 1024}
+    wide = WITH_CPP_MODEL["qwen2"] | {"vocab_size": 200_000, "hidden_size": 1024}
     case = {"name": "wide", "config": wide, "weights": "random", "weights_as": "constants"}
     case |= {"backend": "aot_inductor", "mode": "generate", "new_tokens": 4, "cold": True}
     _, offloaded = results = gauge.results(variants={"off": {"offload_to_cpu": True}}, **case)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 
-from architectures import FOREIGN, NATIVE, WINDOW
+from architectures import WINDOW, WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import assert_matches, load_oracle
 from program import GPU, statuses, value
 
@@ -28,7 +28,7 @@ def test_prefill_and_decode_pass_and_decode_replays(gauge, tiny, backends):
         assert_matches(load_oracle(model), result)
 
 
-@pytest.mark.parametrize("architecture", NATIVE | FOREIGN)
+@pytest.mark.parametrize("architecture", WITH_CPP_MODEL | WITHOUT_CPP_MODEL)
 def test_an_architecture_passes_with_and_without_graphs(gauge, tiny, architecture):
     model = tiny(architecture)
     # Experts' products wait for the host in float32, and so cannot be recorded.

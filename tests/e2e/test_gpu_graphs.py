@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from architectures import NATIVE, WINDOW
+from architectures import WINDOW, WITH_CPP_MODEL
 from checkpoints import greedy_logits, load_oracle
 from program import ROOT
 from python_tools import ask, model_files
@@ -48,7 +48,10 @@ sys.modules["torchgauge.compile.to_probe"] = probe
 
 def test_a_dynamic_graph_indexes_large_tensors_with_64_bits_and_keeps_cudnn_out():
     longest = 131_072
-    config = NATIVE["gpt_oss"] | {"max_position_embeddings": longest, "num_hidden_layers": 1}
+    config = WITH_CPP_MODEL["gpt_oss"] | {
+        "max_position_embeddings": longest,
+        "num_hidden_layers": 1,
+    }
     graph = {"batch_size": 1, "tokens": None, "capacity": None, "max_tokens": None}
     jobs = [
         {"target": "probe", "graph": graph | {"role": role}, "longest": longest}
@@ -65,7 +68,7 @@ def test_under_cudagraphs_every_decode_step_of_a_sliding_model_is_the_same_call(
     load = {"op": "load", "mode": "generate", "input_ids": prompt, "new_tokens": 2 * WINDOW}
     load |= {"features": None, "compiler": "eager", "inductor_configs": {}, "cudagraphs": True}
     capture = {"op": "capture", "output": str(tmp_path / "out"), "experts": None}
-    load["model"] = model_files(NATIVE["gemma3_text"], model)
+    load["model"] = model_files(WITH_CPP_MODEL["gemma3_text"], model)
     _, evidence = ask("worker", [load, capture])
     # A count on the host would have Dynamo compile again, and then take it as an input.
     assert evidence["tracing"]["graphs"] == 2

@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from architectures import FOREIGN, NATIVE
+from architectures import WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import load_oracle
 from program import BUILD, ROOT, value
 
@@ -47,11 +47,13 @@ def counted_flops(model):
 
 
 def test_every_architecture_has_the_products_that_pytorch_counts(tiny):
-    native = describe([BUILD / "bin/torchgauge-worker"], NATIVE.values())
-    causal = {name: one for name, one in (NATIVE | FOREIGN).items() if name != "whisper"}
+    native = describe([BUILD / "bin/torchgauge-worker"], WITH_CPP_MODEL.values())
+    causal = {
+        name: one for name, one in (WITH_CPP_MODEL | WITHOUT_CPP_MODEL).items() if name != "whisper"
+    }
     in_python = describe([sys.executable, ROOT / "python/run_tool.py", "worker"], causal.values())
     native, in_python = (
-        dict(zip(NATIVE, native, strict=True)),
+        dict(zip(WITH_CPP_MODEL, native, strict=True)),
         dict(zip(causal, in_python, strict=True)),
     )
     for name, anatomy in (in_python | native).items():

@@ -62,7 +62,9 @@ def test_a_decode_sample_holds_no_prefill(gauge, llama3):
     assert len(prefills) == result["sampling"]["launches"] + 1  # The last one measures memory.
 
 
-@pytest.mark.parametrize(("mode", "fault"), [("prefill", "nan"), ("decode", "cache_shift")])
+@pytest.mark.parametrize(
+    ("mode", "fault"), [("prefill", "nan"), ("decode", "cache_shift"), ("decode", "writes_once")]
+)
 def test_a_planted_fault_fails_accuracy(gauge, llama3, mode, fault):
     gauge.plant(fault, "eager")
     assert statuses(gauge.results(model=llama3, backend="eager", mode=mode, code=1)) == [
@@ -89,6 +91,26 @@ def dry_run(gauge, model, *words, **settings):
 def test_what_a_backend_cannot_do_is_a_skip_with_the_reason(gauge, plain):
     (case,) = dry_run(gauge, plain, backend="executorch", mode="decode")
     assert "executorch has no decode mode" in case.values()
+    listed, _ = gauge(
+        "run",
+        dry_run=True,
+        model=plain,
+        device="cuda",
+        mode="prefill",
+        backend="eager",
+        cudagraphs=True,
+    )
+    assert "cudagraphs replays decode steps, and prefill has none" in listed
+
+
+def test_the_plans_of_the_two_add_up_to_that_of_generate(gauge, plain):
+    work = {"model": plain, "hardware": "a100", "tensor_parallel": 1, "new_tokens": "8,9"}
+    cases = gauge.json("plan", mode="prefill,decode,generate", **work)["cases"]
+    times = {(case["mode"], case["new_tokens"]): case["degrees"][0] for case in cases}
+    prefill, decode, generate = times["prefill", 0], times["decode", 8], times["generate", 9]
+    assert (prefill["tpot_ms"], decode["ttft_ms"]) == (None, None)
+    assert prefill["latency_ms"] + decode["latency_ms"] == pytest.approx(generate["latency_ms"])
+    assert decode["memory"]["cache_bytes"] == generate["memory"]["cache_bytes"]
 
 
 @pytest.mark.parametrize(

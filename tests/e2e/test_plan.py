@@ -11,12 +11,12 @@ import yaml
 from torch.distributed.tensor._collective_utils import MeshTopoInfo, allgather_cost, allreduce_cost
 from transformers import AutoConfig, AutoModelForCausalLM, WhisperForConditionalGeneration
 
-from architectures import FOREIGN, NATIVE, SIZES
+from architectures import SIZES, WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import parsed_config
 from program import PUBLIC_CONFIGS, QUICK, ROOT
 
 GIB = 2**30
-ALL = NATIVE | FOREIGN
+ALL = WITH_CPP_MODEL | WITHOUT_CPP_MODEL
 # Its plan gathers the queries, keys and values.
 PHI3 = SIZES | {"model_type": "phi3", "pad_token_id": 0}
 
@@ -47,7 +47,7 @@ def test_every_architecture_has_its_parameters_and_the_flops_that_run_expects(ga
         assert case["parameters"] == parameters(parsed_config(ALL[case["model"]]))
 
     # A run has the demand too, by torchgauge's own arithmetic.
-    some = {name: NATIVE[name] for name in ("gemma2", "gpt2", "gpt_oss", "whisper")}
+    some = {name: WITH_CPP_MODEL[name] for name in ("gemma2", "gpt2", "gpt_oss", "whisper")}
     results = gauge.results(suite(gauge, some), backend="eager", **shape)
     for case, result in zip((one for one in cases if one["model"] in some), results, strict=True):
         for name in ("prefill_flops", "decode_flops"):
@@ -142,7 +142,11 @@ def test_bad_flags_are_refused(gauge, plain):
 
 
 def test_each_model_is_printed_as_it_ends(gauge):
-    configs = {"first": NATIVE["llama"], "second": NATIVE["qwen2"], "third": NATIVE["gpt2"]}
+    configs = {
+        "first": WITH_CPP_MODEL["llama"],
+        "second": WITH_CPP_MODEL["qwen2"],
+        "third": WITH_CPP_MODEL["gpt2"],
+    }
     with gauge.start("plan", suite(gauge, configs), hardware="h100") as process:
         # Unbuffered, to get just what has been written so far.
         early = os.read(process.stdout.fileno(), 1 << 16).decode()

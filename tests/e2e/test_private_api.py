@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 
-from architectures import FOREIGN, NATIVE
+from architectures import WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from program import ROOT
 from python_tools import converse, model_files
 
@@ -82,10 +82,10 @@ def compile_job(config, output, dtype="float32"):
 
 def test_a_compile_gets_only_the_patches_that_it_needs(tmp_path):
     jobs = [
-        compile_job(NATIVE["llama"], tmp_path / "dense"),
-        compile_job(FOREIGN["mixtral"], tmp_path / "bfloat16", "bfloat16"),
-        compile_job(FOREIGN["mixtral"], tmp_path / "float32"),
-        compile_job(NATIVE["llama"], tmp_path / "offloaded") | {"offload_to_cpu": True},
+        compile_job(WITH_CPP_MODEL["llama"], tmp_path / "dense"),
+        compile_job(WITHOUT_CPP_MODEL["mixtral"], tmp_path / "bfloat16", "bfloat16"),
+        compile_job(WITHOUT_CPP_MODEL["mixtral"], tmp_path / "float32"),
+        compile_job(WITH_CPP_MODEL["llama"], tmp_path / "offloaded") | {"offload_to_cpu": True},
     ]
     lines, log = converse("compile", jobs, MOCK_INDUCTOR)
     fallback = {"torch.ops.aten._grouped_mm"} if torch.__version__ < "2.12" else set()
@@ -102,7 +102,10 @@ def test_a_compile_gets_only_the_patches_that_it_needs(tmp_path):
 def test_a_rename_fails_only_the_compile_that_needs_the_name(tmp_path):
     renames = "import torch._inductor.graph\nfrom transformers.integrations import moe\n"
     renames += f"del moe._can_use_grouped_mm, codecache.AotCodeCompiler, {SHAPE_RULE}"
-    jobs = [compile_job(one, tmp_path / "out") for one in (NATIVE["llama"], FOREIGN["mixtral"])]
+    jobs = [
+        compile_job(one, tmp_path / "out")
+        for one in (WITH_CPP_MODEL["llama"], WITHOUT_CPP_MODEL["mixtral"])
+    ]
     lines, log = converse("compile", jobs, MOCK_INDUCTOR + renames)
     dense, experts = (line for line in lines if "stage" not in line)
     assert dense.get("result", {}).get("patches") == [], log
@@ -116,7 +119,7 @@ def test_a_rename_fails_only_the_compile_that_needs_the_name(tmp_path):
 
 def test_a_rename_is_not_blamed_on_the_model():
     rename = "import transformers\ndel transformers.PreTrainedModel._from_config"
-    request = {"model": model_files(NATIVE["llama"]), "keys": []}
+    request = {"model": model_files(WITH_CPP_MODEL["llama"]), "keys": []}
     lines, _ = converse("worker", [request | {"op": op} for op in ("inspect", "try_keys")], rename)
     assert [line["error"]["kind"] for line in lines] == ["failure"] * 2
     assert all(line["error"]["message"].startswith("torchgauge needs updating") for line in lines)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from architectures import NATIVE
+from architectures import WITH_CPP_MODEL
 from program import PUBLIC_CONFIGS
 
 FOLDER = PUBLIC_CONFIGS.parent / "published-configs"
@@ -53,7 +53,7 @@ def shrunk(config):
 def test_a_published_config_passes_or_is_refused_for_what_it_is(gauge, folder):
     config = json.loads((folder / "config.json").read_text())
     # `eager` declines a model that attends both ways.
-    is_ours = config["model_type"] in NATIVE and config.get("is_causal", True)
+    is_ours = config["model_type"] in WITH_CPP_MODEL and config.get("is_causal", True)
     refusal = REFUSED.get(folder.name)
     if "quantization_config" in config and config["model_type"] != "gpt_oss":
         refusal = "quantisation is not read|is not a causal language model"

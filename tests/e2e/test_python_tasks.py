@@ -4,7 +4,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from architectures import NATIVE, SIZES, WINDOW
+from architectures import SIZES, WINDOW, WITH_CPP_MODEL
 from checkpoints import greedy_logits, load_oracle, write_checkpoint
 from python_tools import ask, model_files
 
@@ -54,7 +54,10 @@ class Case:
 
 
 def test_prefill_and_decode_give_transformers_logits(tiny, tmp_path):
-    models = {name: (NATIVE[name], tiny(name)) for name in ("gpt2", "gemma2", "gpt_oss", "whisper")}
+    models = {
+        name: (WITH_CPP_MODEL[name], tiny(name))
+        for name in ("gpt2", "gemma2", "gpt_oss", "whisper")
+    }
     models["lfm2"] = RECURRENT, write_checkpoint(tmp_path / "lfm2", RECURRENT)
     cases = {
         (name, *work): Case(tmp_path / f"{name}{work}", *model, *work)
@@ -92,7 +95,7 @@ def test_only_the_first_run_compiles_and_only_timed_steps_count(
     tiny, tmp_path, name, mode, prompt_tokens, cudagraphs
 ):
     load = {"compiler": "eager", "cudagraphs": cudagraphs}
-    case = Case(tmp_path / "case", NATIVE[name], tiny(name), mode, prompt_tokens, **load)
+    case = Case(tmp_path / "case", WITH_CPP_MODEL[name], tiny(name), mode, prompt_tokens, **load)
     replies = ask("worker", case.requests)
     case.check(replies)
     first, second = (reply["evidence"] for reply in replies[1:3])
@@ -120,7 +123,7 @@ StaticLayer.update = forgetful
 
 
 def test_what_the_last_decode_wrote_does_not_hide_a_missing_write(tiny, tmp_path):
-    case = Case(tmp_path / "case", NATIVE["llama"], tiny("llama"), "decode", LONG)
+    case = Case(tmp_path / "case", WITH_CPP_MODEL["llama"], tiny("llama"), "decode", LONG)
     ask("worker", case.requests, LOST_WRITES)
     found = load_file(case.folder / "out")["logits"]
     errors = (found - greedy_logits(case.oracle, case.inputs, NEW_TOKENS + 1)).abs().amax((0, 2))

@@ -2,14 +2,14 @@
 
 import pytest
 
-from architectures import NATIVE, WINDOW
+from architectures import WINDOW, WITH_CPP_MODEL
 from checkpoints import assert_matches, load_oracle
 from program import statuses
 
 CASE = {"device": "cpu", "batch_size": 3, "prompt_tokens": 3, "new_tokens": 2 * WINDOW}
 
 
-@pytest.mark.parametrize("architecture", NATIVE)
+@pytest.mark.parametrize("architecture", WITH_CPP_MODEL)
 def test_one_recorded_step_serves_every_position(gauge, tiny, architecture):
     gauge.plant("replays", "eager")
     model = tiny(architecture)

@@ -11,7 +11,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from architectures import FOREIGN, NATIVE, WINDOW
+from architectures import WINDOW, WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import greedy_logits, load_oracle
 from program import BUILD, ROOT
 
@@ -144,7 +144,7 @@ def test_a_sliding_window_model_is_one_engine_with_our_settings(front_end, tmp_p
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NATIVE | FOREIGN)
+@pytest.mark.parametrize("name", WITH_CPP_MODEL | WITHOUT_CPP_MODEL)
 def test_each_model_type_is_one_engine(front_end, tmp_path, tiny, name):
     backend = Backend(front_end, tmp_path, tiny(name), tf32=True, offload=False)
     if name in ("gemma3", "gpt_neox", "mixtral"):
