@@ -35,9 +35,9 @@ std::vector<const Change*> withdraw_changes(Store& store, std::span<const Change
   for (const Change* change : changes) {
     for (const Shift& shift : change->shifts) {
       if (!shift.acceptance) continue;
-      for (const std::string& run : {shift.acceptance->run, shift.anchor})
-        notes.emplace_back(change->track->key,
-                           Acceptance{.metric = shift.acceptance->metric, .run = run});
+      const Acceptance& note = *shift.acceptance;
+      for (const std::string& run : {note.run, shift.anchor})
+        notes.emplace_back(change->track->key, Acceptance{.metric = note.metric, .run = run});
       if (withdrawn.empty() || withdrawn.back() != change) withdrawn.push_back(change);
     }
   }

@@ -114,18 +114,15 @@ int fork_watchdog() {
   throw EnvironmentError("cannot start a process: {}", last_system_error());
 }
 
-int watchdog_line() {
-  static const int line = fork_watchdog();
-  return line;
-}
+int watchdog_line = -1;
 
 void tell_watchdog(pid_t message) {
-  send(watchdog_line(), &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
+  send(watchdog_line, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 }  // namespace
 
-void start_watchdog() { watchdog_line(); }
+void start_watchdog() { [[maybe_unused]] static const int once = watchdog_line = fork_watchdog(); }
 
 void mark_as_child() {
   rlimit mark{};

@@ -55,7 +55,7 @@ LoadedTask::Run LoadedTask::run(TokenLoop::Extras extras) {
     setup_calls_ = loop_.backend().calls();
   }
   loop_.set(std::move(extras));
-  task_->reset();
+  (*task_).reset();
   clock_.start();
   task_->run(clock_);
   return {.times = clock_.stop(), .tokens = loop_.tokens()};

@@ -36,7 +36,7 @@ TEST_F(CheckingAccuracy, EachTaskIsCheckedAtAllOfItsPositions) {
     EXPECT_EQ(found.judgement.accuracy.value_or(Accuracy{}).positions, positions);
     for (int position = 0; position < positions; ++position) {
       const Fault one_logit = [&](FakeOutputs& outputs) {
-        outputs.logits.at(4 * position) += 0.01F;
+        outputs.logits.at(FakeOutputs::kVocabulary * position) += 0.01F;
       };
       EXPECT_THAT(check(mode, one_logit),
                   testing::AllOf(testing::StartsWith("fail_accuracy"),

@@ -110,7 +110,7 @@ TEST_F(Launching, WarmUpIsATenthOfASecondAfterTheFirstRun) {
 }
 
 TEST_F(Launching, EnergyIsDividedAmongAllTheTokensOfItsRuns) {
-  // The mock card draws 200 W, and only the runs that are counted take real time.
+  // The mock card draws 200 W, and only the 8 runs that fill 2 s take real time.
   constexpr Seconds kCounted{0.05};
   const Process on_the_card({.arguments = {"cat"}});
   tamper = [&](Exchange& one) {
@@ -123,7 +123,7 @@ TEST_F(Launching, EnergyIsDividedAmongAllTheTokensOfItsRuns) {
     CardWatch card(Device::kCuda, "0001:b3:02.1");
     const Stopwatch whole;
     const SoloFindings found =
-        launch_solo({.launch = plan}, {.samples = {{.latency_ms = 250}}}, workers, card, limit);
+        launch_solo({.launch = plan}, {.samples = {{.latency_ms = 260}}}, workers, card, limit);
     const double joules = found.joules_per_token.value_or(0) * 8 * 2 * tokens;
     EXPECT_GE(joules, (200 * kCounted.count()) - 0.01);
     EXPECT_LE(joules, (200 * whole.elapsed().count()) + 0.01);
