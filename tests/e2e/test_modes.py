@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from architectures import WINDOW
+from architectures import WINDOW, short_bfloat16_case
 from checkpoints import assert_matches, load_oracle
-from program import slow, statuses, value
+from program import share_of_limit, slow, statuses, value
 
 MODES = {"mode": "prefill,decode", "save_outputs": "out"}
 SHORT = {"batch_size": 2, "prompt_tokens": WINDOW - 2, "new_tokens": WINDOW}
@@ -138,3 +138,13 @@ def test_pytorchs_flags_choose_the_mode_and_its_lengths(gauge, plain, words, wor
 )
 def test_pytorchs_flags_are_refused_where_they_would_do_nothing(gauge, plain, words, cause):
     assert cause in gauge("run", *words.split(), model=plain, code=2)[1]
+
+
+@pytest.mark.slow
+def test_the_one_position_of_a_prefill_does_not_fail_by_chance(gauge):
+    case = short_bfloat16_case("llama") | {"mode": "prefill", "backend": "aot_inductor"}
+    models = [case | {"name": f"seed-{seed}", "seed": seed} for seed in range(60)]
+    (gauge.folder / "seeds.yaml").write_text(json.dumps({"models": models}))
+    results = gauge.results("seeds.yaml", baseline="aot_inductor", code=None)
+    print(f"the worst of {len(results)} at {max(map(share_of_limit, results)):.0%} of its limit")
+    assert set(statuses(results)) == {"pass"}

@@ -103,7 +103,7 @@ test("a real run shows its accuracy, a throttled card, and a failure to repeat",
   await expect(card(page, "Device")).toContainText(/Throttling\s*power/);
   await expect(card(page, "Device")).toContainText(/Core clock\s*1980 MHz/);
   await expect(card(page, "Device")).toContainText(/Other processes\s*0/);
-  await expect(card(page, "Device")).toContainText(/Measured bandwidth\s*[\d.]+\sGB\/s/);
+  await expect(card(page, "Device")).toContainText(/Measured bandwidth\s*1,000\sGB\/s/);
   await expect(page.getByText("Warning:")).toBeVisible();
   await expect(card(page, "Memory ledger")).toContainText(/Weights\s*[\d.]+\s[KM]iB/);
   await expect(card(page, "Roofline")).toContainText(/Latency\s*[\d.]+\sms at best/);
