@@ -13,3 +13,7 @@ target_precompile_headers(watch-series REUSE_FROM plain_headers)
 
 add_executable(interval-coverage interval_coverage.cpp)
 target_link_libraries(interval-coverage PRIVATE stats)
+
+add_executable(judge-tensors judge_tensors.cpp)
+target_link_libraries(judge-tensors PRIVATE accuracy)
+target_precompile_headers(judge-tensors REUSE_FROM plain_headers)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "harness/stats/interval.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 // Both are multiples of the anchor's error. docs/figures.md has those of correct references.
 constexpr double kCeiling = 4;
 constexpr double kUsualReference = 2;
+
+constexpr std::size_t kFewLogits = 32;
 
 }  // namespace
 
@@ -57,6 +60,19 @@ ErrorSizes expected_errors(const std::vector<double>& reference, const std::vect
   ErrorSizes expected = ErrorSizes::of(reference).value_or(ErrorSizes{});
   const std::optional<ErrorSizes> rounding = ErrorSizes::of(anchor);
   if (!rounding) return expected;
+  // A classifier's error is one draw at a position, so either of the two may be small by chance.
+  if (logits.is_narrow() && logits.vocabulary < kFewLogits) {
+    const double size = std::sqrt(
+        std::inner_product(logits.golden.begin(), logits.golden.end(), logits.golden.begin(), 0.0) /
+        static_cast<double>(logits.golden.size()));
+    const double least = std::ldexp(size, 1 - anchor_bits(logits.dtype));
+    const auto likely = [&](double own, double anchor_error) {
+      const double rounded = std::max(least, anchor_error);
+      return std::clamp(own, rounded, kCeiling * rounded);
+    };
+    return {.max = likely(expected.max, rounding->max),
+            .median = likely(expected.median, rounding->median)};
+  }
   // A reference that beats mere rounding computes in a wider dtype, and is no yardstick for this
   // one.
   if (logits.is_narrow() && expected.median < rounding->median) {

@@ -12,6 +12,7 @@ struct Judgement {
   std::optional<std::string> message;
   std::optional<std::string> warning;
   std::optional<Accuracy> accuracy;
+  std::optional<TensorAccuracy> tensor_accuracy;
 };
 
 /// Passes a backend that is about as close to float64 as the reference is, at its worst position

@@ -9,9 +9,15 @@ namespace torchgauge {
 const std::vector<BackendKind>& built_in_backends() {
   static const std::vector<BackendKind> backends{
       {.name = kEager, .host = Host::kCpp},
-      {.name = "aot_inductor", .host = Host::kCpp, .compiles = Compiles::kAheadOfTime},
-      {.name = kTransformers, .host = Host::kPython},
-      {.name = "inductor", .host = Host::kPython, .compiles = Compiles::kJustInTime},
+      {.name = "aot_inductor",
+       .host = Host::kCpp,
+       .compiles = Compiles::kAheadOfTime,
+       .autocasts = true},
+      {.name = kTransformers, .host = Host::kPython, .autocasts = true},
+      {.name = kInductor,
+       .host = Host::kPython,
+       .compiles = Compiles::kJustInTime,
+       .autocasts = true},
       {.name = "stablehlo",
        .host = Host::kOwnTool,
        .compiles = Compiles::kElsewhere,

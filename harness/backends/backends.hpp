@@ -31,7 +31,8 @@ struct BackendKind {
   Compiles compiles = Compiles::kNever;
   Target target = Target::kAoti;  ///< If it compiles ahead of time.
   std::optional<Device> only_on;
-  std::vector<Mode> only_modes;    ///< Empty for all.
+  std::vector<Mode> only_modes;  ///< Empty for all that its host has.
+  bool autocasts = false;
   bool holds_weights = false;      ///< Each of its programs has a copy.
   bool offloads = false;           ///< It takes `offload_to_cpu` with no other option.
   bool has_own_allocator = false;  ///< torch does not see its device memory.
@@ -45,6 +46,7 @@ struct BackendKind {
 const std::vector<BackendKind>& built_in_backends();
 
 inline constexpr std::string_view kEager = "eager";
+inline constexpr std::string_view kInductor = "inductor";
 inline constexpr std::string_view kTransformers = "transformers";
 
 /// The command of each backend that a suite adds.

@@ -28,17 +28,9 @@ struct AbFlags {
 };
 
 void declare_side(CLI::App& app, const std::string& flag, std::string_view name, SideFlags& side) {
-  app.add_option_function<std::string>(
-         flag,
-         [&side](const std::string& given) {
-           const fs::path python =
-               fs::is_directory(given) ? fs::path(given) / "bin/python" : fs::path(given);
-           // A link is not followed, since a virtual environment is known by where its link is.
-           side.python =
-               python.has_parent_path() ? fs::absolute(python).lexically_normal() : python;
-         },
-         fmt::format("{}'s Python, or its virtual environment; by default the build's", name))
-      ->type_name("PYTHON");
+  add_python_option(
+      app, flag, side.python,
+      fmt::format("{}'s Python, or its virtual environment; by default the build's", name));
   add_repeated_option(app, flag + "-set", side.settings,
                       fmt::format("A suite key with {}'s own value; may be repeated", name))
       ->type_name("KEY=VALUE");
@@ -102,6 +94,8 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
         a, b, [&] { return runner.tools(flags.a.python).python.hardware.best_device(); });
   };
   std::vector<AbPair> pairs = expand(a_settings, b_settings);
+  if (std::ranges::any_of(pairs, [](const AbPair& pair) { return !pair.b.measures.time; }))
+    throw InputError("--steps: ab compares times, so add time");
   const std::vector<std::string> warnings = idle_settings(a_settings, b_settings, expand);
   for (const std::string& warning : warnings) progress.note("warning: " + warning);
   if (flags.a.python == flags.b.python) drop_equal_pairs(pairs);

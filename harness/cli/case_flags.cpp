@@ -15,8 +15,11 @@ void CaseFlags::declare(CLI::App& app) {
     const std::string help =
         fallback.empty() ? std::string(key.help) : fmt::format("{} [{}]", key.help, fallback);
     // PyTorch's harness has these short forms.
-    const std::map<std::string_view, std::string> also{{"device", ",-d,--devices"},
-                                                       {"threads", ",-t"}};
+    const std::map<std::string_view, std::string> also{
+        {"device", ",-d,--devices"},
+        {"threads", ",-t"},
+        {"fullgraph", ",--nopython"},
+        {"compile_mode", ",--inductor-compile-mode"}};
     const std::string names = flag_of(key) + (also.contains(key.name) ? also.at(key.name) : "");
     std::vector<std::string>& texts = given_[key.name];
     CLI::Option* option = nullptr;
@@ -49,6 +52,7 @@ Settings CaseFlags::settings() const {
 Suite CaseFlags::suite() const {
   Suite suite = suite_.empty() ? Suite{} : read_suite(suite_);
   suite.ignores_skips = ignores_skips_;
+  suite.is_for_accuracy = is_for_accuracy_;
   for (const auto& [name, text] : fallbacks_)
     suite.defaults.settings.emplace(name, read_flag(key_named(name), std::string(text)));
   return suite;

@@ -25,6 +25,7 @@ class CaseFlags {
     ignores_skips_ = true;
   }
 
+  void use_accuracy_settings() { is_for_accuracy_ = true; }
   void filter_by_model_alone() { selection_.by_model_alone = true; }
 
   // These read and check all of it before `best_device` is first called.
@@ -41,6 +42,7 @@ class CaseFlags {
   std::map<std::string_view, std::vector<std::string>> given_;
   Selection selection_;
   bool ignores_skips_ = false;
+  bool is_for_accuracy_ = false;
 };
 
 }  // namespace torchgauge::cli

@@ -34,7 +34,7 @@ std::map<std::string, std::vector<CheckLine>> run_checkers(std::string_view chec
                               .column = "graph_breaks",
                               .expected = "a column"}};
   } else if (checker == "graph_breaks" || (checker == "both" && counts_breaks)) {
-    lines["graph_breaks"] = check_graph_breaks(actual, expected, strict);
+    lines["graph_breaks"] = check_graph_breaks(actual, expected);
   } else if (checker == "both") {
     std::cerr << "graph breaks are not checked, since one of the files has no such column\n";
   }

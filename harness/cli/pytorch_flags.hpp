@@ -23,6 +23,8 @@ class PytorchFlags {
 
  private:
   void translate_inference_mode(CaseFlags& cases) const;
+  void translate_compiler(CaseFlags& cases) const;
+  void translate_device_index(CaseFlags& cases) const;
 
   std::optional<PytorchKind> kind_;
   std::string only_;
@@ -30,7 +32,14 @@ class PytorchFlags {
   std::string prompt_length_;
   std::string decode_length_;
   std::map<std::string_view, std::string> chosen_;  ///< Values of case flags, by key.
+  std::string device_index_;
+  std::vector<std::string> inductor_configs_;
   bool inference_ = false;
+  bool training_ = false;
+  bool exports_ = false;
+  bool retain_output_ = false;
+  bool disable_output_ = false;
+  bool warm_start_ = false;
   bool disable_cudagraphs_ = false;
   std::string output_;
   std::string output_directory_;

@@ -5,7 +5,7 @@
 namespace torchgauge::cli {
 namespace {
 
-constexpr std::array kNamingCases{"suite", "--model", "--only", "--config"};
+constexpr std::array kNamingCases{"suite", "--model", "--only", "--config", "--class"};
 
 void declare_sharing(CLI::App& app, RunFlags& flags) {
   app.option_defaults()->group("Several machines, and runs that were stopped");
@@ -99,10 +99,13 @@ void RunFlags::declare(CLI::App& app) {
       ->type_name("PATH");
   app.add_flag("--cold,--ci,--cold-start-latency", cold,
                "Compile, and measure the device's limits, past every cache");
-  app.add_option("--save-outputs", save_outputs, "Keep each case's tokens and logits here")
+  app.add_option("--save-outputs", save_outputs, "Keep each case's inputs and outputs here")
       ->type_name("DIR");
-  app.add_flag("--profile", profile, "Write a Chrome trace of each case into profiles/");
+  app.add_flag("--profile,--export-profiler-trace", profile,
+               "Write a Chrome trace of each case into profiles/");
   app.add_option("--profile-dir", profile_dir, "The same, into this folder")->type_name("DIR");
+  add_python_option(app, "--python", python,
+                    "The Python to run in, or its virtual environment; by default the build's");
   add_db_option(app, db);
   add_format_option(app, format);
   identity.declare(app);

@@ -18,6 +18,7 @@ struct RunFlags {
   PytorchFlags pytorch;
   SlurmFlags slurm;
   RunIdentity identity;
+  std::optional<std::string> python;
   std::string db;
   std::string format;
   std::string expected;

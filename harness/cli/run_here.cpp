@@ -56,7 +56,8 @@ class LocalRun {
   Runner& runner() {
     if (runner_) return *runner_;
     catch_interrupts();
-    RunnerOptions options{.program = request_.invocation.program, .cold = flags_.cold};
+    RunnerOptions options{
+        .program = request_.invocation.program, .python = flags_.python, .cold = flags_.cold};
     if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
     if (!flags_.profiles().empty()) options.profiles = fs::absolute(flags_.profiles());
     return runner_.emplace(options, progress_);

@@ -47,8 +47,12 @@ bool compiles_with_weights(const Case& spec) {
 }
 
 std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& model,
-                                 bool has_encoder) {
+                                 const protocol::Dimensions& dimensions) {
   const Series& series = spec.series;
+  if (dimensions.encodes_prompt && task_of(series.mode).uses_kv_cache)
+    throw CaseFailure(
+        Status::kSkipped,
+        fmt::format("{} exports a text encoder-decoder for forward alone", series.backend));
   const CompileOptions options = spec.own_options();
   if (options.offload_to_cpu && options.freezing)
     throw CaseFailure(Status::kFailToRun,
@@ -64,7 +68,7 @@ std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& m
   if (!compiles_with_weights(spec)) request.model.checkpoint.reset();
 
   auto graphs = decoder_graphs(spec);
-  if (has_encoder)
+  if (!dimensions.inputs.empty())
     graphs.insert(graphs.begin(),
                   {"encoder", {.role = Role::kEncoder, .batch_size = series.batch_size}});
   std::vector<GraphJob> jobs;

@@ -13,7 +13,7 @@ struct GraphJob {
 
 /// In the order that a worker takes them.
 std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& model,
-                                 bool has_encoder);
+                                 const protocol::Dimensions& dimensions);
 
 /// Whether the case's graphs are compiled with the weights in them.
 bool compiles_with_weights(const Case& spec);

@@ -43,8 +43,7 @@ void write_modules(ModelLibrary& models, const Case& spec, const fs::path& folde
   TimeLimit limit{.allowed = spec.timeout};
   const PreparedModel model = model_to_export(models, spec, limit);
   models.python().workers.dismiss_spares();
-  const std::vector<GraphJob> jobs =
-      graph_jobs(spec, model.files, !model.dimensions.inputs.empty());
+  const std::vector<GraphJob> jobs = graph_jobs(spec, model.files, model.dimensions);
   made.modules.reserve(made.modules.size() + jobs.size());
   std::list<Underway> underway;
   const auto wait_for_room = [&](std::size_t room) {

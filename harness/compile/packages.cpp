@@ -23,18 +23,19 @@ std::size_t compiles_at_once() {
 std::vector<PackageOrder> PackageCache::orders_of(const Case& spec) {
   TimeLimit limit{.allowed = spec.timeout};
   const protocol::ModelFiles files = models_.sources().without_weights(spec, limit);
-  return orders(spec, files, !models_.inspect(spec, files, limit).dimensions.inputs.empty());
+  return orders(spec, files, models_.inspect(spec, files, limit).dimensions);
 }
 
 std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol::ModelFiles& model,
-                                               bool has_encoder) {
+                                               const protocol::Dimensions& dimensions) {
   std::vector<PackageOrder> orders;
-  for (auto& [name, request] : graph_jobs(spec, model, has_encoder)) {
+  for (auto& [name, request] : graph_jobs(spec, model, dimensions)) {
     request.returns_experts = request.target == Target::kAoti;
     Json key{{"request", request},
              {"device", spec.series.device_name},
              {"toolchain", toolchains_.of(spec.series.backend)}};
     key["request"]["model"] = key_of(request.model);
+    if (request.model.autocast) key["autocast"] = *request.model.autocast;
     // Or the two modes would share an encoder, and one would lose its compile time.
     if (cold_) key["mode"] = spec.series.mode;
     orders.push_back({.spec = spec,

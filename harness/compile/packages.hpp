@@ -28,7 +28,7 @@ class PackageCache {
   [[nodiscard]] Toolchains& toolchains() { return toolchains_; }
 
   std::vector<PackageOrder> orders(const Case& spec, const protocol::ModelFiles& model,
-                                   bool has_encoder);
+                                   const protocol::Dimensions& dimensions);
   /// `upcoming` are the run's cases from this one's workload on.
   CompiledCase get(std::span<const PackageOrder> orders, std::span<const Case> upcoming,
                    TimeLimit& limit);

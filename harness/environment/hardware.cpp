@@ -106,7 +106,7 @@ Limits Hardware::limits(const Case& spec, bool afresh, bool doubtful) {
   const Series& series = spec.series;
   const protocol::MeasureLimits request{.device = series.device,
                                         .threads = series.threads,
-                                        .dtype = series.dtype,
+                                        .dtype = series.compute_dtype(),
                                         .numerics = spec.numerics};
   Json key{{"request", request},
            {"machine", describe_machine().name},

@@ -45,14 +45,16 @@ std::optional<StatusChange> status_change(const Match& match) {
     if (has_failed(base) && head.ended_in(Status::kPass))
       change.direction = Direction::kImprovement;
   }
-  if (match.both_passed()) {
-    const auto before = base.result->metrics.get(kGraphBreaks);
-    const auto after = head.result->metrics.get(kGraphBreaks);
-    if (before && after && before->value != after->value) {
-      change.direction =
-          after->value > before->value ? Direction::kRegression : Direction::kImprovement;
-      change.message = fmt::format("graph breaks went from {} to {}", before->value, after->value);
-    }
+  for (const auto& [metric, what] :
+       {std::pair(kGraphBreaks, "graph breaks"), std::pair(kFallbacks, "fallbacks to eager"),
+        std::pair(kCudagraphSkips, "CUDA graph skips")}) {
+    if (!match.both_passed() || change.direction == Direction::kRegression) break;
+    const auto before = base.result->metrics.get(metric);
+    const auto after = head.result->metrics.get(metric);
+    if (!before || !after || before->value == after->value) continue;
+    change.direction =
+        after->value > before->value ? Direction::kRegression : Direction::kImprovement;
+    change.message = fmt::format("{} went from {} to {}", what, before->value, after->value);
   }
   const bool is_news =
       change.base != change.head || change.direction != Direction::kNeither || is_disturbed(head);

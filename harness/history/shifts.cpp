@@ -35,7 +35,7 @@ bool is_an_error(const Metric& metric) { return metric.unit == kLogitError.unit;
 bool are_coupled(const Metric& one, const Metric& other) {
   const auto kind = [](const Metric& metric) {
     if (is_a_speed(metric) || metric.name == kEnergy.name) return std::pair(false, kLatency.unit);
-    return std::pair(metric.name.starts_with("compile_"), metric.unit);
+    return std::pair(metric.name.find("compile_") != std::string_view::npos, metric.unit);
   };
   return kind(one) == kind(other);
 }

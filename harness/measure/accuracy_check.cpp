@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "harness/accuracy/choices.hpp"
-#include "harness/base/digest.hpp"
-#include "harness/measure/reply_checks.hpp"
+#include "harness/accuracy/tensors.hpp"
 
 namespace torchgauge {
 namespace {
@@ -53,7 +52,9 @@ void check_greedy(std::span<const std::int64_t> tokens, std::span<const float> l
 /// [batch, steps, vocabulary]
 std::vector<std::int64_t> logits_shape(const LaunchPlan& plan) {
   const Series& series = plan.backend.spec.series;
-  return {series.batch_size, Work(series).logit_positions, plan.load.dimensions.vocabulary};
+  const protocol::Dimensions& model = plan.load.dimensions;
+  return {series.batch_size, model.pooled ? 1 : Work(series).logit_positions,
+          model.classes.value_or(model.vocabulary)};
 }
 
 /// All but the backend's. They last as long as `scores`.
@@ -64,7 +65,7 @@ LogitSets reference_logits(const Safetensors& scores, const LaunchPlan& plan) {
                    .anchor = numbers<float>(scores, "anchor", shape),
                    .steps = static_cast<std::size_t>(shape[1]),
                    .vocabulary = static_cast<std::size_t>(shape[2]),
-                   .dtype = plan.backend.spec.series.dtype,
+                   .dtype = plan.backend.spec.series.compute_dtype(),
                    .tf32 = plan.backend.spec.numerics.tf32,
                    .tolerance = plan.backend.spec.tolerance};
   if (scores.tensors().contains("rerouted"))
@@ -90,9 +91,7 @@ std::optional<RouterMargins> margins_of(const Safetensors& scores) {
                        .picks = static_cast<std::size_t>(shape.at(2))};
 }
 
-bool gives(const LaunchPlan& plan, Output output) {
-  return std::ranges::count(task_of(plan.load.mode).outputs, output) > 0;
-}
+bool gives_tokens(const LaunchPlan& plan) { return task_of(plan.load.mode).uses_kv_cache; }
 
 AccuracyFindings check_capture(const LaunchPlan& plan, const fs::path& file,
                                const std::optional<fs::path>& experts, Reference& reference,
@@ -103,7 +102,7 @@ AccuracyFindings check_capture(const LaunchPlan& plan, const fs::path& file,
   const std::span<const float> own_logits = numbers<float>(capture, "logits", shape);
   check_prompts(capture, plan);
   AccuracyFindings found;
-  if (gives(plan, Output::kTokens)) {
+  if (gives_tokens(plan)) {
     const auto tokens = numbers<std::int64_t>(capture, "tokens", {shape[0], shape[1]});
     check_greedy(tokens, own_logits);
     found.tokens.assign(tokens.begin(), tokens.end());
@@ -140,47 +139,49 @@ std::optional<std::string> find_fault(const LaunchPlan& plan, const TokenChoice&
     return "one choice did not come again, and the worker's evidence has no valid \"tokens\" for "
            "it";
   const Safetensors scores = reference.score(
-      plan, gives(plan, Output::kTokens) ? choice.tokens : std::vector<std::int64_t>(),
-      std::nullopt, limit);
+      plan, gives_tokens(plan) ? choice.tokens : std::vector<std::int64_t>(), std::nullopt, limit);
   return find_unlikely_token(choice.tokens, reference_logits(scores, plan));
 }
 
-}  // namespace
-
-Safetensors Reference::score(const LaunchPlan& plan, const std::vector<std::int64_t>& generated,
-                             const std::optional<fs::path>& experts, TimeLimit& limit) {
-  const std::pair choices(generated,
-                          experts ? digest(Safetensors::open(*experts).at("experts").bytes) : "");
-  if (scored_ == choices) return Safetensors::open(scores_);
-  scored_.reset();
-  const protocol::Score request{.model = plan.load.model,
-                                .device = plan.load.device,
-                                .threads = plan.load.threads,
-                                .numerics = plan.load.numerics,
-                                .features = plan.load.features,
-                                .capture = plan.capture,
-                                .tokens = generated,
-                                .experts = experts,
-                                .anchor_bits = anchor_bits(plan.backend.spec.series.dtype),
-                                .output = scores_};
-  const auto failure = attempt([&] {
-    check_numerics(workers_.take(command_)->call(request, limit).numerics, request.numerics);
-  });
-  if (failure) {
-    Status status = failure->status;
-    if (status != Status::kTimeout)
-      status =
-          status == Status::kOutOfMemory ? Status::kReferenceOutOfMemory : Status::kReferenceFail;
-    throw CaseFailure(status,
-                      fmt::format("the reference could not score the tokens: {}", failure->what()),
-                      failure->log());
-  }
-  scored_ = choices;
-  return Safetensors::open(scores_);
+/// One run is captured, and the others must have done the same work from the same state.
+std::optional<std::string> find_other_work(const std::set<std::optional<double>>& checksums,
+                                           const Case& spec) {
+  if (checksums.size() < 2) return std::nullopt;
+  const char* what = task_of(spec.series.mode).trains ? "losses" : "outputs of sizes";
+  if (!*checksums.begin()) return "one run of the same input gave a NaN or an infinity";
+  const double low = checksums.begin()->value_or(0);
+  const double high = checksums.rbegin()->value_or(0);
+  // The order of a GPU's atomic sums varies.
+  const double allowed =
+      spec.numerics.deterministic ? 0 : std::max(1e-5, epsilon_of(spec.series.compute_dtype()));
+  if (high - low <= allowed * std::max(std::abs(low), std::abs(high))) return std::nullopt;
+  return fmt::format("runs of the same input from the same state gave {} from {:.8g} to {:.8g}",
+                     what, low, high);
 }
 
-AccuracyFindings check_accuracy(const LaunchPlan& plan, const WorkerReports& reports,
-                                Reference& reference, TimeLimit& limit) {
+AccuracyFindings check_tensors(const LaunchPlan& plan, const WorkerReports& reports,
+                               Reference& reference, TimeLimit& limit) {
+  const Case& spec = plan.backend.spec;
+  const Dtype rounding = spec.numerics.tf32 && spec.series.dtype == Dtype::kFloat32
+                             ? Dtype::kFloat16
+                             : spec.series.compute_dtype();
+  AccuracyFindings found{
+      .judgement = judge_tensors(reference.score_tensors(plan, limit), rounding, spec.tolerance)};
+  Judgement& judgement = found.judgement;
+  if (const auto fault = find_other_work(reports.checksums, spec);
+      fault && judgement.status != Status::kReferenceFail) {
+    judgement.status = Status::kFailAccuracy;
+    judgement.message = fault;
+  }
+  if (judgement.tensor_accuracy) {
+    judgement.tensor_accuracy->reference = spec.reference();
+    judgement.tensor_accuracy->self_check = plan.load.backend == spec.reference();
+  }
+  return found;
+}
+
+AccuracyFindings check_logits(const LaunchPlan& plan, const WorkerReports& reports,
+                              Reference& reference, TimeLimit& limit) {
   AccuracyFindings found = check_capture(
       plan, plan.capture, fs::exists(plan.experts) ? std::optional(plan.experts) : std::nullopt,
       reference, limit);
@@ -206,6 +207,17 @@ AccuracyFindings check_accuracy(const LaunchPlan& plan, const WorkerReports& rep
     judgement.accuracy->reference = plan.backend.spec.reference();
     judgement.accuracy->self_check = plan.load.backend == judgement.accuracy->reference;
   }
+  return found;
+}
+
+}  // namespace
+
+AccuracyFindings check_accuracy(const LaunchPlan& plan, const WorkerReports& reports,
+                                Reference& reference, TimeLimit& limit) {
+  const bool gives_logits = Work(plan.backend.spec.series).gives_logits;
+  AccuracyFindings found =
+      (gives_logits ? check_logits : check_tensors)(plan, reports, reference, limit);
+  found.work = reference.work();
   return found;
 }
 

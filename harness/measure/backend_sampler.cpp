@@ -94,8 +94,20 @@ void BackendSampler::check_clock() {
 void BackendSampler::capture() {
   while_awake([&](Launch& launch) {
     fs::remove(plan_.experts);
-    launch.capture({.output = plan_.capture, .experts = plan_.experts}).capture = plan_.capture;
+    if (TokenChoice* choice = launch.capture({.output = plan_.capture, .experts = plan_.experts}))
+      choice->capture = plan_.capture;
   });
+}
+
+void BackendSampler::capture_untimed(Workers& workers) {
+  start(workers);
+  await_start();
+  while_awake([](Launch& launch) {
+    launch.load();
+    launch.first_run();
+  });
+  capture();
+  stop();
 }
 
 void BackendSampler::forget_launch(int number) {

@@ -33,6 +33,8 @@ class BackendSampler {
   /// Over all samples so far, since the machine may stall during any one.
   void check_clock();
   void capture();
+  /// A whole launch that takes no sample.
+  void capture_untimed(Workers& workers);
   void stop() { launch_.reset(); }
 
   void forget_launch(int number);

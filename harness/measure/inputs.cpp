@@ -18,6 +18,10 @@ TokenRows random_prompts(const Case& spec, const protocol::Dimensions& dimension
     for (std::int64_t& token : prompt)
       token =
           static_cast<std::int64_t>(engine() % static_cast<std::uint64_t>(dimensions.vocabulary));
+    if (const auto end = dimensions.end_token) {
+      std::ranges::replace(prompt, *end, (*end + 1) % dimensions.vocabulary);
+      prompt.back() = *end;
+    }
     prompt.front() = dimensions.start_token.value_or(prompt.front());
   }
   return prompts;

@@ -41,6 +41,7 @@ protocol::Load::Reply Launch::load() {
 void Launch::note(const protocol::RunCounters& counters, int runs) {
   check_counters(counters, runs, plan_);
   reports_.numerics = counters.numerics;
+  reports_.checksums.insert(counters.checksums.begin(), counters.checksums.end());
   for (const std::string& digest : counters.token_digests) {
     TokenChoice& choice = reports_.choices[digest];
     if (counters.tokens.contains(digest)) choice.tokens = counters.tokens.at(digest);
@@ -66,7 +67,12 @@ Launch::Runs Launch::run(int iterations, std::optional<int> core, CompileWatch* 
 
 double Launch::first_run() {
   // Later launches find the first one's graphs in Inductor's cache.
-  if (reports_.tracing) return run(1).reply.latency_ms;
+  if (reports_.tracing) {
+    const auto reply = run(1).reply;
+    if (const auto& again = reply.evidence.tracing)
+      reports_.warm_compile_s.push_back(again->compile_s);
+    return reply.latency_ms;
+  }
   std::optional<double>& peak = reports_.tracing_peak_host_bytes;
   CompileWatch watch(worker_->id(), [&](const StageCost& cost) {
     if (cost.stage == "lower") peak = std::max(peak, cost.peak_host_bytes);
@@ -92,12 +98,13 @@ double Launch::warm_up() {
   return warm_ms;
 }
 
-TokenChoice& Launch::capture(const protocol::Capture& request) {
+TokenChoice* Launch::capture(const protocol::Capture& request) {
   const protocol::RunCounters counters = worker_->call(request, limit_);
   note(counters, 1);
   if (counters.compilations > 0)
     throw Error("the run to be checked compiled code of its own, which is not what was timed");
-  return reports_.choices.at(counters.token_digests.front());
+  return counters.token_digests.empty() ? nullptr
+                                        : &reports_.choices.at(counters.token_digests.front());
 }
 
 }  // namespace torchgauge

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "harness/measure/plan.hpp"
 #include "harness/process/workers.hpp"
@@ -17,9 +18,11 @@ struct TokenChoice {
 /// What a backend's workers have reported, over all their launches.
 struct WorkerReports {
   std::map<std::string, TokenChoice> choices;  ///< By the worker's digest.
+  std::set<std::optional<double>> checksums;   ///< In place of choices, where there are no tokens.
   std::optional<Numerics> numerics;
   std::optional<protocol::Tracing> tracing;
   std::optional<double> tracing_peak_host_bytes;
+  std::vector<double> warm_compile_s;  ///< Of the launches after the first.
   std::vector<double> load_s;
   std::vector<std::string> patches;
 
@@ -43,18 +46,18 @@ class Launch {
 
   void await_start();
   protocol::Load::Reply load();
-  /// Returns the latency of the last warm-up run.
+  /// The run that compiles, for a backend that does so as it runs. Returns its latency.
+  double first_run();
+  /// Starts with the first run, and returns the latency of the last.
   double warm_up();
   /// Times so many runs, on `core` if the worker will.
   Runs run(int iterations, std::optional<int> core = std::nullopt, CompileWatch* watch = nullptr);
-  /// Returns the choice of tokens that the captured run made.
-  TokenChoice& capture(const protocol::Capture& request);
+  /// Returns the choice of tokens that the captured run made, if it chose any.
+  TokenChoice* capture(const protocol::Capture& request);
 
   [[nodiscard]] Worker& worker() { return *worker_; }
 
  private:
-  /// The run that compiles, for a backend that does so as it runs.
-  double first_run();
   void note(const protocol::RunCounters& counters, int runs);
 
   const LaunchPlan& plan_;

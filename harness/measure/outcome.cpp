@@ -8,7 +8,15 @@
 namespace torchgauge {
 namespace {
 
-constexpr std::size_t kMaxBreakReasons = 5;
+/// The median over the launches, with the spread of their mean.
+Estimate across_single_values(const std::vector<double>& times_s) {
+  if (std::ranges::min(times_s) <= 0) return {.value = median(times_s)};
+  std::vector<std::vector<double>> launches;
+  launches.reserve(times_s.size());
+  for (const double seconds : times_s) launches.push_back({seconds});
+  const Estimate mean = across_launches(launches);
+  return scaled(mean, median(times_s) / mean.value);
+}
 
 void set_compile_cost(const CompileCost& cost, Result& result) {
   Metrics& metrics = result.metrics;
@@ -48,15 +56,23 @@ void add_compile_facts(const BackendRun& run, Result& result) {
                       .peak_device_bytes = tracing.peak_device_bytes},
                      result);
   }
-  result.metrics.set(kGraphs, static_cast<double>(tracing.graphs));
-  result.metrics.set(kGraphBreaks, static_cast<double>(tracing.graph_breaks));
-  result.metrics.set(kRecompiles, static_cast<double>(tracing.recompiles));
-  for (std::size_t i = 0; i < std::min(tracing.break_reasons.size(), kMaxBreakReasons); ++i)
-    result.warnings.push_back("graph break: " + tracing.break_reasons[i]);
+  if (!reports.warm_compile_s.empty()) {
+    result.metrics.set(kWarmCompileTime, across_single_values(reports.warm_compile_s));
+  } else if (result.compile_cache == CompileCache::kHit) {
+    result.metrics.set(kWarmCompileTime, tracing.compile_s);
+  }
+  for (const auto& [name, count] : tracing.counts)
+    result.metrics.set(name, {.value = static_cast<double>(count)});
+  result.break_reasons = tracing.break_reasons;
+  if (run.preparation.launch.load.dynamo.dynamic != protocol::Dynamic::kAutomatic &&
+      !tracing.symbolic)
+    result.warnings.emplace_back(
+        "no graph has a dynamic size: Dynamo fixes a size of 1, and any that the model branches "
+        "on");
 }
 
 std::optional<MemoryPlan> memory_plan_of(const BackendRun& run, const Conditions& conditions) {
-  if (!conditions.model) return std::nullopt;
+  if (!conditions.model || task_of(run.plan.spec.series.mode).trains) return std::nullopt;
   MemoryPlan plan = plan_memory(*conditions.model, run.plan.spec.series);
   for (const protocol::Package& package : run.preparation.launch.load.packages)
     std::ranges::copy(package.arena_bytes, std::back_inserter(plan.arena_bytes));
@@ -83,7 +99,7 @@ void add_device_facts(const BackendRun& run, const Conditions& conditions, Resul
   result.limits = conditions.limits;
   std::ranges::copy(conditions.warnings, std::back_inserter(result.warnings));
   if (!result.demand || !conditions.limits) return;
-  set_limit_shares(*result.demand, *conditions.limits, result.metrics);
+  set_limit_shares(*result.demand, *conditions.limits, result.series, result.metrics);
   for (const Metric& metric : {kMatrixShare, kBandwidthShare}) {
     if (const auto share = result.metrics.get(metric); share && share->value > 100) {
       result.warnings.push_back(
@@ -103,16 +119,6 @@ void add_prediction(const BackendRun& run, const Conditions& conditions, Result&
       .memory_bytes = plan->peak_bytes();
 }
 
-/// The median over the launches, with the spread of their mean.
-Estimate load_time(const std::vector<double>& load_s) {
-  if (std::ranges::min(load_s) <= 0) return {.value = median(load_s)};
-  std::vector<std::vector<double>> launches;
-  launches.reserve(load_s.size());
-  for (const double seconds : load_s) launches.push_back({seconds});
-  const Estimate mean = across_launches(launches);
-  return scaled(mean, median(load_s) / mean.value);
-}
-
 Estimate as_stopped(const Estimate& estimate, const BackendRun& run, const Sampling& sampling) {
   return sampling.stopped_by == StoppedBy::kPrecision
              ? after_stopping(estimate, sampling.launches,
@@ -130,6 +136,21 @@ void warn_of_drift(const BackendRun& run, Result& result) {
   }
 }
 
+void add_times(const BackendRun& run, const Conditions& conditions, Result& result) {
+  result.disturbed = run.timing.disturbances.cause();
+  result.sampling = conditions.sampling;
+  result.sampling->retaken = run.timing.disturbances.retaken();
+  result.samples = run.timing.samples;
+  set_timing_metrics(result.series, run.timing.samples,
+                     as_stopped(latency_of(run.timing.samples), run, conditions.sampling),
+                     result.metrics);
+  warn_of_drift(run, result);
+  if (run.timing.voided_samples > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} of its samples held a recompile, and were taken again", run.timing.voided_samples));
+  }
+}
+
 }  // namespace
 
 Result own_result(const BackendRun& run, const Conditions& conditions) {
@@ -142,6 +163,8 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
   for (const auto& warnings : {run.solo.warnings, run.accuracy.warnings})
     std::ranges::copy(warnings, std::back_inserter(result.warnings));
   if (conditions.model) result.demand = estimate_work(*conditions.model, result.series);
+  if (const auto& counted = run.accuracy.work; counted && !result.demand)
+    result.demand = {.prefill_flops = counted->flops, .weight_bytes = counted->weight_bytes};
   add_compile_facts(run, result);
   add_prediction(run, conditions, result);
   if (result.status == Status::kOutOfMemory && result.demand) {
@@ -155,22 +178,12 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
     result.metrics.set(kLogitError, result.accuracy->median_error);
     result.metrics.set(kReferenceError, result.accuracy->reference_median_error);
   }
-  result.disturbed = run.timing.disturbances.cause();
-  result.sampling = conditions.sampling;
-  result.sampling->retaken = run.timing.disturbances.retaken();
-  result.samples = run.timing.samples;
+  result.tensor_accuracy = run.accuracy.judgement.tensor_accuracy;
   result.generated_text = run.generated_text;
   result.trace = run.solo.trace;
-  set_timing_metrics(result.series, run.timing.samples,
-                     as_stopped(latency_of(run.timing.samples), run, conditions.sampling),
-                     result.metrics);
-  warn_of_drift(run, result);
-  result.metrics.set(kLoadTime, load_time(run.solo.reports.load_s));
+  result.metrics.set(kLoadTime, across_single_values(run.solo.reports.load_s));
+  if (!run.timing.samples.empty()) add_times(run, conditions, result);
   add_device_facts(run, conditions, result);
-  if (run.timing.voided_samples > 0) {
-    result.warnings.push_back(fmt::format(
-        "{} of its samples held a recompile, and were taken again", run.timing.voided_samples));
-  }
   return result;
 }
 
@@ -182,7 +195,7 @@ Estimate add_speedups(const BackendRun& run, const BackendRun& base, const Sampl
   if (const auto cause = base.timing.disturbances.cause(); cause && !result.disturbed)
     result.disturbed = fmt::format("in {}, {}", base.plan.title, *cause);
   result.metrics.set(kSpeedup, speedup);
-  for (const Phase& phase : task_of(result.series.mode).phases) {
+  for (const Work work(result.series); const Phase& phase : work.phases) {
     if (const auto ratio = phase_speedup(result.series, phase, run.timing.samples,
                                          base.timing.samples, run.plan.confidence))
       result.metrics.set(phase.speedup, as_stopped(*ratio, run, sampling));

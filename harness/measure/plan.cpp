@@ -8,7 +8,9 @@ std::vector<BackendPlan> plan_backends(std::span<const Case> cases) {
   std::vector<BackendPlan> plans;
   for (const Case& spec : cases) plans.push_back({.spec = spec, .number = plans.size()});
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (cases[i].skip_reason || cases[i].series.backend == cases[i].series.baseline) continue;
+    if (cases[i].skip_reason || !cases[i].measures.time ||
+        cases[i].series.backend == cases[i].series.baseline)
+      continue;
     const Case baseline = baseline_of(cases[i]);
     const auto listed = std::ranges::find_if(
         plans, [&](const BackendPlan& plan) { return plan.spec.series == baseline.series; });

@@ -11,7 +11,7 @@ SharedLoad prepare_model(ModelLibrary& models, const Case& workload, const fs::p
   // A prompt that cannot be tokenized should not wait for the weights.
   const auto text = workload.prompt.empty() ? std::vector<std::int64_t>()
                                             : models.sources().encode_prompt(workload, limit);
-  const auto [files, dimensions, untied] =
+  const auto [files, dimensions, untied, lacks_head] =
       models.prepare(workload, models.sources().files(workload, limit), limit);
   const Series& series = workload.series;
   protocol::Load load{.model = files,
@@ -22,13 +22,14 @@ SharedLoad prepare_model(ModelLibrary& models, const Case& workload, const fs::p
                       .mode = series.mode,
                       .input_ids = text.empty() ? random_prompts(workload, dimensions)
                                                 : text_prompts(workload, dimensions, text),
-                      .new_tokens = series.new_tokens};
-  for (const Phase& phase : task_of(series.mode).phases) {
+                      .new_tokens = series.new_tokens,
+                      .training = workload.training};
+  for (const Work work(series); const Phase& phase : work.phases) {
     if (phase.span == Span::kMarked) load.phases.emplace_back(phase.time.name);
   }
   if (!dimensions.inputs.empty())
     write_inputs(workload, dimensions, load.features.emplace(folder / "features.safetensors"));
-  return {.load = load, .untied = untied};
+  return {.load = load, .untied = untied, .lacks_head = lacks_head};
 }
 
 Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
@@ -43,6 +44,7 @@ Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
   std::optional<CompiledCase> compiled;
   if (spec.kind().compiles == Compiles::kJustInTime) {
     load.compiler = name_of(spec.compile.compiler);
+    load.dynamo = spec.compile.dynamo_options();
     load.inductor_configs = spec.own_options().inductor_settings();
     // Inductor's own key holds torch's files, but no code that patches them as Python starts.
     launch.worker.environment["TORCH_COMPILE_CACHE_KEY_TAG"] =
@@ -50,8 +52,7 @@ Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
     if (packages.is_cold())
       launch.worker.environment.merge(empty_caches(folder / digest(dump_json(spec.series))));
   } else if (spec.kind().compiles != Compiles::kNever) {
-    compiled =
-        packages.get(packages.orders(spec, load.model, load.features.has_value()), upcoming, limit);
+    compiled = packages.get(packages.orders(spec, load.model, load.dimensions), upcoming, limit);
     load.packages = compiled->packages;
   }
   return {.launch = std::move(launch), .compiled = compiled, .cold = packages.is_cold()};
@@ -63,16 +64,18 @@ Json program_of(const LaunchPlan& launch, Toolchains& toolchains) {
   Series work = spec.series;
   work.variant.clear();
   work.options.clear();
-  Json program{{"work", work},
-               {"weights", {spec.source.location, spec.source.revision, spec.seed}},
-               {"device", spec.device_index},
-               {"input_ids", load.input_ids},
-               {"numerics", load.numerics},
-               {"cudagraphs", load.cudagraphs},
-               {"compiler", {load.compiler, load.inductor_configs}},
-               {"executables", spec.executables},
-               {"host", spec.kind().host == Host::kCpp ? toolchains.libtorch()
-                                                       : toolchains.of(work.backend)}};
+  Json program{
+      {"work", work},
+      {"weights", {spec.source.location, spec.source.revision, spec.seed}},
+      {"device", spec.device_index},
+      {"input_ids", load.input_ids},
+      {"numerics", load.numerics},
+      {"cudagraphs", load.cudagraphs},
+      {"compiler", {load.compiler, load.inductor_configs, load.dynamo}},
+      {"model", {load.model.function, load.model.model_class, load.model.autocast, load.training}},
+      {"executables", spec.executables},
+      {"host",
+       spec.kind().host == Host::kCpp ? toolchains.libtorch() : toolchains.of(work.backend)}};
   for (const protocol::Package& package : load.packages)
     program["packages"].push_back(package.code_digest.value_or(package.path));
   return program;

@@ -11,6 +11,7 @@ namespace torchgauge {
 struct SharedLoad {
   protocol::Load load;
   bool untied = false;  ///< The config tied the head, but the checkpoint has one of its own.
+  bool lacks_head = false;
 };
 
 /// Finds the model, converts its weights if need be, and makes the inputs, with `folder` for files.

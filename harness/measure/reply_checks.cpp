@@ -10,7 +10,9 @@ void check_compiled(const protocol::RunCounters& counters, int runs, const Case&
   const BackendKind& kind = spec.kind();
   const bool compiles = kind.host == Host::kExecutable ? counters.compiled_calls > 0
                                                        : kind.compiles != Compiles::kNever;
-  const std::int64_t expected = compiles ? runs * Work(series).timed_passes : 0;
+  const Work work(series);
+  const std::int64_t expected =
+      compiles ? runs * (work.timed_passes + (work.has_optimizer ? 1 : 0)) : 0;
   if (counters.compiled_calls == expected) return;
   throw Error(
       "{} made {} compiled calls where the work has {}, so its time is not that of the backend",
@@ -55,6 +57,11 @@ void check_counters(const protocol::RunCounters& counters, int runs, const Launc
   check_compiled(counters, runs, plan.backend.spec);
   if (plan.load.cudagraphs) check_replayed(counters, runs, plan.backend.spec.series);
   check_numerics(counters.numerics, plan.load.numerics);
+  if (!Work(plan.backend.spec.series).gives_logits) {
+    if (std::ssize(counters.checksums) == runs) return;
+    throw Error("the worker's evidence has {} \"checksums\" for {} runs", counters.checksums.size(),
+                runs);
+  }
   if (counters.token_digests.empty()) throw Error("the worker's evidence has no \"token_digests\"");
 }
 

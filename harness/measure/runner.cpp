@@ -12,8 +12,8 @@ std::vector<BackendRun> runs_of(const std::vector<BackendPlan>& plans) {
   std::vector<BackendRun> runs;
   for (const BackendPlan& plan : plans) {
     runs.emplace_back(plan);
-    if (const Case& spec = plan.spec;
-        !runs.back().failure && spec.eager_obstacle && spec.requested.default_backends) {
+    if (const Case& spec = plan.spec; !runs.back().failure && spec.eager_obstacle &&
+                                      !spec.needs_python() && spec.requested.default_backends) {
       runs.back().warnings.push_back(
           "transformers takes the place of eager, which declines the model: " +
           *spec.eager_obstacle);
@@ -36,7 +36,8 @@ Runner::Runner(RunnerOptions options, Progress& progress)
     : options_(std::move(options)), progress_(progress), workers_(progress) {}
 
 Tools& Runner::tools(const std::optional<std::string>& python) {
-  return tools_.try_emplace(python, python, options_.cold, workers_, progress_).first->second;
+  const std::optional<std::string>& chosen = python ? python : options_.python;
+  return tools_.try_emplace(chosen, chosen, options_.cold, workers_, progress_).first->second;
 }
 
 std::vector<Result> Runner::run_workload(std::span<const Case> cases,
@@ -52,9 +53,11 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases,
     Result& result = results.emplace_back(result_of(run, runs, workload.conditions));
     Case pinned = run.plan.spec;
     result.revision = tools().models.sources().revision(pinned);
-    if (result.revision) pinned.source.revision = result.revision;
-    result.command = fmt::format("{} run{}{}", options_.program, masked(flags_of(pinned)),
-                                 options_.cold ? " --cold" : "");
+    if (result.revision && !pinned.source.function) pinned.source.revision = result.revision;
+    result.command =
+        fmt::format("{} run{}{}{}", options_.program, masked(flags_of(pinned)),
+                    options_.python ? " --python " + shell_quote(*options_.python) : "",
+                    options_.cold ? " --cold" : "");
     if (options_.save_outputs && !run.failure) result.outputs = run.preparation.launch.capture;
   }
   return results;

@@ -14,7 +14,7 @@ class Runner {
  public:
   Runner(RunnerOptions options, Progress& progress);
 
-  /// Those of this Python, or with none those of the build. They are made on first use.
+  /// Those of this Python, or with none those of the options. They are made on first use.
   Tools& tools(const std::optional<std::string>& python = std::nullopt);
 
   /// Calls `on_result` as each resolved case ends, in the order of the cases.

@@ -29,7 +29,8 @@ std::optional<double> joules_per_token(Launch& launch, const Series& series, dou
                                        CardWatch& card) {
   // The card's counter moves only every 20 to 100 ms.
   constexpr double kEnergyMs = 2000;
-  if (!card.counts_energy()) return std::nullopt;
+  // It would also count the restoring of a training step's weights.
+  if (!card.counts_energy() || !Work(series).gives_logits) return std::nullopt;
   const auto runs = static_cast<int>(std::ceil(kEnergyMs / latency_ms));
   int voided = 0;
   const std::optional<double> joules = card.joules_of([&] { voided = launch.run(runs).voided; });
@@ -43,11 +44,11 @@ void capture_untold_choices(Launch& launch, const WorkerReports& reports, const 
   for (int i = 0; i < kMaxCaptures && reports.has_untold_choice(); ++i) {
     const fs::path output =
         plan.folder / fmt::format("{}-{}", i, plan.launch.capture.filename().string());
-    TokenChoice& choice = launch.capture({.output = output});
-    if (choice.capture || !choice.tokens.empty()) {
+    TokenChoice* choice = launch.capture({.output = output});
+    if (choice == nullptr || choice->capture || !choice->tokens.empty()) {
       fs::remove(output);
     } else {
-      choice.capture = output;
+      choice->capture = output;
     }
   }
 }
@@ -67,14 +68,15 @@ SoloFindings launch_solo(const SoloPlan& plan, const Timing& timing, Workers& wo
                          CardWatch& card, TimeLimit& limit) {
   SoloFindings found{.reports = timing.reports};
   const BackendPlan& backend = plan.launch.backend;
-  if (!backend.has_row && !found.reports.has_untold_choice()) return found;
+  const bool weighs = backend.has_row && backend.spec.measures.memory;
+  if (!weighs && !plan.trace && !found.reports.has_untold_choice()) return found;
   const Series& series = backend.spec.series;
   Launch launch(plan.launch, workers, limit, found.reports);
   launch.await_start();
   found.footprints = load_for_ledger(launch, task_of(series.mode), limit);
   launch.warm_up();
-  if (backend.has_row) {
-    found.peaks = launch.worker().call(protocol::MeasureMemory{}, limit);
+  if (weighs) found.peaks = launch.worker().call(protocol::MeasureMemory{}, limit);
+  if (weighs && !timing.samples.empty()) {
     found.joules_per_token =
         joules_per_token(launch, series, latency_of(timing.samples).value, card);
   }

@@ -85,11 +85,12 @@ class Steps {
     auto& [python, models, packages] = workload.tools;
     const Case& spec = workload.spec();
     TimeLimit limit = kSizingLimit;
-    const protocol::ModelShape& model = workload.conditions.model.emplace(
-        models.describe(spec, models.sources().without_weights(spec, limit), limit));
+    const std::optional<protocol::ModelShape>& model = workload.conditions.model =
+        models.describe(spec, models.sources().without_weights(spec, limit), limit);
+    if (!model) return;
     const double capacity = python.hardware.capacity_bytes(spec.device());
     for (BackendRun& run : workload.runs) {
-      const MemoryPlan plan = plan_memory(model, run.plan.spec.series);
+      const MemoryPlan plan = plan_memory(*model, run.plan.spec.series);
       if (!run.is_wanted() || fits(plan, capacity)) continue;
       run.warnings.push_back(fmt::format(
           "it is not expected to fit: the plan is {}, beside {} for the runtime, and {} has {}",
@@ -102,7 +103,10 @@ class Steps {
   protocol::Load shared_load(Workload& workload) {
     Conditions& conditions = workload.conditions;
     ModelLibrary& models = workload.tools.models;
-    auto [load, untied] = prepare_model(models, workload.spec(), folder_of(workload));
+    auto [load, untied, lacks_head] = prepare_model(models, workload.spec(), folder_of(workload));
+    if (lacks_head)
+      conditions.warnings.emplace_back(
+          "the checkpoint has no head for this class, so the head's weights are random");
     if (!untied) return load;
     conditions.warnings.emplace_back(
         "\"tie_word_embeddings\" is true, but the checkpoint's head differs from its embedding, so "
@@ -114,8 +118,10 @@ class Steps {
 
   void prepare(Workload& workload) {
     if (!has_wanted(workload)) return;
-    attempt_or_warn("no share of the limits, and no memory plan", workload.conditions.warnings,
-                    [&] { size_up(workload); });
+    const Measures measures = workload.spec().measures;
+    if (measures.memory || measures.limits)
+      attempt_or_warn("no share of the limits, and no memory plan", workload.conditions.warnings,
+                      [&] { size_up(workload); });
     protocol::Load load;
     const auto no_model = attempt([&] { load = shared_load(workload); });
     const fs::path& folder = folder_of(workload);
@@ -141,7 +147,15 @@ class Steps {
     for (BackendRun* run : runs_) {
       if (!run->failure) samplers.emplace_back(run->preparation.launch, run->limit);
     }
-    const Sampling sampling = sample_backends(samplers, trusted_.workers, card, trusted_.progress);
+    Sampling sampling;
+    if (workloads_.front().spec().measures.time) {
+      sampling = sample_backends(samplers, trusted_.workers, card, trusted_.progress);
+    } else {
+      for (BackendSampler& sampler : samplers) {
+        trusted_.progress.stage(fmt::format("running {}", sampler.plan().title));
+        sampler.capture_untimed(trusted_.workers);
+      }
+    }
     for (const BackendSampler& sampler : samplers) {
       BackendRun& run = *runs_.at(sampler.plan().number);
       run.timing = sampler.timing();
@@ -153,7 +167,7 @@ class Steps {
 
   void measure_solo(BackendRun& run, const fs::path& folder, CardWatch& card) {
     SoloPlan plan{.launch = run.preparation.launch, .folder = folder};
-    if (run.is_wanted()) {
+    if (run.is_wanted() && (run.plan.spec.measures.memory || options_.profiles)) {
       trusted_.progress.stage(fmt::format("measuring the memory of {}{}", run.plan.title,
                                           options_.profiles ? ", and profiling it" : ""));
       if (options_.profiles)
@@ -193,15 +207,16 @@ class Steps {
                         folder_of(workload));
     for (BackendRun& run : workload.runs) {
       // A baseline with no row is checked only for a backend that got as far.
-      if (run.timing.samples.empty()) continue;
+      if (run.timing.reports.load_s.empty()) continue;
       run.step([&] {
         trusted_.progress.stage(fmt::format("checking the accuracy of {}", run.plan.title));
         run.accuracy =
             check_accuracy(run.preparation.launch, run.solo.reports, reference, run.limit);
       });
-      if (auto& accuracy = run.accuracy.judgement.accuracy;
-          accuracy && &trusted_ != &workload.tools.python)
-        accuracy->self_check = false;
+      if (Judgement& judgement = run.accuracy.judgement; &trusted_ != &workload.tools.python) {
+        if (judgement.accuracy) judgement.accuracy->self_check = false;
+        if (judgement.tensor_accuracy) judgement.tensor_accuracy->self_check = false;
+      }
       const std::vector<std::int64_t>& tokens = run.accuracy.tokens;
       if (!run.is_wanted() || spec.prompt.empty() || tokens.empty()) continue;
       attempt_or_warn("no text", run.warnings, [&] {
@@ -215,7 +230,11 @@ class Steps {
 
   void find_limits(Workload& workload) const {
     Conditions& conditions = workload.conditions;
-    if (!conditions.model || !has_wanted(workload)) return;
+    const bool has_demand =
+        conditions.model || std::ranges::any_of(workload.runs, [](const BackendRun& run) {
+          return run.accuracy.work.has_value();
+        });
+    if (!has_demand || !has_wanted(workload) || !workload.spec().measures.limits) return;
     // A card whose processes are not known may well have other tenants.
     const bool doubtful = workload.spec().series.device != Device::kCpu &&
                           (conditions.telemetry.value_or(Telemetry{}).other_processes != 0 ||

@@ -5,7 +5,8 @@
 namespace torchgauge {
 
 struct RunnerOptions {
-  std::string program;  ///< Starts the command that repeats a case.
+  std::string program;                ///< Starts the command that repeats a case.
+  std::optional<std::string> python;  ///< In place of the build's.
   bool cold = false;
   std::optional<fs::path> save_outputs;
   std::optional<fs::path> profiles;

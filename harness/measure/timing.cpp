@@ -76,13 +76,14 @@ void set_timing_metrics(const Series& series, std::span<const Sample> samples,
   if (std::ranges::all_of(samples, [](const Sample& sample) { return sample.wall_ms > 0; }))
     metrics.set(kWall, summarise(samples, &Sample::wall_ms));
   const Work work(series);
-  metrics.set(work.task.rate(),
-              reciprocal(1000 * static_cast<double>(series.batch_size * work.tokens), latency));
+  if (work.tokens > 0)
+    metrics.set(work.task.rate(),
+                reciprocal(1000 * static_cast<double>(series.batch_size * work.tokens), latency));
   double rest_ms = latency.value;
-  for (const Phase& phase : work.task.phases) {
+  for (const Phase& phase : work.phases) {
     const auto launches = by_launch(samples, time_in(phase, work));
-    if (launches.empty() || rest_ms <= 0) continue;
-    Estimate time = work.task.phases.size() == 1 ? latency : across_launches(launches);
+    if (launches.empty() || (rest_ms <= 0 && phase.span != Span::kMarked)) continue;
+    Estimate time = work.phases.size() == 1 ? latency : across_launches(launches);
     if (phase.span == Span::kMarked) {
       rest_ms -= time.value;
     } else {

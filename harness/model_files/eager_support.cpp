@@ -26,6 +26,7 @@ protocol::TryKeys::Reply EagerSupport::try_keys(const protocol::TryKeys& request
 
 std::optional<std::string> EagerSupport::find_obstacle(const protocol::ModelFiles& files,
                                                        TimeLimit& limit) {
+  if (files.function) return fmt::format("{}: it is a module of your own", files.config_place);
   if (files.code) return fmt::format("{}: the model has code of its own", files.config_place);
   const auto [obstacle, unread_keys] = python_.workers.ask(
       python_.installation.worker(), protocol::ReadConfig{.model = files}, limit);

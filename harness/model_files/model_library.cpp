@@ -14,7 +14,7 @@ constexpr int kWeightsRecipe = 1;
 std::string weights_key(const Case& spec, const protocol::ModelFiles& files) {
   Json key = key_of(files);
   key["recipe"] = kWeightsRecipe;
-  if (!files.checkpoint) key["seed"] = spec.seed;
+  if (!files.checkpoint || files.model_class) key["seed"] = spec.seed;
   if (spec.reference() != kEager) key["writer"] = spec.reference();
   return digest(dump_json(key));
 }
@@ -44,7 +44,9 @@ void check_prompts(const Series& series) {
 }
 
 void check_length(const Series& series, const protocol::Dimensions& dimensions) {
-  const std::int64_t length = series.prompt_tokens + series.new_tokens;
+  const std::int64_t length = dimensions.encodes_prompt
+                                  ? std::max(series.prompt_tokens, series.new_tokens)
+                                  : series.prompt_tokens + series.new_tokens;
   const std::int64_t positions = dimensions.max_positions.value_or(length);
   if (length <= positions) return;
   const bool has_text = series.options.contains("prompt");
@@ -60,6 +62,7 @@ void check_length(const Series& series, const protocol::Dimensions& dimensions) 
 
 Json key_of(const protocol::ModelFiles& files) {
   Json key{{"config", files.config}, {"dtype", files.dtype}};
+  if (files.model_class) key["class"] = *files.model_class;
   if (files.checkpoint) {
     // By content, since a chmod, a copy or a new download changes no weight.
     key["files"] = Json::object();
@@ -111,10 +114,13 @@ fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFil
   return folder;
 }
 
-protocol::ModelShape ModelLibrary::describe(const Case& spec, const protocol::ModelFiles& files,
-                                            TimeLimit& limit) {
-  return python_.workers.ask(python_.installation.worker_of(spec.plain_backend()),
-                             protocol::Describe{.model = files}, limit);
+std::optional<protocol::ModelShape> ModelLibrary::describe(const Case& spec,
+                                                           const protocol::ModelFiles& files,
+                                                           TimeLimit& limit) {
+  if (files.function) return std::nullopt;
+  return python_.workers.ask(
+      python_.installation.worker_of(std::string(spec.eager_obstacle ? kTransformers : kEager)),
+      protocol::Describe{.model = files}, limit);
 }
 
 protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol::ModelFiles& files,
@@ -126,12 +132,33 @@ protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol:
   }
   protocol::Inspect::Reply facts = python_.workers.ask(
       python_.installation.worker_of(spec.reference()), protocol::Inspect{.model = files}, limit);
+  if (const auto& why = facts.dimensions.cannot_generate;
+      why && task_of(spec.series.mode).uses_kv_cache)
+    throw CaseFailure(Status::kSkipped,
+                      fmt::format("{}, so it has no {} mode", *why, name_of(spec.series.mode)));
   check_length(spec.series, facts.dimensions);
   return facts;
 }
 
+// Nothing is cached, since the function may import anything. It is called once for the weights and
+// the inputs, so that all workers have the same even if it draws them with no seed.
+PreparedModel ModelLibrary::own_module(const Case& spec, protocol::ModelFiles files,
+                                       TimeLimit& limit) {
+  python_.progress.stage("building the module");
+  const fs::path folder = python_.scratch.path() / digest(dump_json({files, spec.seed}));
+  fs::create_directories(folder);
+  python_.workers.take(python_.installation.worker_of(spec.reference()))
+      ->call(
+          protocol::WriteWeights{
+              .model = files, .seed = spec.seed, .output = folder / "model.safetensors"},
+          limit);
+  files.checkpoint = folder;
+  return {.files = std::move(files)};
+}
+
 PreparedModel ModelLibrary::prepare(const Case& spec, protocol::ModelFiles files,
                                     TimeLimit& limit) {
+  if (files.function) return own_module(spec, std::move(files), limit);
   check_prompts(spec.series);
   protocol::Inspect::Reply facts = inspect(spec, files, limit);
   const bool untied = facts.untied;
@@ -143,7 +170,10 @@ PreparedModel ModelLibrary::prepare(const Case& spec, protocol::ModelFiles files
     files.checkpoint = cached_weights(spec, files, limit);
     write_config(files);
   }
-  return {.files = std::move(files), .dimensions = facts.dimensions, .untied = untied};
+  return {.files = std::move(files),
+          .dimensions = facts.dimensions,
+          .untied = untied,
+          .lacks_head = facts.lacks_head};
 }
 
 }  // namespace torchgauge

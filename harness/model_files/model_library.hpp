@@ -10,7 +10,8 @@ namespace torchgauge {
 struct PreparedModel {
   protocol::ModelFiles files;
   protocol::Dimensions dimensions;
-  bool untied = false;  ///< The config tied the head, but the checkpoint has one of its own.
+  bool untied = false;      ///< The config tied the head, but the checkpoint has one of its own.
+  bool lacks_head = false;  ///< The checkpoint has none for the class, so one is drawn.
 };
 
 /// Has the reference's worker check a model, and convert or draw its weights if need be.
@@ -24,14 +25,15 @@ class ModelLibrary {
   [[nodiscard]] EagerSupport& eager() { return eager_; }
 
   // Each throws a CaseFailure that names the cause.
-  protocol::ModelShape describe(const Case& spec, const protocol::ModelFiles& files,
-                                TimeLimit& limit);
+  std::optional<protocol::ModelShape> describe(const Case& spec, const protocol::ModelFiles& files,
+                                               TimeLimit& limit);
   /// Also checks that the model has room for the case's tokens.
   protocol::Inspect::Reply inspect(const Case& spec, const protocol::ModelFiles& files,
                                    TimeLimit& limit);
   PreparedModel prepare(const Case& spec, protocol::ModelFiles files, TimeLimit& limit);
 
  private:
+  PreparedModel own_module(const Case& spec, protocol::ModelFiles files, TimeLimit& limit);
   fs::path cached_weights(const Case& spec, const protocol::ModelFiles& files, TimeLimit& limit);
 
   PythonEnvironment& python_;

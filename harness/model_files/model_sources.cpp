@@ -1,5 +1,6 @@
 #include "harness/model_files/model_sources.hpp"
 
+#include "harness/base/digest.hpp"
 #include "harness/model_files/model_config.hpp"
 
 namespace torchgauge {
@@ -31,6 +32,10 @@ const Json& ModelSources::remembered(std::string_view tool, const Request& reque
 }
 
 std::optional<std::string> ModelSources::revision(const Case& spec) const {
+  if (std::optional<std::string> content; spec.source.function) {
+    attempt([&] { content = digest(MappedFile(spec.source.location).bytes()); });
+    return content;
+  }
   const auto answer = answers_.find(Json(config_request(spec)));
   if (answer == answers_.end() || !std::holds_alternative<Json>(answer->second))
     return std::nullopt;
@@ -38,7 +43,14 @@ std::optional<std::string> ModelSources::revision(const Case& spec) const {
 }
 
 protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
-  protocol::ModelFiles files{.config = Json::object(), .dtype = spec.series.dtype};
+  protocol::ModelFiles files{.config = Json::object(),
+                             .dtype = spec.series.stored_dtype(),
+                             .model_class = spec.source.model_class};
+  if (spec.series.dtype == Dtype::kAutocast) files.autocast = spec.series.compute_dtype();
+  if (spec.source.function) {
+    files.function = files.config_place = spec.source.location + ":" + *spec.source.function;
+    return files;
+  }
   if (!spec.source.location.empty()) {
     const std::string folder =
         is_on_hub(spec)
@@ -60,11 +72,16 @@ protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
     files.config_place =
         spec.config_place + (files.config_place.empty() ? "" : ", over " + files.config_place);
   }
+  if (files.model_class) {
+    files.config["architectures"] = Json::array({*files.model_class});
+    if (files.config_place.empty()) files.config_place = *files.model_class;
+  }
   return files;
 }
 
 protocol::ModelFiles ModelSources::files(const Case& spec, TimeLimit& limit) {
   protocol::ModelFiles files = config(spec, limit);
+  if (files.function) return files;
   const protocol::Fetch rest{.model = spec.source.location,
                              .revision = revision(spec),
                              .weights = spec.series.weights == WeightsKind::kPretrained,

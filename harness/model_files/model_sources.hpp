@@ -27,7 +27,8 @@ class ModelSources {
   std::vector<std::int64_t> encode_prompt(const Case& spec, TimeLimit& limit);
   std::string decode(const Case& spec, std::vector<std::int64_t> tokens, TimeLimit& limit);
 
-  /// The commit that the Hub resolved the case's model to, if it was asked and did.
+  /// The commit that the Hub resolved the case's model to, if it was asked and did. For a user's
+  /// own module, a digest of its file.
   [[nodiscard]] std::optional<std::string> revision(const Case& spec) const;
 
  private:

@@ -67,6 +67,8 @@ double spared_cache_entries(const protocol::ModelShape& model, const Series& ser
 
 /// Packages with constants hold a copy each, and with static shapes there are two.
 double weight_copies(const Series& series) {
+  // Autocast keeps what it has cast until its context ends.
+  if (series.dtype == Dtype::kAutocast && series.backend == kTransformers) return 1.5;
   const auto is = [&](const char* option, std::string_view value) {
     return series.options.contains(option) && series.options.at(option) == value;
   };

@@ -11,7 +11,7 @@ PlannedDevice Planner::device_of(Case spec) {
     return {.name = profile_->name,
             .memory_bytes = profile_->memory_bytes,
             .reserved_bytes = kRuntimeBytes,
-            .limits = profile_->limits(spec.series.dtype, spec.numerics)};
+            .limits = profile_->limits(spec.series.compute_dtype(), spec.numerics)};
   }
   Hardware& hardware = python_.hardware;
   if (spec.series.threads == 0) spec.series.threads = hardware.survey().default_threads;
@@ -26,6 +26,8 @@ PlannedDevice Planner::device_of(Case spec) {
 void Planner::fill(const Case& spec, Forecast& forecast) {
   constexpr std::int64_t kMostDevices = 64;
   TimeLimit limit{.allowed = spec.timeout};
+  if (task_of(spec.series.mode).trains)
+    throw Error("plan covers inference alone; `torchgauge run` measures a training step's memory");
   const protocol::ModelFiles files = models_.sources().without_weights(spec, limit);
   const Command costs = python_.installation.tool("costs");
   python_.workers.start(costs, 1);
@@ -36,8 +38,13 @@ void Planner::fill(const Case& spec, Forecast& forecast) {
                                    .prompt_tokens = series.prompt_tokens,
                                    .decode_steps = Work(series).decode_steps};
   python_.progress.stage("counting");
+  const std::optional<protocol::ModelShape> model_shape = models_.describe(spec, files, limit);
+  if (!model_shape)
+    throw Error(
+        "plan covers causal language models and Whisper alone; `torchgauge run` measures any "
+        "model's memory");
   const Sizing sizing{.series = series,
-                      .model_shape = models_.describe(spec, files, limit),
+                      .model_shape = *model_shape,
                       .max_positions = models_.inspect(spec, files, limit).dimensions.max_positions,
                       .work = python_.workers.ask(costs, protocol::CountWork{.work = work}, limit)};
   forecast.parameters = sizing.work.parameters;

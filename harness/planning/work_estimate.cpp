@@ -65,8 +65,10 @@ WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& seri
   const double rows = real(series.batch_size);
   const double prompt =
       pass_flops(model, series.prompt_tokens, work.logit_positions - work.decode_steps);
+  // The backward pass has two products for each of the forward's.
+  const double passes = work.task.trains ? 3 : 1;
   WorkEstimate demand{
-      .prefill_flops = rows * prompt,
+      .prefill_flops = passes * rows * prompt,
       .prefill_bytes = bytes * read_entries(model, series.batch_size * series.prompt_tokens),
       .weight_bytes = bytes * real(model.parameters),
       .cache_bytes = bytes * cache_entries(model, series)};
@@ -100,14 +102,15 @@ Prediction roofline(const WorkEstimate& demand, const Limits& limits, const Seri
   return times;
 }
 
-void set_limit_shares(const WorkEstimate& demand, const Limits& limits, Metrics& metrics) {
+void set_limit_shares(const WorkEstimate& demand, const Limits& limits, const Series& series,
+                      Metrics& metrics) {
   const auto percent = [](double work, double per_s, const Estimate& time_ms) {
     return reciprocal(100 * 1000 * work / per_s, time_ms);
   };
   if (const auto tpot = metrics.get(kTpot); tpot && demand.decode_bytes)
     metrics.set(kBandwidthShare, percent(*demand.decode_bytes, limits.bytes_per_s, *tpot));
-  // A latency that is all decode steps says nothing of the prompt.
-  if (const auto prefill = metrics.get(metrics.get(kTtft) || metrics.get(kTpot) ? kTtft : kLatency))
+  if (const auto prefill = metrics.get(task_of(series.mode).uses_kv_cache ? kTtft : kLatency);
+      prefill && demand.prefill_flops > 0)
     metrics.set(kMatrixShare, percent(demand.prefill_flops, limits.flops_per_s, *prefill));
 }
 

@@ -8,7 +8,9 @@
 namespace torchgauge {
 
 inline double real(std::int64_t count) { return static_cast<double>(count); }
-inline double entry_bytes(Dtype dtype) { return dtype == Dtype::kFloat32 ? 4 : 2; }
+inline double entry_bytes(Dtype dtype) {
+  return dtype == Dtype::kFloat32 || dtype == Dtype::kAutocast ? 4 : 2;
+}
 
 WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series);
 
@@ -23,6 +25,7 @@ Prediction roofline(const WorkEstimate& demand, const Limits& limits, const Seri
                     Communication communication = {});
 
 /// Sets the shares of the limits from the times that `metrics` has.
-void set_limit_shares(const WorkEstimate& demand, const Limits& limits, Metrics& metrics);
+void set_limit_shares(const WorkEstimate& demand, const Limits& limits, const Series& series,
+                      Metrics& metrics);
 
 }  // namespace torchgauge

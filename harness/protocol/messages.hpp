@@ -8,6 +8,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/protocol/model_shape.hpp"
+#include "harness/protocol/training.hpp"
 #include "harness/results/result.hpp"
 
 // What the runner says to workers, and what they answer. docs/protocol.md has the
@@ -63,7 +64,13 @@ struct ModelFiles {
   std::optional<std::string> code;  ///< The folder of the model's own code, if the user trusts it.
   std::vector<std::string>
       suite_keys;  ///< Those of `config` that the suite sets, as JSON pointers.
-  JSON_FIELDS(config, config_place, checkpoint, dtype, code, suite_keys)
+  std::optional<std::string> model_class;  ///< Of transformers, if the suite names one.
+  std::optional<Dtype> autocast;           ///< What it is run under.
+  /// `FILE.py:FUNCTION`, for a user's own module. It has no config, and its checkpoint has its
+  /// inputs too.
+  std::optional<std::string> function;
+  JSON_FIELDS(config, config_place, checkpoint, dtype, code, suite_keys, model_class, autocast,
+              function)
 };
 
 /// An input of a model beside its tokens, as Whisper's `input_features` is.
@@ -75,10 +82,18 @@ struct InputShape {
 
 struct Dimensions {
   std::int64_t vocabulary = 0;
+  std::optional<std::int64_t>
+      classes;          ///< The logits at a position, if they are not the vocabulary's.
+  bool pooled = false;  ///< A whole prompt has one position of logits.
   std::optional<std::int64_t> max_positions;
   std::optional<std::int64_t> start_token;  ///< What every prompt must begin with.
-  std::vector<InputShape> inputs;           ///< Those of its encoder, if it has one.
-  JSON_OPTIONAL_FIELDS(vocabulary, max_positions, start_token, inputs)
+  std::optional<std::int64_t>
+      end_token;                   ///< What every prompt must end with, and have nowhere else.
+  std::vector<InputShape> inputs;  ///< Those of its encoder, if it has one.
+  bool encodes_prompt = false;  ///< The prompt goes to an encoder, and the decoder starts afresh.
+  std::optional<std::string> cannot_generate;  ///< Why.
+  JSON_OPTIONAL_FIELDS(vocabulary, classes, pooled, max_positions, start_token, end_token, inputs,
+                       encodes_prompt, cannot_generate)
 };
 
 /// Builds the C++ model from a config, with no weights.
@@ -115,9 +130,10 @@ struct Inspect {
 
   struct Reply {
     Dimensions dimensions;
-    bool mappable = false;  ///< The checkpoint can be used in place, in the dtype asked for.
-    bool untied = false;    ///< Its head differs from the embedding that the config ties it to.
-    JSON_FIELDS(dimensions, mappable, untied)
+    bool mappable = false;    ///< The checkpoint can be used in place, in the dtype asked for.
+    bool untied = false;      ///< Its head differs from the embedding that the config ties it to.
+    bool lacks_head = false;  ///< It is of another class than the one that the suite names.
+    JSON_FIELDS(dimensions, mappable, untied, lacks_head)
   };
 };
 
@@ -126,7 +142,7 @@ struct Describe {
   ModelFiles model;
   JSON_FIELDS(model)
 
-  using Reply = ModelShape;
+  using Reply = std::optional<ModelShape>;  ///< Absent for a model that is no causal decoder.
 };
 
 /// Writes a mappable checkpoint: the model's own, converted, or random weights if it has none.
@@ -168,6 +184,21 @@ struct Package {
   JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest, patches)
 };
 
+/// Which sizes `torch.compile` makes symbolic from the start.
+enum class Dynamic : std::uint8_t { kAutomatic, kBatch, kAll };
+constexpr std::array<std::string_view, 3> names_of(Dynamic) {
+  return {"automatic", "batch", "all"};
+}
+
+/// The settings of `torch.compile`, beside those of Inductor.
+struct DynamoOptions {
+  std::string mode = "default";
+  Dynamic dynamic = Dynamic::kAutomatic;
+  bool fullgraph = false;
+  bool compiled_autograd = false;
+  JSON_FIELDS(mode, dynamic, fullgraph, compiled_autograd)
+};
+
 struct Load {
   static constexpr std::string_view kOperation = "load";
   std::string backend;
@@ -186,8 +217,11 @@ struct Load {
   std::optional<std::string> compiler;  ///< For `torch.compile`.
   Json inductor_configs = Json::object();
   bool cudagraphs = false;
+  DynamoOptions dynamo;
+  Training training;
   JSON_FIELDS(backend, model, dimensions, device, threads, numerics, mode, input_ids, features,
-              new_tokens, phases, packages, compiler, inductor_configs, cudagraphs)
+              new_tokens, phases, packages, compiler, inductor_configs, cudagraphs, dynamo,
+              training)
 
   struct Reply {
     std::optional<double> load_s;  ///< Required.
@@ -199,16 +233,15 @@ struct Load {
 
 /// What `torch.compile` has done since the worker started.
 struct Tracing {
-  std::int64_t graphs = 0;
-  std::int64_t graph_breaks = 0;
-  std::int64_t recompiles = 0;
-  std::vector<std::string> break_reasons;
+  std::map<std::string, std::int64_t> counts;  ///< By the names of their metrics.
+  std::vector<GraphBreak> break_reasons;
   double compile_s = 0;
   std::map<std::string, double> stage_s;
   std::optional<double> peak_device_bytes;
   bool cache_hit = false;  ///< Inductor's cache had one of the graphs.
-  JSON_OPTIONAL_FIELDS(graphs, graph_breaks, recompiles, break_reasons, compile_s, stage_s,
-                       peak_device_bytes, cache_hit)
+  bool symbolic = false;   ///< One of the graphs has a symbolic size.
+  JSON_OPTIONAL_FIELDS(counts, break_reasons, compile_s, stage_s, peak_device_bytes, cache_hit,
+                       symbolic)
 };
 
 /// What shows that runs did the work they were meant to.
@@ -216,13 +249,16 @@ struct RunCounters {
   std::vector<std::string> token_digests;  ///< Each different outcome among the runs.
   /// By digest, the most likely token at each step, row after row.
   std::map<std::string, std::vector<std::int64_t>> tokens;
+  /// In place of tokens: each run's loss, or the size of its outputs. Absent where that is not
+  /// finite.
+  std::vector<std::optional<double>> checksums;
   std::int64_t compiled_calls = 0;
   std::int64_t replayed_calls = 0;
   std::int64_t compilations = 0;     ///< Graphs that were compiled or recorded during the runs.
   std::optional<Numerics> numerics;  ///< As they stood after the runs.
   std::optional<Tracing> tracing;
-  JSON_OPTIONAL_FIELDS(token_digests, tokens, compiled_calls, replayed_calls, compilations,
-                       numerics, tracing)
+  JSON_OPTIONAL_FIELDS(token_digests, tokens, checksums, compiled_calls, replayed_calls,
+                       compilations, numerics, tracing)
 };
 
 /// Times the loaded workload. The reply has the mean over the iterations.
@@ -296,6 +332,13 @@ struct Profile {
   using Reply = Json;
 };
 
+/// What the reference counted in one run, for a model that has no ModelShape.
+struct CountedWork {
+  double flops = 0;
+  double weight_bytes = 0;
+  JSON_FIELDS(flops, weight_bytes)
+};
+
 /// Scores a capture's prompts and the `tokens` that follow them with no cache, and writes
 /// `reference` (computed in the model's dtype), `golden` (in float64) and `anchor` as safetensors.
 /// If it followed the `experts`, each has its `NAME_margins`. Else a model with experts adds
@@ -318,7 +361,25 @@ struct Score {
 
   struct Reply {
     Numerics numerics;  ///< As they stood afterwards.
-    JSON_FIELDS(numerics)
+    std::optional<CountedWork> work;
+    JSON_OPTIONAL_FIELDS(numerics, work)
+  };
+};
+
+/// Runs a load's task uncompiled, in its dtype and in float64, and measures a capture's tensors
+/// against both.
+struct ScoreTensors {
+  static constexpr std::string_view kOperation = "score_tensors";
+  Load load;
+  std::string capture;
+  std::optional<std::string> experts;  ///< As a capture wrote them.
+  JSON_FIELDS(load, capture, experts)
+
+  struct Reply {
+    Numerics numerics;
+    CountedWork work;
+    std::vector<TensorScore> tensors;  ///< In the order in which a step computes them.
+    JSON_FIELDS(numerics, work, tensors)
   };
 };
 

@@ -72,7 +72,7 @@ std::optional<CheckLine> counter_line(const std::string& column, const SheetRow&
                  .column = column,
                  .actual = actual.cell(column),
                  .expected = expected.cell(column)};
-  if (line.expected.empty() || (line.actual.empty() && column != "graph_breaks"))
+  if (column != "graph_breaks" && (line.expected.empty() || !actual.cells.contains(column)))
     return std::nullopt;
   const auto found = parse_count(line.actual);
   const auto wanted = parse_count(line.expected);
@@ -90,23 +90,46 @@ std::optional<CheckLine> counter_line(const std::string& column, const SheetRow&
   return line;
 }
 
-/// For a row with no graph, whose count of breaks then says nothing.
-std::optional<CheckLine> no_graph_line(const SheetRow& row, const SheetRow* wanted,
-                                       bool needs_graph) {
-  const std::string graphs = row.cell("unique_graphs");
-  CheckLine invalid{.model = row.cell("name"),
-                    .verdict = "INVALID",
-                    .fails = true,
-                    .column = "unique_graphs",
-                    .actual = graphs,
-                    .expected = "1 or more"};
-  if (!graphs.empty() && !parse_count(graphs)) return invalid;
-  const bool has_none = graphs.empty() ? row.cell("graph_breaks").empty() && !has_passed(row)
-                                       : parse_count(graphs) == 0;
-  if (!has_none) return std::nullopt;
-  if (needs_graph && has_passed(row) && parse_count(cell_of(wanted, "calls_captured")) != 0)
-    return invalid;
-  return CheckLine{.model = row.cell("name"), .verdict = "EAGER_FAILED"};
+/// Whether the row's run got as far as compiling, and did not fail as it was expected to.
+bool needs_a_graph(const SheetRow& actual, const SheetRow& expected) {
+  const std::string status = lower_case(actual.cell("accuracy"));
+  // PyTorch's harness turns this model's differing eager runs into a pass.
+  if (status == "pass") return actual.cell("name") != "mobilenet_v3_large";
+  constexpr std::array kBeforeAnyGraph{"oom", "fail_to_run", "model_fail_to_load",
+                                       "pass_due_to_skip", "timeout"};
+  return status != lower_case(expected.cell("accuracy")) && !status.starts_with("eager_") &&
+         std::ranges::count(kBeforeAnyGraph, status) == 0;
+}
+
+std::vector<CheckLine> counter_lines(const SheetRow& row, const SheetRow& expected, bool flaky) {
+  const std::string model = row.cell("name");
+  const bool needs_graph = needs_a_graph(row, expected);
+  const std::string cell = row.cell("unique_graphs");
+  const auto graphs = parse_count(cell);
+  // The oldest files have no such column.
+  const bool is_invalid =
+      graphs ? needs_graph && graphs == 0 && parse_count(expected.cell("calls_captured")) != 0
+             : !cell.empty() || (needs_graph && row.cells.contains("unique_graphs"));
+  if (is_invalid)
+    return {{.model = model,
+             .verdict = "INVALID",
+             .fails = true,
+             .column = "unique_graphs",
+             .actual = cell,
+             .expected = "1 or more"}};
+
+  const bool has_counts = needs_graph || graphs > 0;
+  std::vector<CheckLine> lines;
+  for (const char* column : kCounters) {
+    const auto line = counter_line(column, row, expected, flaky);
+    if (!line) continue;
+    const bool is_malformed =
+        !parse_count(line->expected) || (!line->actual.empty() && !parse_count(line->actual));
+    if (has_counts || is_malformed) lines.push_back(*line);
+  }
+  if (!lines.empty()) return lines;
+  if (!has_counts) return {{.model = model, .verdict = "EAGER_FAILED"}};
+  return {{.model = model, .verdict = flaky ? "PASS_BUT_FLAKY" : "PASS"}};
 }
 
 bool worsens(const SheetRow& actual, const SheetRow& expected) {
@@ -135,7 +158,7 @@ std::vector<CheckLine> check_accuracy(const Sheet& actual, const Sheet& expected
   return lines;
 }
 
-std::vector<CheckLine> check_graph_breaks(const Sheet& actual, const Sheet& expected, bool strict) {
+std::vector<CheckLine> check_graph_breaks(const Sheet& actual, const Sheet& expected) {
   const RowsByName found(actual);
   const RowsByName wanted(expected);
   std::vector<CheckLine> lines;
@@ -149,9 +172,6 @@ std::vector<CheckLine> check_graph_breaks(const Sheet& actual, const Sheet& expe
                        .column = "name",
                        .actual = model.empty() ? "" : "repeated",
                        .expected = "once"});
-    } else if (const auto none =
-                   no_graph_line(row, expectation, strict || expected.has("calls_captured"))) {
-      lines.push_back(*none);
     } else if (expectation == nullptr) {
       lines.push_back({.model = model,
                        .verdict = "MISSING",
@@ -159,14 +179,8 @@ std::vector<CheckLine> check_graph_breaks(const Sheet& actual, const Sheet& expe
                        .column = "graph_breaks",
                        .actual = row.cell("graph_breaks")});
     } else {
-      const bool flaky = has_flaky_graphs(model, expected.file);
-      const std::size_t before = lines.size();
-      for (const char* column : kCounters) {
-        if (const auto line = counter_line(column, row, *expectation, flaky))
-          lines.push_back(*line);
-      }
-      if (lines.size() == before)
-        lines.push_back({.model = model, .verdict = flaky ? "PASS_BUT_FLAKY" : "PASS"});
+      std::ranges::move(counter_lines(row, *expectation, has_flaky_graphs(model, expected.file)),
+                        std::back_inserter(lines));
     }
   }
   return lines;
@@ -200,8 +214,10 @@ std::string format_check_lines(std::span<const CheckLine> lines) {
 
 void update_expected(const Sheet& actual, const fs::path& path,
                      const std::optional<std::string>& reason) {
-  Sheet expected = fs::exists(path) ? read_sheet(path)
-                                    : parse_sheet("name,accuracy,graph_breaks", path.string());
+  Sheet expected = fs::exists(path)
+                       ? read_sheet(path)
+                       : parse_sheet("name,accuracy,graph_breaks,calls_captured,fallbacks_to_eager",
+                                     path.string());
   const std::vector<CsvRow>& lines = expected.table.rows;
   // PyTorch's linter wants three blank lines between rows.
   const bool is_spaced = lines.empty() || lines.front().line > expected.table.header.line + 1;

@@ -22,10 +22,7 @@ struct CheckLine {
 
 std::vector<CheckLine> check_accuracy(const Sheet& actual, const Sheet& expected);
 
-/// With `strict`, a pass with no graph is invalid even where the expected file is too old to say
-/// that it needs one.
-std::vector<CheckLine> check_graph_breaks(const Sheet& actual, const Sheet& expected, bool strict);
-
+std::vector<CheckLine> check_graph_breaks(const Sheet& actual, const Sheet& expected);
 /// The expected models that have no actual row.
 std::vector<CheckLine> find_absent(const Sheet& actual, const Sheet& expected, bool strict);
 

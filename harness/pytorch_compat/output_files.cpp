@@ -7,8 +7,8 @@
 
 namespace torchgauge {
 
-OutputFiles::OutputFiles(const fs::path& csv, PytorchKind kind, bool appends)
-    : csv_(fs::absolute(csv)), kind_(kind), appends_(appends) {
+OutputFiles::OutputFiles(const fs::path& csv, PytorchKind kind, bool appends, bool warm_start)
+    : csv_(fs::absolute(csv)), kind_(kind), appends_(appends), warm_start_(warm_start) {
   std::error_code error;
   fs::create_directories(csv_.parent_path(), error);
   if (error || access(csv_.parent_path().c_str(), W_OK) != 0)
@@ -32,10 +32,14 @@ void OutputFiles::begin() const {
 
 fs::path OutputFiles::json() const { return fs::path(csv_).replace_extension(".json"); }
 
-void OutputFiles::write(const Run& run) const {
+void OutputFiles::write(Run run) const {
   constexpr std::size_t kMaxJsonBytes = 256 << 20;
   // Resuming would add its rows again.
   if (appends_ && run.info.state == RunState::kInterrupted) return;
+  for (Result& result : run.results) {
+    if (const auto warm = result.metrics.get(kWarmCompileTime); warm && warm_start_)
+      result.metrics.set(kCompileTime, *warm);
+  }
   const Sheet own = parse_sheet(format_pytorch_csv(run, kind_), csv_.string());
   Sheet all =
       fs::exists(csv_) && fs::file_size(csv_) > 0 ? read_sheet(csv_) : Sheet{.table = own.table};

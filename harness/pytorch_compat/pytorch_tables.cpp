@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/backends/backends.hpp"
 #include "harness/base/json.hpp"
 #include "harness/io/csv.hpp"
 #include "harness/tasks/tasks.hpp"
@@ -41,10 +42,15 @@ struct Row {
       variant = variant.empty() ? "_no_cudagraphs" : "_with_cudagraphs";
     return fmt::format("{}{}{}_huggingface_{}_{}_{}",
                        series.backend == "aot_inductor" ? "inductor_" : "", series.backend, variant,
-                       name_of(series.dtype), mode(), name_of(series.device));
+                       dtype(), mode(), name_of(series.device));
+  }
+  /// That of the file, in which a model that has only float32 keeps its row.
+  [[nodiscard]] std::string_view dtype() const {
+    return series.options.contains("in_place_of") ? series.options.at("in_place_of")
+                                                  : name_of(series.dtype);
   }
   [[nodiscard]] std::string_view mode() const {
-    return series.mode == Mode::kTraining ? "training" : "inference";
+    return series.mode == Mode::kTraining || series.mode == Mode::kTrain ? "training" : "inference";
   }
 };
 
@@ -125,6 +131,9 @@ Json cell_of(const Row& row, const std::string& column) {
   const bool is_known = known != kPytorchColumns.end();
   const bool is_count = kCounterColumns.find(column) != std::string_view::npos;
   const Metrics::ByName& metrics = row.result->metrics.all();
+  if (const auto warm = row.result->metrics.get(kWarmCompileTime);
+      warm && column == "compilation_latency" && !row.result->metrics.get(kCompileTime))
+    return warm->value;
   if (const auto found = metrics.find(is_known ? known->metric.name : column);
       found != metrics.end()) {
     const double value = found->second.value / (is_known ? known->scale : 1);
@@ -134,8 +143,9 @@ Json cell_of(const Row& row, const std::string& column) {
   const bool has_run = row.has_passed() || row.result->status == Status::kFailAccuracy;
   if (!has_run || row.series.is_traced() || row.series.weights == WeightsKind::kUnknown)
     return nullptr;
-  if (column == "graph_breaks" || column == "unique_graph_breaks") return 0;
-  return column == "unique_graphs" && row.series.backend == "aot_inductor" ? Json(1) : Json();
+  if (column == "unique_graphs")
+    return kind_of(row.series.backend).compiles == Compiles::kNever ? 0 : 1;
+  return is_count && column != "cudagraph_skips" ? Json(0) : Json();
 }
 
 std::string text_of(const Json& cell) {
@@ -160,7 +170,7 @@ std::string format_pytorch_csv(const Run& run, PytorchKind kind) {
   for (const Row& row : rows) {
     if (row.configuration() != rows.front().configuration()) {
       throw InputError(
-          "PyTorch's CSV holds one backend, dtype and device, not both \"{}\" and \"{}\"; {}",
+          "PyTorch's CSV holds one backend, mode, dtype and device, not both \"{}\" and \"{}\"; {}",
           label(rows.front().series), label(row.series), kChooseOne);
     }
     table.rows.push_back(
@@ -185,7 +195,7 @@ std::string format_pytorch_records(const Run& run, PytorchKind kind, const std::
     Json record{{"benchmark",
                  {{"name", "TorchInductor"},
                   {"mode", row.mode()},
-                  {"dtype", series.dtype},
+                  {"dtype", row.dtype()},
                   {"extra_info", extra}}},
                 {"model",
                  {{"name", series.model},

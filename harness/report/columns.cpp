@@ -23,20 +23,38 @@ struct Trait {
 std::string word(auto value) { return std::string(name_of(value)); }
 
 /// Empty text means that the trait does not apply to the case.
-constexpr std::array<Trait, 14> kTraits{{
+constexpr std::array<Trait, 16> kTraits{{
     {"model", false, [](const Series& s) { return printable(s.model); }},
+    {"class", false,
+     [](const Series& s) {
+       return s.options.contains("class") && s.options.at("class") != s.model
+                  ? printable(s.options.at("class"))
+                  : "";
+     }},
     {"backend", true, [](const Series& s) { return printable(s.backend); }},
     {"variant", false, [](const Series& s) { return printable(variant_in_words(s)); }},
     {"mode", true, [](const Series& s) { return word(s.mode); }},
+    {"training", false,
+     [](const Series& s) -> std::string {
+       if (!task_of(s.mode).trains) return "";
+       return (s.options.contains("optimizer") ? printable(s.options.at("optimizer")) : "adam") +
+              (s.options.contains("activation_checkpointing") ? "+checkpointing" : "");
+     }},
     {"device", false, [](const Series& s) { return word(s.device); }},
-    {"dtype", false, [](const Series& s) { return word(s.dtype); }},
-    {"batch", false, [](const Series& s) { return std::to_string(s.batch_size); }},
+    {"dtype", false,
+     [](const Series& s) {
+       return word(s.dtype) +
+              (s.options.contains("amp_dtype") ? " (" + word(s.compute_dtype()) + ")" : "");
+     }},
+    {"batch", false,
+     [](const Series& s) { return s.is_own_module() ? "" : std::to_string(s.batch_size); }},
     {"prompt", false,
      [](const Series& s) { return s.prompt_tokens > 0 ? std::to_string(s.prompt_tokens) : ""; }},
     {"new", false,
      [](const Series& s) { return s.new_tokens > 0 ? std::to_string(s.new_tokens) : ""; }},
     {"weights", false,
-     [](const Series& s) {
+     [](const Series& s) -> std::string {
+       if (s.is_own_module()) return "";
        return word(s.weights) + (s.config.empty() ? "" : " (suite's config)");
      }},
     {"threads", false,
@@ -69,9 +87,11 @@ std::string metric_cell(const Metric& metric, const Result& result) {
 
 std::size_t rank_of(const Metric& metric) {
   if (metric.name == kSpeedup.name || metric.name == kLatency.name) return 0;
-  constexpr std::array kMostTelling{kTpot,        kTtft,        kCompileTime, kPeakDevice,
-                                    kPeakHost,    kGraphBreaks, kTokenRate,   kPromptRate,
-                                    kTpotSpeedup, kTtftSpeedup};
+  constexpr std::array kMostTelling{
+      kTpot,          kTtft,           kForwardTime,     kBackwardTime,
+      kOptimizerTime, kCompileTime,    kPeakDevice,      kPeakHost,
+      kGraphBreaks,   kTokenRate,      kPromptRate,      kTpotSpeedup,
+      kTtftSpeedup,   kForwardSpeedup, kBackwardSpeedup, kOptimizerSpeedup};
   return 1 + (std::ranges::find(kMostTelling, metric.name, &Metric::name) - kMostTelling.begin());
 }
 
@@ -80,19 +100,20 @@ bool can_have(const Series& series, const Metric& metric) {
     return false;
   const TaskKind& task = task_of(series.mode);
   if (metric.is_speedup() && series.backend == series.baseline) return false;
-  const auto has_phase = [&](const Metric& time) {
-    return std::ranges::count(task.phases, time.name,
-                              [](const Phase& one) { return one.time.name; }) > 0;
+  const Work work(series);
+  const auto is_of = [&](const Phase& phase) {
+    return metric.name == phase.time.name || metric.name == phase.speedup.name;
   };
-  if (metric.name == kTtft.name || metric.name == kTtftSpeedup.name) return has_phase(kTtft);
-  if (metric.name == kTpot.name || metric.name == kTpotSpeedup.name ||
-      metric.name == kBandwidthShare.name)
-    return has_phase(kTpot);
+  const bool is_of_a_phase = (metric.unit == kLatency.unit && metric.name != kLatency.name) ||
+                             (metric.is_speedup() && metric.name != kSpeedup.name);
+  if (is_of_a_phase) return std::ranges::any_of(work.phases, is_of);
+  if (metric.name == kBandwidthShare.name) return task.has_new_tokens;
   if (metric.name == kMatrixShare.name) return task.times_prompt;
-  if (metric.unit == kTokenRate.unit) return metric.name == task.rate().name;
+  if (metric.unit == kTokenRate.unit)
+    return metric.name == task.rate().name && !series.is_own_module();
   if (metric.name == kPeakDevice.name || metric.name == kEnergy.name)
     return series.device != Device::kCpu;
-  if (metric.unit == "count") return series.is_traced();
+  if (metric.unit == "count" || metric.name == kWarmCompileTime.name) return series.is_traced();
   return true;
 }
 

@@ -36,11 +36,19 @@ inline constexpr Metric kSpeedup{"speedup", "Speedup", "x", Better::kHigher, 0.0
 inline constexpr Metric kLatency{"latency_ms", "Latency", "ms", Better::kLower, 0.01};
 inline constexpr Metric kTtft{"ttft_ms", "TTFT", "ms", Better::kLower, 0.01};
 inline constexpr Metric kTpot{"tpot_ms", "TPOT", "ms", Better::kLower, 0.01};
-// The gates judge the two times, beside which these would only add false alarms.
+inline constexpr Metric kForwardTime{"forward_ms", "Forward", "ms", Better::kLower, 0.01};
+inline constexpr Metric kBackwardTime{"backward_ms", "Backward", "ms", Better::kLower, 0.01};
+inline constexpr Metric kOptimizerTime{"optimizer_ms", "Optimizer", "ms", Better::kLower, 0.01};
+// The gates judge the phases' times, beside which these would only add false alarms.
 inline constexpr Metric kTtftSpeedup{"ttft_speedup", "TTFT speedup", "x", Better::kHigher};
 inline constexpr Metric kTpotSpeedup{"tpot_speedup", "TPOT speedup", "x", Better::kHigher};
-inline constexpr Metric kTokenRate{"tokens_per_s", "Output", "tok/s",      Better::kHigher,
-                                   0.01,           false,    kLatency.name};
+inline constexpr Metric kForwardSpeedup{"forward_speedup", "Forward speedup", "x", Better::kHigher};
+inline constexpr Metric kBackwardSpeedup{"backward_speedup", "Backward speedup", "x",
+                                         Better::kHigher};
+inline constexpr Metric kOptimizerSpeedup{"optimizer_speedup", "Optimizer speedup", "x",
+                                          Better::kHigher};
+inline constexpr Metric kTokenRate{"tokens_per_s", "Rate", "tok/s",      Better::kHigher,
+                                   0.01,           false,  kLatency.name};
 inline constexpr Metric kPromptRate{
     "prompt_tokens_per_s", "Prompt", "tok/s", Better::kHigher, 0.01, false, kLatency.name};
 inline constexpr Metric kWall{"wall_ms", "Wall time", "ms", Better::kLower, 0, true};
@@ -49,6 +57,8 @@ inline constexpr Metric kBandwidthShare{"bandwidth_percent", "Bandwidth", "%", B
 inline constexpr Metric kEnergy{"joules_per_token", "Energy", "J/tok", Better::kLower, 0.03};
 inline constexpr Metric kLoadTime{"load_s", "Load", "s", Better::kLower};
 inline constexpr Metric kCompileTime{"compile_s", "Compile", "s", Better::kLower, 0.05};
+inline constexpr Metric kWarmCompileTime{"warm_compile_s", "Warm compile", "s", Better::kLower,
+                                         0.05};
 inline constexpr Metric kPeakHost{"peak_host_bytes", "Host peak", "bytes", Better::kLower, 0.02};
 inline constexpr Metric kPeakDevice{"peak_device_bytes", "Device peak", "bytes", Better::kLower,
                                     0.02};
@@ -85,6 +95,19 @@ inline constexpr Metric kUnexplained{"unexplained_bytes", "Unexplained", "bytes"
 inline constexpr Metric kGraphs{"graphs", "Graphs", "count", Better::kLower};
 inline constexpr Metric kGraphBreaks{"graph_breaks", "Breaks", "count", Better::kLower};
 inline constexpr Metric kRecompiles{"recompiles", "Recompiles", "count", Better::kLower};
+// These six are named as in PyTorch's harness.
+inline constexpr Metric kUniqueBreaks{
+    "unique_graph_breaks", "Reasons for breaks", "count", Better::kLower, 0, true};
+inline constexpr Metric kCallsCaptured{
+    "calls_captured", "Calls captured", "count", Better::kHigher, 0, true};
+inline constexpr Metric kFallbacks{
+    "fallbacks_to_eager", "Fallbacks to eager", "count", Better::kLower, 0, true};
+inline constexpr Metric kCudagraphSkips{
+    "cudagraph_skips", "CUDA graph skips", "count", Better::kLower, 0, true};
+inline constexpr Metric kAutogradCaptures{
+    "autograd_captures", "Autograd captures", "count", Better::kLower, 0, true};
+inline constexpr Metric kAutogradCompiles{
+    "autograd_compiles", "Autograd compiles", "count", Better::kLower, 0, true};
 inline constexpr Metric kLogitError{"logit_error",  "Logit error", "RMSE",
                                     Better::kLower, 0.5,           true};
 inline constexpr Metric kReferenceError{
@@ -101,16 +124,23 @@ inline constexpr std::array kMetrics{kSpeedup,
                                      kLatency,
                                      kTtft,
                                      kTpot,
+                                     kForwardTime,
+                                     kBackwardTime,
+                                     kOptimizerTime,
                                      kTokenRate,
                                      kPromptRate,
                                      kTtftSpeedup,
                                      kTpotSpeedup,
+                                     kForwardSpeedup,
+                                     kBackwardSpeedup,
+                                     kOptimizerSpeedup,
                                      kWall,
                                      kMatrixShare,
                                      kBandwidthShare,
                                      kEnergy,
                                      kLoadTime,
                                      kCompileTime,
+                                     kWarmCompileTime,
                                      kPeakHost,
                                      kPeakDevice,
                                      kPeakReserved,
@@ -127,6 +157,12 @@ inline constexpr std::array kMetrics{kSpeedup,
                                      kGraphs,
                                      kGraphBreaks,
                                      kRecompiles,
+                                     kUniqueBreaks,
+                                     kCallsCaptured,
+                                     kFallbacks,
+                                     kCudagraphSkips,
+                                     kAutogradCaptures,
+                                     kAutogradCompiles,
                                      kLogitError,
                                      kReferenceError,
                                      kCompression,

@@ -10,6 +10,9 @@ std::vector<std::string> caveats_of(const Result& result) {
     if (result.accuracy->passed_by.value_or(AccuracyRule::kStrict) != AccuracyRule::kStrict)
       caveats.emplace_back("looser rule");
   }
+  if (result.tensor_accuracy && result.status == Status::kPass &&
+      result.tensor_accuracy->self_check)
+    caveats.emplace_back("self-check");
   if (result.ab && result.ab->same_program) caveats.emplace_back("same program");
   return caveats;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/accuracy.hpp"
 #include "harness/results/device.hpp"
 #include "harness/results/ledger.hpp"
 #include "harness/results/metrics.hpp"
@@ -17,7 +18,8 @@ namespace torchgauge {
 /// The times of the phases that a worker marks in a run. Each is a field, named as its metric.
 class PhaseTimes {
  public:
-  static constexpr std::array kPhases{kTtft.name};
+  static constexpr std::array kPhases{kTtft.name, kForwardTime.name, kBackwardTime.name,
+                                      kOptimizerTime.name};
 
   std::optional<double>& operator[](std::string_view phase) { return ms_.at(place_of(phase)); }
   std::optional<double> operator[](std::string_view phase) const { return ms_.at(place_of(phase)); }
@@ -74,46 +76,12 @@ bool is_comparable(const Metric& metric, std::optional<CompileCache> cache, cons
   return metric.is_watched() && (metric.follows.empty() || !has(metric.follows));
 }
 
-/// As in PyTorch's harness. A tenth of it is the error that any backend is allowed.
-inline constexpr double kDefaultTolerance = 1e-3;
-
-/// The first, and then the two looser ones that docs/accuracy.md gives.
-enum class AccuracyRule : std::uint8_t { kStrict, kShiftApart, kRerouting };
-constexpr std::array<std::string_view, 3> names_of(AccuracyRule) {
-  return {"strict", "shift_apart", "rerouting"};
-}
-
-/// Errors are each position's RMSE from the float64 logits, over the positions that are finite.
-struct Accuracy {
-  std::string reference;
-  bool self_check = false;
-  std::optional<AccuracyRule> passed_by;
-  bool follows_experts = false;  ///< The reference took the experts that the backend chose.
-  std::int64_t positions = 0;
-  double factor = 0;
-  std::optional<double> max_error;
-  std::optional<double> median_error;
-  double reference_max_error = 0;
-  double reference_median_error = 0;
-  /// What rounding alone does to this model.
-  std::optional<double> anchor_max_error;
-  std::optional<double> anchor_median_error;
-  std::optional<double> max_limit;  ///< By the strict rule.
-  std::optional<double> median_limit;
-  /// Where the backend's experts are not known: the reference's errors, with the larger of two
-  /// routings' at each position.
-  std::optional<double> rerouted_max_error;
-  std::optional<double> rerouted_median_error;
-  std::int64_t worst_row = 0;
-  std::int64_t worst_step = 0;
-  double top1_agreement = 0;
-  std::int64_t non_finite = 0;     ///< Positions with a NaN or an infinity.
-  bool whole_tensor_pass = false;  ///< What PyTorch's harness would say.
-  JSON_OPTIONAL_FIELDS(reference, self_check, passed_by, follows_experts, positions, factor,
-                       max_error, median_error, reference_max_error, reference_median_error,
-                       anchor_max_error, anchor_median_error, max_limit, median_limit,
-                       rerouted_max_error, rerouted_median_error, worst_row, worst_step,
-                       top1_agreement, non_finite, whole_tensor_pass)
+/// One reason that Dynamo gave, at one place in the model's code.
+struct GraphBreak {
+  std::string reason;
+  std::optional<std::string> file;
+  std::optional<std::int64_t> line;
+  JSON_OPTIONAL_FIELDS(reason, file, line)
 };
 
 /// B beside A.
@@ -144,11 +112,13 @@ struct Result {
   std::optional<std::string> disturbed;  ///< Why its times say nothing about the code.
   Metrics metrics;
   std::optional<Accuracy> accuracy;
+  std::optional<TensorAccuracy> tensor_accuracy;
   std::optional<Sampling> sampling;
   std::vector<Sample> samples;
   std::vector<Sample> baseline_samples;
   std::optional<CompileCache> compile_cache;
   std::vector<std::string> warnings;
+  std::vector<GraphBreak> break_reasons;
   std::vector<std::string> patches;  ///< The private functions that were replaced for it.
   std::optional<std::string> revision;
   std::int64_t seed = 0;
@@ -165,10 +135,10 @@ struct Result {
   std::optional<Prediction> predicted;
   std::optional<AbOutcome> ab;
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
-  TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, sampling, samples,
-                    baseline_samples, compile_cache, warnings, patches, revision, seed, command,
-                    outputs, log, generated_text, trace, numerics, telemetry, limits, demand,
-                    ledger, predicted, ab, machine, metrics)
+  TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, tensor_accuracy, sampling,
+                    samples, baseline_samples, compile_cache, warnings, break_reasons, patches,
+                    revision, seed, command, outputs, log, generated_text, trace, numerics,
+                    telemetry, limits, demand, ledger, predicted, ab, machine, metrics)
 };
 
 /// What every table says beside a result's status, so that nobody trusts it further than it goes.

@@ -25,7 +25,7 @@ std::string checked_time(std::string_view field, const std::string& text) {
 }
 
 void settle_series(Series& series) {
-  if (series.mode == Mode::kForward) series.new_tokens = 0;
+  if (series.mode == Mode::kForward || series.mode == Mode::kTrain) series.new_tokens = 0;
   if (std::min({series.batch_size, series.prompt_tokens, series.new_tokens, series.threads}) < 0)
     throw InputError("has a negative size");
 }

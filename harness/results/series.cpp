@@ -2,7 +2,15 @@
 
 namespace torchgauge {
 
+Dtype Series::compute_dtype() const {
+  if (dtype != Dtype::kAutocast) return dtype;
+  const auto chosen = options.find("amp_dtype");
+  if (chosen == options.end()) return usual_amp_dtype(device);
+  return chosen->second == name_of(Dtype::kFloat16) ? Dtype::kFloat16 : Dtype::kBfloat16;
+}
+
 std::string shape_label(const Series& series) {
+  if (series.is_own_module()) return "own inputs";
   if (series.prompt_tokens == 0 && !series.options.contains("prompt"))
     return series.batch_size > 0 ? fmt::format("batch {}", series.batch_size) : "batch unknown";
   // A text has no length until it is tokenized.

@@ -20,14 +20,16 @@ enum class Mode : std::uint8_t {
   kGenerate,
   kPrefill,
   kDecode,
+  kTrain,
   kInference,
   kTraining,
   kUnknown
 };
-constexpr std::array<std::string_view, 7> names_of(Mode) {
-  return {"forward", "generate", "prefill", "decode", "inference", "training", kUnknownWord};
+constexpr std::array<std::string_view, 8> names_of(Mode) {
+  return {"forward", "generate",  "prefill",  "decode",
+          "train",   "inference", "training", kUnknownWord};
 }
-constexpr Mode last_runnable(Mode) { return Mode::kDecode; }
+constexpr Mode last_runnable(Mode) { return Mode::kTrain; }
 
 enum class Device : std::uint8_t { kCpu, kCuda, kRocm, kXpu, kMps, kHpu, kUnknown };
 constexpr std::array<std::string_view, 7> names_of(Device) {
@@ -47,7 +49,7 @@ enum class Dtype : std::uint8_t {
 constexpr std::array<std::string_view, 7> names_of(Dtype) {
   return {"float32", "bfloat16", "float16", "amp", "amp_bf16", "amp_fp16", kUnknownWord};
 }
-constexpr Dtype last_runnable(Dtype) { return Dtype::kFloat16; }
+constexpr Dtype last_runnable(Dtype) { return Dtype::kAutocast; }
 
 enum class WeightsKind : std::uint8_t { kPretrained, kRandom, kUnknown };
 constexpr std::array<std::string_view, 3> names_of(WeightsKind) {
@@ -76,10 +78,23 @@ struct Series {
   /// Whether Dynamo traces it or its baseline, and so counts graphs and breaks.
   [[nodiscard]] bool is_traced() const { return options.contains("compiler"); }
 
+  /// Whether the model is `FILE.py:FUNCTION`, whose inputs are its own and are no tokens.
+  [[nodiscard]] bool is_own_module() const { return options.contains("function"); }
+  /// That of the weights and the inputs.
+  [[nodiscard]] Dtype stored_dtype() const {
+    return dtype == Dtype::kAutocast ? Dtype::kFloat32 : dtype;
+  }
+  /// That of the matrix products.
+  [[nodiscard]] Dtype compute_dtype() const;
   auto operator<=>(const Series&) const = default;
   TORCHGAUGE_FIELDS(model, weights, backend, variant, options, baseline, mode, device, device_name,
                     threads, dtype, batch_size, prompt_tokens, new_tokens)
 };
+
+/// What `torch.autocast` picks by itself.
+constexpr Dtype usual_amp_dtype(Device device) {
+  return device == Device::kCpu ? Dtype::kBfloat16 : Dtype::kFloat16;
+}
 
 /// Such as "1x128+64": batch, prompt tokens and new tokens.
 std::string shape_label(const Series& series);

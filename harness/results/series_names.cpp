@@ -43,9 +43,11 @@ std::vector<std::string> words_for(const Series& series, const std::string& name
   const bool is_default =
       (name == "shapes" && value == "dynamic") || (name == "compiler" && value == "inductor") ||
       (name == "weights_as" && (value == "inputs" || series.options.contains("freezing")));
-  if (is_default || name == "prompt" || name == "against") return {};
-  if (name == "shapes" || name == "weights_as") return {value};
-  if (name == "compiler") return {"dynamo_" + value};
+  if (is_default || name == "prompt" || name == "against" || name == "function") return {};
+  if (name == "shapes" || name == "weights_as" || name == "compile_mode") return {value};
+  if (name == "class")
+    return value == series.model ? std::vector<std::string>() : std::vector{value};
+  if (name == "compiler") return {value == "export" ? value : "dynamo_" + value};
   return {value == "true" ? name : fmt::format("{}={}", name, value)};
 }
 

@@ -17,7 +17,7 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
     within(flag, [&] {
       const Key& key = keys()[find_name("key", as_key(trim(assignment.substr(0, equals))), names)];
       for (const char* shared :
-           {"baseline", "precision", "max_time", "min_launches", "max_disturbance"}) {
+           {"baseline", "precision", "max_time", "min_launches", "max_disturbance", "steps"}) {
         if (key.name == shared) throw InputError("{} cannot differ between the sides", key.name);
       }
       std::vector<Value> values = read_flag(key, assignment.substr(equals + 1));

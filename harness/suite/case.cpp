@@ -12,15 +12,54 @@ bool covers(const std::optional<Variant>& variant, const std::string& backend) {
   return variant && (variant->backends.empty() || variant->backends.contains(backend));
 }
 
+/// The options as they apply to this work.
+CompileOptions settled(CompileOptions options, const std::set<std::string>& backends,
+                       const Series& series) {
+  options = options.for_backends(backends);
+  if (!task_of(series.mode).trains) options.compiled_autograd = false;
+  if (series.device != Device::kCpu &&
+      (options.mode == CompileMode::kReduceOverhead || options.mode == CompileMode::kMaxAutotune))
+    options.cudagraphs = true;
+  return options;
+}
+
+/// Those that all the backends of a workload share, with each default left out.
+void record_workload_options(const Case& spec, std::map<std::string, std::string>& options) {
+  if (spec.source.trusted) options["trust_remote_code"] = "true";
+  if (spec.source.function) options["function"] = *spec.source.function;
+  if (spec.source.model_class) options["class"] = *spec.source.model_class;
+  if (spec.amp_dtype) options["amp_dtype"] = name_of(*spec.amp_dtype);
+  if (spec.in_place_of) options["in_place_of"] = name_of(*spec.in_place_of);
+  if (spec.training.optimizer != protocol::Optimizer::kAdam)
+    options["optimizer"] = name_of(spec.training.optimizer);
+  if (spec.training.activation_checkpointing) options["activation_checkpointing"] = "true";
+  if (spec.numerics.tf32) options["tf32"] = "true";
+  if (spec.numerics.deterministic) options["deterministic"] = "true";
+  if (!spec.prompt.empty()) options["prompt"] = spec.prompt;
+  if (spec.tolerance != kDefaultTolerance) options["tolerance"] = fmt::format("{}", spec.tolerance);
+}
+
 std::optional<std::string> what_it_cannot_do(const Case& spec) {
   const Series& series = spec.series;
   const BackendKind& kind = spec.kind();
   if (spec.compile.cudagraphs && series.device == Device::kCpu) return "cudagraphs needs a GPU";
   if (kind.only_on && kind.only_on != series.device)
     return fmt::format("{} runs on {} alone", series.backend, name_of(*kind.only_on));
-  if (!kind.only_modes.empty() && std::ranges::count(kind.only_modes, series.mode) == 0)
-    return fmt::format("{} has no {} mode", series.backend, name_of(series.mode));
   const TaskKind& task = task_of(series.mode);
+  if ((!kind.only_modes.empty() && std::ranges::count(kind.only_modes, series.mode) == 0) ||
+      (task.trains && kind.host != Host::kPython))
+    return fmt::format("{} has no {} mode", series.backend, name_of(series.mode));
+  if (series.dtype == Dtype::kAutocast && !kind.autocasts)
+    return fmt::format("{} has no autocast", series.backend);
+  if (spec.source.function && kind.host != Host::kPython)
+    return fmt::format("{} runs no module of your own", series.backend);
+  if (spec.source.function && task.uses_kv_cache)
+    return fmt::format("a module of your own has no {} mode", name_of(series.mode));
+  const CompileOptions own = spec.own_options();
+  if (own.compiler == Compiler::kExport && series.mode != Mode::kForward)
+    return fmt::format("the export compiler has no {} mode", name_of(series.mode));
+  if (own.freezing && task.trains)
+    return "freezing makes constants of the weights, which then cannot train";
   if (spec.compile.cudagraphs && kind.host == Host::kCpp && task.uses_kv_cache &&
       !task.has_new_tokens)
     return fmt::format("on {}, cudagraphs replays decode steps, and {} has none", series.backend,
@@ -38,23 +77,18 @@ Case with_backend(Case spec, const std::string& backend) {
 
   // The options of a compiled baseline shape the speedup as much as the backend's own do.
   const std::set pair{series.backend, series.baseline};
-  spec.compile = requested.plain.for_backends(pair);
+  spec.compile = settled(requested.plain, pair, series);
   series.variant = spec.compile.describe();
   if (const auto& variant = requested.variant;
       variant && covers(variant, series.backend) &&
-      variant->options.for_backends(pair) != spec.compile) {
+      settled(variant->options, pair, series) != spec.compile) {
     const std::string prefix = spec.compile == CompileOptions{} ? "" : series.variant + "+";
-    spec.compile = variant->options.for_backends(pair);
+    spec.compile = settled(variant->options, pair, series);
     series.variant = spec.compile == CompileOptions{} ? Series{}.variant : prefix + variant->name;
   }
   series.options = spec.compile.record(pair);
-  if (spec.source.trusted) series.options["trust_remote_code"] = "true";
   if (series.device == Device::kCpu) spec.numerics.tf32 = false;
-  if (spec.numerics.tf32) series.options["tf32"] = "true";
-  if (spec.numerics.deterministic) series.options["deterministic"] = "true";
-  if (!spec.prompt.empty()) series.options["prompt"] = spec.prompt;
-  if (spec.tolerance != kDefaultTolerance)
-    series.options["tolerance"] = fmt::format("{}", spec.tolerance);
+  record_workload_options(spec, series.options);
 
   const auto skip = requested.skips.find(series.backend);
   spec.skip_reason = skip == requested.skips.end() ? what_it_cannot_do(spec) : skip->second;

@@ -18,6 +18,8 @@ struct ModelSource {
   /// A Hub id or an absolute folder. Empty when the suite's `config` is the whole model.
   std::string location;
   std::optional<std::string> revision;
+  std::optional<std::string> function;  ///< That builds a module. `location` is then its file.
+  std::optional<std::string> model_class;
   bool trusted = false;  ///< To run the code in its repository.
 
   [[nodiscard]] bool is_folder() const { return location.starts_with('/'); }
@@ -32,6 +34,14 @@ struct SamplingBudget {
   std::optional<Seconds> warm_up;
   double max_disturbance_percent = 0;
   bool operator==(const SamplingBudget&) const = default;
+};
+
+/// What is measured of a case, beside its accuracy.
+struct Measures {
+  bool time = true;
+  bool memory = true;
+  bool limits = true;
+  bool operator==(const Measures&) const = default;
 };
 
 struct Variant {
@@ -57,6 +67,11 @@ struct Case {
   Series series;
   std::int64_t device_index = 0;
   Numerics numerics;
+  std::optional<Dtype> amp_dtype;
+  bool only_float32 = false;
+  std::optional<Dtype>
+      in_place_of;  ///< The dtype that was asked for, where float32 takes its place.
+  protocol::Training training;
   ModelSource source;
   std::string config_place;  ///< Where `series.config` was written.
   /// Why `eager` declines the model, once it is known to.
@@ -68,6 +83,7 @@ struct Case {
   std::optional<std::string> chosen_reference;
   double tolerance = kDefaultTolerance;
   std::int64_t seed = 0;
+  Measures measures;
   SamplingBudget budget;
   Seconds timeout{};
   std::optional<std::string> skip_reason;
@@ -80,9 +96,13 @@ struct Case {
   [[nodiscard]] CompileOptions own_options() const {
     return compile.for_backends({series.backend});
   }
-  /// `eager` if it has the model, and else `transformers`.
+  /// `eager` if it has the model and can do the work, and else `transformers`.
   [[nodiscard]] std::string plain_backend() const {
-    return std::string(eager_obstacle ? kTransformers : kEager);
+    return std::string(eager_obstacle || needs_python() ? kTransformers : kEager);
+  }
+  /// Whether it is work that the C++ model does for no model.
+  [[nodiscard]] bool needs_python() const {
+    return series.mode == Mode::kTrain || series.dtype == Dtype::kAutocast || source.function;
   }
   [[nodiscard]] std::string reference() const { return chosen_reference.value_or(plain_backend()); }
 

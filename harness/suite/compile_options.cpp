@@ -10,6 +10,15 @@
 namespace torchgauge {
 namespace {
 
+constexpr std::array kSwitches{std::pair("dynamic_shapes", &CompileOptions::dynamic_shapes),
+                               std::pair("dynamic_batch_only", &CompileOptions::dynamic_batch_only),
+                               std::pair("fullgraph", &CompileOptions::fullgraph),
+                               std::pair("compiled_autograd", &CompileOptions::compiled_autograd),
+                               std::pair("cpp_wrapper", &CompileOptions::cpp_wrapper),
+                               std::pair("max_autotune", &CompileOptions::max_autotune),
+                               std::pair("cudagraphs", &CompileOptions::cudagraphs),
+                               std::pair("offload_to_cpu", &CompileOptions::offload_to_cpu)};
+
 template <typename Trait>
 bool any_has(const std::set<std::string>& backends, Trait BackendKind::* trait, Trait value) {
   return std::ranges::any_of(
@@ -24,6 +33,13 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
   const bool through_inductor = ahead || (traced && compiler == Compiler::kInductor);
   CompileOptions kept;
   if (traced) kept.compiler = compiler;
+  if (traced && compiler != Compiler::kExport) {
+    // PyTorch's harness is given both, for the batch alone.
+    kept.dynamic_shapes = dynamic_shapes && !dynamic_batch_only;
+    kept.dynamic_batch_only = dynamic_batch_only;
+    kept.fullgraph = fullgraph;
+    kept.compiled_autograd = compiled_autograd;
+  }
   if (through_inductor || any_has(backends, &BackendKind::host, Host::kCpp))
     kept.cudagraphs = cudagraphs;
   if (through_inductor) {
@@ -34,6 +50,10 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
     };
     kept.max_autotune = lifted("max_autotune") || max_autotune;
     kept.freezing = lifted("freezing") || freezing;
+    if (traced && compiler == Compiler::kInductor) {
+      kept.cpp_wrapper = lifted("cpp_wrapper") || cpp_wrapper;
+      kept.mode = mode;
+    }
   }
   if (ahead) {
     kept.shapes = shapes;
@@ -48,7 +68,17 @@ Json CompileOptions::inductor_settings() const {
   Json settings = inductor_configs;
   if (max_autotune) settings["max_autotune"] = true;
   if (freezing) settings["freezing"] = true;
+  if (cpp_wrapper) settings["cpp_wrapper"] = true;
   return settings;
+}
+
+protocol::DynamoOptions CompileOptions::dynamo_options() const {
+  protocol::DynamoOptions options{.mode = std::string(name_of(mode)),
+                                  .fullgraph = fullgraph,
+                                  .compiled_autograd = compiled_autograd};
+  if (dynamic_shapes) options.dynamic = protocol::Dynamic::kAll;
+  if (dynamic_batch_only) options.dynamic = protocol::Dynamic::kBatch;
+  return options;
 }
 
 std::map<std::string, std::string> CompileOptions::record(
@@ -60,23 +90,27 @@ std::map<std::string, std::string> CompileOptions::record(
   }
   if (any_has(backends, &BackendKind::compiles, Compiles::kJustInTime))
     options["compiler"] = name_of(compiler);
-  if (max_autotune) options["max_autotune"] = "true";
+  if (mode != CompileMode::kDefault) options["compile_mode"] = name_of(mode);
   if (freezing) options["freezing"] = "true";
-  if (cudagraphs) options["cudagraphs"] = "true";
-  if (offload_to_cpu) options["offload_to_cpu"] = "true";
+  for (const auto& [name, is_set] : kSwitches) {
+    if (this->*is_set) options[name] = "true";
+  }
   if (!inductor_configs.empty()) options["inductor_configs"] = dump_json(inductor_configs);
   return options;
 }
 
 std::string CompileOptions::describe() const {
   std::vector<std::string> parts;
-  if (compiler != Compiler::kInductor) parts.push_back(fmt::format("dynamo_{}", name_of(compiler)));
+  if (compiler != Compiler::kInductor)
+    parts.push_back(
+        fmt::format("{}{}", compiler == Compiler::kExport ? "" : "dynamo_", name_of(compiler)));
   if (shapes == Shapes::kStatic) parts.emplace_back(name_of(shapes));
   if (freezing || weights_as == WeightsAs::kConstants)
     parts.emplace_back(freezing ? "freezing" : name_of(weights_as));
-  if (max_autotune) parts.emplace_back("max_autotune");
-  if (cudagraphs) parts.emplace_back("cudagraphs");
-  if (offload_to_cpu) parts.emplace_back("offload_to_cpu");
+  if (mode != CompileMode::kDefault) parts.emplace_back(name_of(mode));
+  for (const auto& [name, is_set] : kSwitches) {
+    if (this->*is_set) parts.emplace_back(name);
+  }
   if (!inductor_configs.empty())
     parts.push_back(fmt::format("configs_{:.6}", digest(dump_json(inductor_configs))));
   return parts.empty() ? Series{}.variant : fmt::format("{}", fmt::join(parts, "+"));

@@ -26,9 +26,14 @@ std::string text_of(const Json& value) {
 Json as_list(const Json& value) { return value.is_array() ? value : Json::array({value}); }
 
 Variant read_variant(Case spec, const std::string& name, const Json& definition) {
-  const std::vector<std::string_view> known{"backend",    "shapes",         "weights_as",
-                                            "compiler",   "max_autotune",   "freezing",
-                                            "cudagraphs", "offload_to_cpu", "inductor_configs"};
+  const std::vector<std::string_view> known{"backend",          "shapes",
+                                            "weights_as",       "compiler",
+                                            "max_autotune",     "freezing",
+                                            "cudagraphs",       "offload_to_cpu",
+                                            "inductor_configs", "compile_mode",
+                                            "dynamic_shapes",   "dynamic_batch_only",
+                                            "fullgraph",        "compiled_autograd",
+                                            "cpp_wrapper"};
   Variant variant{.name = name};
   if (!definition.is_object() || definition.empty())
     throw InputError("\"{}\" needs settings, such as {{max_autotune: true}}", name);

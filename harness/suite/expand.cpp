@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "harness/suite/conditions.hpp"
 #include "harness/suite/pytorch_yaml.hpp"
 #include "harness/suite/suite.hpp"
 
@@ -24,6 +25,7 @@ std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags)
   if (!flags.contains("model")) {
     if (!suite.models.empty()) return suite.models;
     if (flags.contains("config")) return {{.place = "--config"}};
+    if (flags.contains("class")) return {{.place = "--class"}};
     const std::string& place = suite.defaults.place;
     throw InputError("{}no model to run; give --model, or a suite with a \"models\" list",
                      place.empty() ? "" : place + ": ");
@@ -39,7 +41,9 @@ std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags)
         entry.settings[key] = {*found};
         return true;
       };
-      if (keep_wanted("name") || keep_wanted("model")) chosen.push_back(entry);
+      const bool is_named = entry.settings.contains("name") || entry.settings.contains("model");
+      if (keep_wanted("name") || keep_wanted("model") || (!is_named && keep_wanted("class")))
+        chosen.push_back(entry);
     }
     if (chosen.size() == before)
       chosen.push_back({.place = wanted.place, .settings = {{"model", {wanted}}}});
@@ -71,6 +75,37 @@ double count_cases(const Settings& settings) {
   return count;
 }
 
+void drop_what_does_not_apply(Case& spec) {
+  Series& series = spec.series;
+  const TaskKind& task = task_of(series.mode);
+  if (!task.has_new_tokens) series.new_tokens = 0;
+  if (!task.trains) spec.training = {};
+  if (spec.only_float32 && series.dtype != Dtype::kFloat32)
+    spec.in_place_of = std::exchange(series.dtype, Dtype::kFloat32);
+  if (series.dtype != Dtype::kAutocast || spec.amp_dtype == usual_amp_dtype(series.device))
+    spec.amp_dtype.reset();
+  if (spec.source.function) series.batch_size = series.prompt_tokens = series.new_tokens = 0;
+}
+
+/// The default backends, of which `eager` does only some work, and `aot_inductor` only inference.
+void choose_default_backend(Case& spec) {
+  std::string& backend = spec.series.backend;
+  if (backend == kEager) {
+    backend = spec.plain_backend();
+  } else if (task_of(spec.series.mode).trains || spec.source.function) {
+    backend = kInductor;
+  }
+}
+
+SuiteEntry as_it_applies(SuiteEntry entry, const Suite& suite) {
+  if (!suite.is_for_accuracy || entry.for_accuracy.empty()) return entry;
+  const SuiteEntry& over = entry.for_accuracy.front();
+  overlay(entry.settings, over.settings);
+  std::ranges::copy(over.skips, std::back_inserter(entry.skips));
+  entry.tolerances.insert(entry.tolerances.begin(), over.tolerances.begin(), over.tolerances.end());
+  return entry;
+}
+
 std::vector<Case> multiply(const Settings& settings) {
   std::vector<Case> cases(1);
   for (const Key& key : keys()) {
@@ -81,44 +116,24 @@ std::vector<Case> multiply(const Settings& settings) {
     }
     cases = std::move(grown);
   }
-  for (Case& spec : cases) {
-    if (!task_of(spec.series.mode).has_new_tokens) spec.series.new_tokens = 0;
-  }
+  std::ranges::for_each(cases, drop_what_does_not_apply);
   return cases;
 }
 
-/// The first reason that applies to each backend, for the rest of the case as it is.
-std::map<std::string, std::string> skipped_backends(const std::vector<Skip>& skips,
-                                                    const Case& spec) {
-  const auto holds = [&](const auto& condition) {
-    const Key& key = key_named(condition.first);
-    return condition.first == "backend" ||
-           std::ranges::any_of(condition.second, [&](const Value& value) {
-             const std::string text = lower_case(value.text);
-             if (key.name != "device") return text == key.get(spec);
-             // With no index, it names every GPU of its kind.
-             const std::string_view kind = name_of(spec.series.device);
-             return text == kind || text == fmt::format("{}:{}", kind, spec.device_index);
-           });
-  };
-  std::map<std::string, std::string> reasons;
-  for (const Skip& skip : skips) {
-    std::vector<std::string> backends;
-    if (skip.conditions.contains("backend")) {
-      for (Case named = spec; const Value& value : skip.conditions.at("backend")) {
-        apply(key_named("backend"), value, named);
-        backends.push_back(named.series.backend);
-      }
-    } else {
-      backends = backend_names(spec.executables);
-    }
-    if (!std::ranges::all_of(skip.conditions, holds)) continue;
-    for (const std::string& backend : backends) reasons.emplace(backend, skip.reason);
-  }
-  return reasons;
-}
-
 void check_model(const Case& spec, const std::string& place) {
+  if (spec.source.function &&
+      (spec.source.model_class || !spec.series.config.empty() || !spec.prompt.empty())) {
+    throw InputError(
+        "{}: {} makes its own module and inputs, so it takes no \"class\", \"config\" or "
+        "\"prompt\"",
+        place, spec.series.model);
+  }
+  if (spec.chosen_reference == kEager && spec.needs_python()) {
+    throw InputError(
+        "{}: eager is no reference for training, amp or a module of your own; use --reference "
+        "transformers",
+        place);
+  }
   if (spec.source.revision && (spec.source.is_folder() || spec.source.location.empty())) {
     throw InputError("{}: \"revision\" is for a model on the Hub, and {} is not one", place,
                      spec.series.model);
@@ -126,8 +141,9 @@ void check_model(const Case& spec, const std::string& place) {
   if (!spec.source.location.empty()) return;
   if (!spec.prompt.empty())
     throw InputError("{}: a config alone has no tokenizer, so it takes no \"prompt\"", place);
-  if (spec.series.model.empty() || spec.series.config.empty()) {
-    throw InputError("{}: needs a \"model\", or else a \"name\" and a whole \"config\"", place);
+  if (spec.series.model.empty() || (spec.series.config.empty() && !spec.source.model_class)) {
+    throw InputError(
+        "{}: needs a \"model\" or a \"class\", or else a \"name\" and a whole \"config\"", place);
   }
   if (spec.series.weights != WeightsKind::kRandom) {
     throw InputError("{}: a config alone has no checkpoint; set \"weights: random\"", place);
@@ -192,16 +208,22 @@ void for_each_case(const Suite& suite, const Settings& flags, const Settings& si
                    const std::function<Device()>& best_device,
                    const std::function<void(Case, const SuiteEntry&)>& visit) {
   Settings defaults = built_in_defaults();
-  overlay(defaults, suite.defaults.settings);
+  const SuiteEntry common = as_it_applies(suite.defaults, suite);
+  overlay(defaults, common.settings);
   Settings overrides = flags;
   overrides.erase("model");
 
   std::map<std::filesystem::path, PytorchYaml> pytorch_yamls;
   double count = 0;
   const std::vector<SuiteEntry> entries = choose_models(suite, flags);
-  for (const SuiteEntry& entry : entries) {
+  for (const SuiteEntry& listed : entries) {
+    const SuiteEntry entry = as_it_applies(listed, suite);
     Settings settings = defaults;
-    overlay(settings, entry.settings);
+    overlay(settings, listed.settings);
+    if (suite.is_for_accuracy) {
+      for (const SuiteEntry& over : common.for_accuracy) overlay(settings, over.settings);
+      for (const SuiteEntry& over : entry.for_accuracy) overlay(settings, over.settings);
+    }
     overlay(settings, overrides);
     choose_variants(settings);
     take_side(settings, side);
@@ -212,26 +234,35 @@ void for_each_case(const Suite& suite, const Settings& flags, const Settings& si
     }
 
     resolve_auto(settings, best_device);
-    std::vector<Skip> skips = entry.skips;
-    skips.insert(skips.end(), suite.defaults.skips.begin(), suite.defaults.skips.end());
-    for (Skip& skip : skips) resolve_auto(skip.conditions, best_device);
+    const auto gathered = [&](std::vector<Conditional> SuiteEntry::* rules) {
+      std::vector<Conditional> all = entry.*rules;
+      std::ranges::copy(common.*rules, std::back_inserter(all));
+      for (Conditional& rule : all) resolve_auto(rule.conditions, best_device);
+      return all;
+    };
+    const std::vector<Conditional> skips = gathered(&SuiteEntry::skips);
+    const std::vector<Conditional> tolerances = gathered(&SuiteEntry::tolerances);
+
     const auto is_given = [&](std::string_view key) {
-      return std::ranges::any_of(
-          std::array{&flags, &side, &entry.settings, &suite.defaults.settings},
-          [&](const Settings* given) { return given->contains(key); });
+      return std::ranges::any_of(std::array{&flags, &side, &entry.settings, &common.settings},
+                                 [&](const Settings* given) { return given->contains(key); });
     };
     const PytorchYaml* pytorch = pytorch_yaml_of(settings, pytorch_yamls);
     for (Case& spec : multiply(settings)) {
       check_model(spec, entry.place);
+      if (spec.source.function && !is_given("mode") && spec.series.mode != Mode::kForward) continue;
       spec.requested.default_backends = !is_given("backend");
+      if (spec.requested.default_backends) choose_default_backend(spec);
       spec.requested.skips = skipped_backends(skips, spec);
       if (pytorch != nullptr) {
         spec.requested.skips.merge(pytorch->skips(spec));
         if (!is_given("tolerance"))
           spec.tolerance = pytorch->tolerance(spec.series).value_or(spec.tolerance);
       }
+      if (!flags.contains("tolerance") && !side.contains("tolerance"))
+        choose_tolerance(tolerances, spec);
       if (suite.ignores_skips) spec.requested.skips.clear();
-      visit(std::move(spec), entry);
+      visit(std::move(spec), listed);
     }
   }
 }

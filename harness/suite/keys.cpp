@@ -50,6 +50,10 @@ void set_reference(Case& spec, const Value& value) {
 
 void set_tolerance(Case& spec, const Value& value) {
   const auto number = parse_number(value.text);
+  if (!number && value.text.starts_with('-'))
+    throw InputError(
+        "it takes a number; for the errors that PyTorch's bare --tolerance reports, read each "
+        "result's \"accuracy\" in --format json");
   if (!number || *number < 0 || *number > 1)
     throw InputError("\"{}\" is not a number from 0 to 1", value.text);
   spec.tolerance = *number;
@@ -58,13 +62,60 @@ void set_tolerance(Case& spec, const Value& value) {
 void set_model(Case& spec, const Value& value) {
   std::string name = value.text;
   while (name.size() > 1 && name.ends_with('/')) name.pop_back();
+  spec.series.model = masked_document(name);
+  if (const std::size_t colon = name.rfind(':');
+      colon != std::string::npos && name.substr(0, colon).ends_with(".py")) {
+    spec.source.function = name.substr(colon + 1);
+    name.erase(colon);
+  }
   const fs::path folder =
       name.starts_with("~/") ? fs::path(environment_variable("HOME").value_or("/")) / name.substr(2)
                              : value.folder / name;
   std::error_code absent;
-  const bool is_folder = name.find_first_of("/.~") == 0 || fs::is_directory(folder, absent);
+  const bool is_folder =
+      name.find_first_of("/.~") == 0 || fs::is_directory(folder, absent) || spec.source.function;
+  if (name.ends_with(".py") && spec.source.function.value_or("").empty() &&
+      fs::is_regular_file(folder, absent))
+    throw InputError("name the function that builds the module, as in {}:build", name);
   spec.source.location = is_folder ? fs::absolute(folder).lexically_normal().string() : name;
-  spec.series.model = masked_document(name);
+}
+
+std::string get_model(const Case& spec) {
+  return spec.source.location + (spec.source.function ? ":" + *spec.source.function : "");
+}
+
+void set_class(Case& spec, const Value& value) {
+  spec.source.model_class = value.text;
+  if (spec.series.model.empty()) spec.series.model = value.text;
+}
+
+void set_amp_dtype(Case& spec, const Value& value) {
+  const std::size_t word = find_name("value", value.text, {"bfloat16", "float16", kAuto});
+  if (word < 2) spec.amp_dtype = word == 0 ? Dtype::kBfloat16 : Dtype::kFloat16;
+}
+
+void set_baseline(Case& spec, const Value& value) {
+  if (lower_case(value.text).ends_with(".csv"))
+    throw InputError(
+        "it takes a backend; to set a run beside an earlier CSV, use `torchgauge import` and "
+        "`torchgauge compare`");
+  if (!is_auto(value)) spec.requested.baseline = find_backend(value.text, spec.executables);
+}
+
+void set_steps(Case& spec, const Value& value) {
+  std::set<std::size_t> named;
+  for (const std::string& word : split(value.text, ','))
+    named.insert(find_name("step", trim(word), {"time", "memory", "limits", "accuracy"}));
+  spec.measures = {
+      .time = named.contains(0), .memory = named.contains(1), .limits = named.contains(2)};
+}
+
+std::string get_steps(const Case& spec) {
+  const auto [time, memory, limits] = spec.measures;
+  return spec.measures == Measures{}
+             ? ""
+             : fmt::format("accuracy{}{}{}", time ? ",time" : "", memory ? ",memory" : "",
+                           limits ? ",limits" : "");
 }
 
 void set_config(Case& spec, const Value& value) {
@@ -92,12 +143,15 @@ using enum Takes;
 
 // clang-format off
 constexpr auto kKeys = std::to_array<Key>({
-    {"model", kList, "", "A Hub id or a folder",
+    {"model", kList, "", "A Hub id, a folder, or FILE.py:FUNCTION for a module of your own",
      set_model,
-     [](const Case& c) { return c.source.location; }},
+     get_model},
+    {"class", kList, "", "The class of transformers to run; by default the config's architectures",
+     set_class,
+     [](const Case& c) { return c.source.model_class.value_or(""); }},
     {"name", kOne, "", "What results call the model; by default, the model as written",
      [](Case& c, const Value& v) { c.series.model = v.text; },
-     [](const Case& c) { return c.series.model == c.source.location ? "" : c.series.model; }},
+     [](const Case& c) { return c.series.model == get_model(c) ? "" : c.series.model; }},
     {"revision", kOne, "", "A branch, tag or commit on the Hub",
      [](Case& c, const Value& v) { c.source.revision = v.text; },
      [](const Case& c) { return c.source.revision.value_or(""); }},
@@ -113,9 +167,15 @@ constexpr auto kKeys = std::to_array<Key>({
     {"device", kList, "auto", "cpu, cuda, rocm, a GPU by index as in cuda:1, or auto for the first GPU if there is one",
      set_device,
      [](const Case& c) { return describe_device(c.device()); }},
-    {"dtype", kList, "float32", "float32, bfloat16 or float16",
+    {"dtype", kList, "float32", "float32, bfloat16, float16, or amp for float32 weights under autocast",
      [](Case& c, const Value& v) { c.series.dtype = parse_runnable<Dtype>("value", v.text); },
-     [](const Case& c) { return text(c.series.dtype); }},
+     [](const Case& c) { return text(c.in_place_of.value_or(c.series.dtype)); }},
+    {"amp_dtype", kList, "auto", "What amp casts to: bfloat16 or float16; auto is the first on a CPU and the second on a GPU",
+     set_amp_dtype,
+     [](const Case& c) { return c.amp_dtype ? text(*c.amp_dtype) : ""; }},
+    {"only_float32", kSwitch, "", "Run in float32 whatever the dtype, for a model that has no other",
+     [](Case& c, const Value& v) { c.only_float32 = truth(v); },
+     [](const Case& c) { return text(c.only_float32); }},
     {"tf32", kSwitch, "", "Let a GPU multiply float32 in TF32, in timing and checking alike",
      [](Case& c, const Value& v) { c.numerics.tf32 = truth(v); },
      [](const Case& c) { return text(c.numerics.tf32); }},
@@ -124,28 +184,52 @@ constexpr auto kKeys = std::to_array<Key>({
      [](const Case& c) { return text(c.numerics.deterministic); }},
     {"batch_size", kList, "1", "Prompts run together",
      [](Case& c, const Value& v) { c.series.batch_size = whole_number(v, 1, kMaxTokens); },
-     [](const Case& c) { return text(c.series.batch_size); }},
+     [](const Case& c) { return c.source.function ? "" : text(c.series.batch_size); }},
     {"prompt_tokens", kList, "128", "Tokens in each prompt",
      [](Case& c, const Value& v) { c.series.prompt_tokens = whole_number(v, 1, kMaxTokens); },
-     [](const Case& c) { return c.prompt.empty() ? text(c.series.prompt_tokens) : ""; }},
+     [](const Case& c) { return c.prompt.empty() && !c.source.function ? text(c.series.prompt_tokens) : ""; }},
     {"prompt", kText, "", "Text to run in place of random tokens; what is generated is then shown",
      [](Case& c, const Value& v) { c.prompt = v.text; c.series.prompt_tokens = 0; },
      [](const Case& c) { return c.prompt; }},
-    {"mode", kList, "forward,generate", "forward, generate, prefill or decode",
+    {"mode", kList, "forward,generate", "forward, generate, prefill, decode or train",
      [](Case& c, const Value& v) { c.series.mode = parse_runnable<Mode>("value", v.text); },
      [](const Case& c) { return text(c.series.mode); }},
     {"new_tokens", kList, "64", "Tokens to generate, or steps to decode",
      [](Case& c, const Value& v) { c.series.new_tokens = whole_number(v, 1, kMaxTokens); },
      [](const Case& c) { return c.series.new_tokens > 0 ? text(c.series.new_tokens) : ""; }},
+    {"optimizer", kList, "adam", "In train: adam, sgd or none",
+     [](Case& c, const Value& v) { c.training.optimizer = parse_name<protocol::Optimizer>("value", v.text); },
+     [](const Case& c) { return unless_default(c.training.optimizer); }},
+    {"activation_checkpointing", kSwitch, "", "In train, compute each layer's activations again in the backward pass",
+     [](Case& c, const Value& v) { c.training.activation_checkpointing = truth(v); },
+     [](const Case& c) { return text(c.training.activation_checkpointing); }},
     {"shapes", kList, "dynamic", "dynamic for one compiled graph at all lengths, static for one each",
      [](Case& c, const Value& v) { c.requested.plain.shapes = parse_name<Shapes>("value", v.text); },
      [](const Case& c) { return text(c.compile.shapes); }},
     {"weights_as", kList, "inputs", "inputs of aot_inductor's graph, or constants compiled into it",
      [](Case& c, const Value& v) { c.requested.plain.weights_as = parse_name<WeightsAs>("value", v.text); },
      [](const Case& c) { return unless_default(c.compile.weights_as); }},
-    {"compiler", kList, "inductor", "What the inductor backend compiles with: inductor, eager or aot_eager",
+    {"compiler", kList, "inductor", "What the inductor backend compiles with: inductor, eager, aot_eager or export",
      [](Case& c, const Value& v) { c.requested.plain.compiler = parse_name<Compiler>("value", v.text); },
      [](const Case& c) { return unless_default(c.compile.compiler); }},
+    {"compile_mode", kList, "default", "The mode of torch.compile: reduce-overhead, max-autotune, max-autotune-no-cudagraphs or lite",
+     [](Case& c, const Value& v) { c.requested.plain.mode = parse_name<CompileMode>("value", v.text); },
+     [](const Case& c) { return unless_default(c.compile.mode); }},
+    {"dynamic_shapes", kSwitch, "", "Have torch.compile make every size symbolic",
+     [](Case& c, const Value& v) { c.requested.plain.dynamic_shapes = truth(v); },
+     [](const Case& c) { return text(c.compile.dynamic_shapes); }},
+    {"dynamic_batch_only", kSwitch, "", "Have torch.compile make the batch size symbolic",
+     [](Case& c, const Value& v) { c.requested.plain.dynamic_batch_only = truth(v); },
+     [](const Case& c) { return text(c.compile.dynamic_batch_only); }},
+    {"fullgraph", kSwitch, "", "Have torch.compile fail at a graph break in the model",
+     [](Case& c, const Value& v) { c.requested.plain.fullgraph = truth(v); },
+     [](const Case& c) { return text(c.compile.fullgraph); }},
+    {"compiled_autograd", kSwitch, "", "In train, have Dynamo trace the whole backward pass",
+     [](Case& c, const Value& v) { c.requested.plain.compiled_autograd = truth(v); },
+     [](const Case& c) { return text(c.compile.compiled_autograd); }},
+    {"cpp_wrapper", kSwitch, "", "Have torch.compile call its kernels from C++",
+     [](Case& c, const Value& v) { c.requested.plain.cpp_wrapper = truth(v); },
+     [](const Case& c) { return text(c.compile.cpp_wrapper); }},
     {"max_autotune", kSwitch, "", "Have Inductor search for the fastest kernels",
      [](Case& c, const Value& v) { c.requested.plain.max_autotune = truth(v); },
      [](const Case& c) { return text(c.compile.max_autotune); }},
@@ -161,7 +245,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"inductor_configs", kMapping, "", "Settings of torch._inductor.config",
      [](Case& c, const Value& v) { c.requested.plain.inductor_configs.update(mapping(v, "Inductor's settings with their values")); },
      [](const Case& c) { return c.compile.inductor_configs.empty() ? "" : dump_json(c.compile.inductor_configs); }},
-    {"variants", kMapping, "", "Named sets of the eight options above",
+    {"variants", kMapping, "", "Named sets of the options from shapes to inductor_configs",
      set_variants,
      [](const Case&) { return std::string(); }},
     {"variant", kList, "", "Which variants to run; by default all, and the backend as it is",
@@ -174,7 +258,7 @@ constexpr auto kKeys = std::to_array<Key>({
      [](Case& c, const Value& v) { c.series.backend = find_backend(v.text, c.executables); },
      [](const Case& c) { return c.series.backend; }},
     {"baseline", kOne, "auto", "The backend that speedups are measured against",
-     [](Case& c, const Value& v) { if (!is_auto(v)) c.requested.baseline = find_backend(v.text, c.executables); },
+     set_baseline,
      [](const Case& c) { return c.series.baseline; }},
     {"reference", kOne, "auto", "What accuracy is judged by: eager or transformers",
      set_reference,
@@ -191,6 +275,9 @@ constexpr auto kKeys = std::to_array<Key>({
     {"seed", kOne, "1337", "Seeds the prompts and random weights",
      [](Case& c, const Value& v) { c.seed = whole_number(v, 0, std::numeric_limits<std::uint32_t>::max()); },
      [](const Case& c) { return text(c.seed); }},
+    {"steps", kSet, "accuracy,time,memory,limits", "What to measure; accuracy is checked even if it is left out",
+     set_steps,
+     get_steps},
     {"precision", kOne, "2%", "Stop sampling once the 95% interval is within this many percent",
      [](Case& c, const Value& v) { c.budget.precision_percent = quantity(v, '%', 0, 100); },
      [](const Case& c) { return text(c.budget.precision_percent); }},

@@ -19,6 +19,7 @@ struct Value {
 enum class Takes : std::uint8_t {
   kOne,
   kList,     ///< And makes a case for each value.
+  kSet,      ///< A list that is one value, with commas between its words.
   kSwitch,   ///< True or false, and as a flag no value.
   kMapping,  ///< As a flag, JSON.
   kText,     ///< Kept with its spaces.

@@ -7,14 +7,16 @@
 namespace torchgauge {
 namespace {
 
-constexpr std::array kSkipKeys{"skip.all", "skip.device.cpu", "skip.device.cuda",
-                               "skip.control_flow", "only_fp32"};
+constexpr std::array kSkipKeys{"skip.all",          "skip.device.cpu",    "skip.device.cuda",
+                               "skip.control_flow", "skip.test.training", "only_fp32"};
 constexpr std::string_view kOnAnyDevice = "tolerance.higher_inference";
 constexpr std::string_view kOnCpu = "tolerance.higher_inference_cpu";
 
+constexpr std::string_view kInTraining = "tolerance.higher_training";
+
 bool is_read(const std::string& key) {
   return std::ranges::count(kSkipKeys, key) > 0 || key == kTooLargeToCheck || key == kOnAnyDevice ||
-         key == kOnCpu;
+         key == kOnCpu || key == kInTraining;
 }
 
 void gather(YamlFile& file, const YAML::Node& node, const std::string& key, int depth,
@@ -58,6 +60,8 @@ bool PytorchYaml::lists(const std::string& key, const Series& series) const {
 }
 
 std::optional<double> PytorchYaml::tolerance(const Series& series) const {
+  if (series.mode == Mode::kTrain)
+    return lists(std::string(kInTraining), series) ? std::optional(2e-2) : std::nullopt;
   if (series.device == Device::kCpu && lists(std::string(kOnCpu), series)) return 5e-3;
   return lists(std::string(kOnAnyDevice), series) ? std::optional(4e-3) : std::nullopt;
 }
@@ -74,6 +78,7 @@ std::map<std::string, std::string> PytorchYaml::skips(const Case& spec) const {
   skip("skip.all", all);
   skip(series.device == Device::kCpu ? "skip.device.cpu" : "skip.device.cuda", all);
   skip("skip.control_flow", {"aot_inductor"});
+  if (series.mode == Mode::kTrain) skip("skip.test.training", all);
   if (series.dtype != Dtype::kFloat32) skip("only_fp32", all);
   skip(std::string(kTooLargeToCheck), all);
   return reasons;

@@ -21,7 +21,7 @@ std::string typed_value(const Key& key, std::string_view text) {
 }
 
 std::vector<std::string_view> entry_keys() {
-  std::vector<std::string_view> names{"skip"};
+  std::vector<std::string_view> names{"skip", "tolerances", "accuracy"};
   for (const Key& key : keys()) names.push_back(key.name);
   return names;
 }
@@ -128,30 +128,51 @@ class SuiteReader : YamlFile {
     std::vector<Value> values;
     for (const YAML::Node& item : items(member.value)) values.push_back(read_value(key, item));
     if (values.empty()) throw InputError("{}: {} has no value", member.place, key.name);
+    while (key.takes == Takes::kSet && values.size() > 1) {
+      values.front().text += "," + values.back().text;
+      values.pop_back();
+    }
     if (values.size() > 1 && key.takes != Takes::kList)
       throw InputError("{}: {} takes one value, not a list", member.place, key.name);
     return values;
   }
 
-  Skip read_skip(const YAML::Node& node) {
-    Skip skip;
+  Conditional read_skip(const YAML::Node& node) {
+    Conditional skip;
     for (const Member& member : members(node, {"device", "backend", "mode", "dtype", "reason"})) {
       if (member.name == "reason") {
         count(member.value);
-        skip.reason = trim(member.value.Scalar());
+        skip.value.text = trim(member.value.Scalar());
       } else {
         skip.conditions[member.name] = read_values(member);
       }
     }
-    if (skip.reason.empty()) throw InputError("{}: a skip needs a \"reason\"", place(node.Mark()));
+    if (skip.value.text.empty())
+      throw InputError("{}: a skip needs a \"reason\"", place(node.Mark()));
     return skip;
   }
 
-  SuiteEntry read_entry(const YAML::Node& node) {
+  Conditional read_tolerance(const YAML::Node& node) {
+    Settings settings;
+    for (const Member& member : members(node, {"device", "mode", "dtype", "tolerance"}))
+      settings[member.name] = read_values(member);
+    const auto tolerance = settings.extract("tolerance");
+    if (!tolerance)
+      throw InputError("{}: an item of \"tolerances\" needs a \"tolerance\"", place(node.Mark()));
+    return {.conditions = settings, .value = tolerance.mapped().front()};
+  }
+
+  SuiteEntry read_entry(const YAML::Node& node, bool is_nested = false) {
     SuiteEntry entry{.place = place(node.Mark())};
     for (const Member& member : members(node, entry_keys())) {
       if (member.name == "skip") {
         for (const YAML::Node& item : items(member.value)) entry.skips.push_back(read_skip(item));
+      } else if (member.name == "tolerances") {
+        for (const YAML::Node& item : items(member.value))
+          entry.tolerances.push_back(read_tolerance(item));
+      } else if (member.name == "accuracy") {
+        if (is_nested) throw InputError("{}: \"accuracy\" cannot be within itself", member.place);
+        entry.for_accuracy.push_back(read_entry(member.value, /*is_nested=*/true));
       } else {
         entry.settings[member.name] = read_values(member);
       }

@@ -15,23 +15,26 @@ inline constexpr std::size_t kMaxCases = 10'000;
 /// Values by key name. Each value has been checked.
 using Settings = std::map<std::string_view, std::vector<Value>>;
 
-/// Applies to a case that has one of the listed values for every listed key.
-struct Skip {
+/// A skip or a tolerance, for a case that has one of the listed values for every listed key.
+struct Conditional {
   Settings conditions;
-  std::string reason;
+  Value value;  ///< The skip's reason, or the tolerance.
 };
 
 /// `defaults`, or one item of `models`.
 struct SuiteEntry {
   std::string place;
   Settings settings;
-  std::vector<Skip> skips;
+  std::vector<Conditional> skips;
+  std::vector<Conditional> tolerances;
+  std::vector<SuiteEntry> for_accuracy;  ///< At most one, which applies over it under `--accuracy`.
 };
 
 struct Suite {
   SuiteEntry defaults;
   std::vector<SuiteEntry> models;
   bool ignores_skips = false;
+  bool is_for_accuracy = false;
 };
 
 /// Reads and checks a YAML suite. Any fault is an InputError with file, line and a suggestion.

@@ -6,10 +6,7 @@ namespace torchgauge {
 
 const TaskKind& task_of(Mode mode) {
   static const std::vector<TaskKind> tasks{
-      {.mode = Mode::kForward,
-       .uses_kv_cache = false,
-       .has_new_tokens = false,
-       .outputs = {Output::kLogits}},
+      {.mode = Mode::kForward, .uses_kv_cache = false, .has_new_tokens = false},
       {.mode = Mode::kGenerate,
        .phases = {{kTtft, kTtftSpeedup, Span::kMarked}, {kTpot, kTpotSpeedup, Span::kRestPerStep}}},
       {.mode = Mode::kPrefill,
@@ -18,6 +15,13 @@ const TaskKind& task_of(Mode mode) {
       {.mode = Mode::kDecode,
        .times_prompt = false,
        .phases = {{kTpot, kTpotSpeedup, Span::kRestPerStep}}},
+      {.mode = Mode::kTrain,
+       .uses_kv_cache = false,
+       .has_new_tokens = false,
+       .phases = {{kForwardTime, kForwardSpeedup, Span::kMarked},
+                  {kBackwardTime, kBackwardSpeedup, Span::kMarked},
+                  {kOptimizerTime, kOptimizerSpeedup, Span::kMarked}},
+       .trains = true},
   };
   const auto found = std::ranges::find(tasks, mode, &TaskKind::mode);
   return found == tasks.end() ? tasks.front() : *found;
@@ -31,6 +35,12 @@ Work::Work(const Series& series)
       positions(series.prompt_tokens + decode_steps),
       cache_positions(task.uses_kv_cache ? positions : 0),
       logit_positions(task.uses_kv_cache ? 1 + decode_steps : positions),
-      tokens(task.has_new_tokens ? series.new_tokens : series.prompt_tokens) {}
+      tokens(task.has_new_tokens ? series.new_tokens : series.prompt_tokens),
+      has_optimizer(task.trains && !(series.options.contains("optimizer") &&
+                                     series.options.at("optimizer") == "none")),
+      phases(task.phases),
+      gives_logits(!task.trains && !series.is_own_module()) {
+  if (task.trains && !has_optimizer) phases.pop_back();
+}
 
 }  // namespace torchgauge

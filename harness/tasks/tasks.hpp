@@ -21,23 +21,18 @@ struct Phase {
   Span span;
 };
 
-/// A named tensor that a run gives. Each has its own rule in the accuracy check.
-enum class Output : std::uint8_t {
-  kLogits,  ///< Close to the reference's.
-  kTokens,  ///< The most likely by those logits.
-};
-constexpr std::array<std::string_view, 2> names_of(Output) { return {"logits", "tokens"}; }
-
 struct TaskKind {
   Mode mode;
   bool uses_kv_cache = true;
   bool times_prompt = true;  ///< If not, each worker prefills once, before its runs.
   bool has_new_tokens = true;
   std::vector<Phase> phases;
-  std::vector<Output> outputs{Output::kLogits, Output::kTokens};
+  bool trains = false;  ///< A run changes the weights, which are then restored.
 
   /// The metric of its tokens per second.
-  [[nodiscard]] const Metric& rate() const { return has_new_tokens ? kTokenRate : kPromptRate; }
+  [[nodiscard]] const Metric& rate() const {
+    return has_new_tokens || trains ? kTokenRate : kPromptRate;
+  }
 };
 
 /// A mode that only imported results have counts as `forward`.
@@ -54,6 +49,11 @@ struct Work {
   std::int64_t cache_positions;  ///< Of the KV cache.
   std::int64_t logit_positions;
   std::int64_t tokens;  ///< The units that its rate and its energy count.
+  bool has_optimizer;
+  std::vector<Phase> phases;  ///< The task's, without that of an optimizer that it lacks.
+  /// Whether it is checked by its logits, with the tokens of a task that uses a KV cache. If not,
+  /// it is checked by named tensors.
+  bool gives_logits;
 };
 
 }  // namespace torchgauge

@@ -3,8 +3,11 @@
 from typing import Any, Literal, TypedDict
 
 Device = Literal["cpu", "cuda", "rocm"]
-Dtype = Literal["float32", "bfloat16", "float16"]
-Mode = Literal["forward", "generate", "prefill", "decode"]
+Dtype = Literal["float32", "bfloat16", "float16", "amp"]
+Mode = Literal["forward", "generate", "prefill", "decode", "train"]
+Dynamic = Literal["automatic", "batch", "all"]
+Optimizer = Literal["adam", "sgd", "none"]
+TensorKind = Literal["output", "loss", "gradient", "update", "buffer"]
 Target = Literal["aoti", "stablehlo", "xla", "executorch", "tensorrt"]
 Role = Literal["forward", "step", "encoder"]
 
@@ -36,6 +39,9 @@ class ModelFiles(TypedDict):
     dtype: Dtype
     code: str | None
     suite_keys: list[str]
+    model_class: str | None
+    autocast: Dtype | None
+    function: str | None
 
 
 class TryKeys(TypedDict):
@@ -60,15 +66,21 @@ class InputShape(TypedDict):
 
 class Dimensions(TypedDict, total=False):
     vocabulary: int
+    classes: int | None
+    pooled: bool
     max_positions: int | None
     start_token: int | None
+    end_token: int | None
     inputs: list[InputShape]
+    encodes_prompt: bool
+    cannot_generate: str | None
 
 
 class InspectReply(TypedDict):
     dimensions: Dimensions
     mappable: bool
     untied: bool
+    lacks_head: bool
 
 
 class Describe(TypedDict):
@@ -140,6 +152,18 @@ class Package(TypedDict, total=False):
     patches: list[str]
 
 
+class DynamoOptions(TypedDict):
+    mode: str
+    dynamic: Dynamic
+    fullgraph: bool
+    compiled_autograd: bool
+
+
+class Training(TypedDict):
+    optimizer: Optimizer
+    activation_checkpointing: bool
+
+
 class Load(TypedDict):
     op: Literal["load"]
     backend: str
@@ -157,6 +181,8 @@ class Load(TypedDict):
     compiler: str | None
     inductor_configs: Any
     cudagraphs: bool
+    dynamo: DynamoOptions
+    training: Training
 
 
 class LoadReply(TypedDict, total=False):
@@ -171,20 +197,26 @@ class TakeSample(TypedDict):
     core: int | None
 
 
+class GraphBreak(TypedDict, total=False):
+    reason: str
+    file: str | None
+    line: int | None
+
+
 class Tracing(TypedDict, total=False):
-    graphs: int
-    graph_breaks: int
-    recompiles: int
-    break_reasons: list[str]
+    counts: dict[str, int]
+    break_reasons: list[GraphBreak]
     compile_s: float
     stage_s: dict[str, float]
     peak_device_bytes: float | None
     cache_hit: bool
+    symbolic: bool
 
 
 class RunCounters(TypedDict, total=False):
     token_digests: list[str]
     tokens: dict[str, list[int]]
+    checksums: list[float | None]
     compiled_calls: int
     replayed_calls: int
     compilations: int
@@ -195,6 +227,9 @@ class RunCounters(TypedDict, total=False):
 class TakeSampleReply(TypedDict, total=False):
     latency_ms: float
     ttft_ms: float | None
+    forward_ms: float | None
+    backward_ms: float | None
+    optimizer_ms: float | None
     wall_ms: float | None
     core: int | None
     evidence: RunCounters
@@ -247,8 +282,43 @@ class Score(TypedDict):
     output: str
 
 
-class ScoreReply(TypedDict):
+class CountedWork(TypedDict):
+    flops: float
+    weight_bytes: float
+
+
+class ScoreReply(TypedDict, total=False):
     numerics: Numerics
+    work: CountedWork | None
+
+
+class ScoreTensors(TypedDict):
+    op: Literal["score_tensors"]
+    load: Load
+    capture: str
+    experts: str | None
+
+
+class Deviation(TypedDict):
+    error: float
+    along: float
+
+
+class TensorScore(TypedDict, total=False):
+    kind: TensorKind
+    name: str
+    elements: int
+    size: float | None
+    missing: bool
+    own: Deviation | None
+    reference: Deviation | None
+    anchor: Deviation | None
+
+
+class ScoreTensorsReply(TypedDict):
+    numerics: Numerics
+    work: CountedWork
+    tensors: list[TensorScore]
 
 
 class Fetch(TypedDict):
@@ -415,6 +485,7 @@ Request = (
     | MeasureMemory
     | Profile
     | Score
+    | ScoreTensors
     | Fetch
     | FetchTokenizer
     | Encode

@@ -48,7 +48,7 @@ def _describe(error: Exception) -> dict[str, str]:
     }
 
 
-def serve(handle: Callable[[Request], Mapping[str, object]]) -> None:
+def serve(handle: Callable[[Request], Mapping[str, object] | None]) -> None:
     """Answers each line of standard input, until it ends."""
     # Whatever a library prints goes to the log, where it cannot be taken for a reply.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -13,10 +13,20 @@ exec(sys.argv.pop(), {{}})
 runpy.run_path({str(ROOT / "python/run_tool.py")!r}, run_name="__main__")
 """
 SHARED = {"device": "cpu", "threads": 1, "numerics": {"tf32": False, "deterministic": False}}
+SHARED |= {
+    "training": {"optimizer": "adam", "activation_checkpointing": False},
+    "dynamo": {
+        "mode": "default",
+        "dynamic": "automatic",
+        "fullgraph": False,
+        "compiled_autograd": False,
+    },
+}
 
 
 def model_files(config, checkpoint=None, dtype="float32"):
     files = {"config": config, "config_place": "", "suite_keys": [], "code": None, "dtype": dtype}
+    files |= {"model_class": None, "autocast": None, "function": None}
     return files | {"checkpoint": checkpoint and str(checkpoint)}
 
 

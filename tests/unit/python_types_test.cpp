@@ -99,8 +99,8 @@ TEST(PythonTypes, AreThoseOfTheProtocol) {
   const std::string fresh =
       PythonModule()
           .of<Hello, TryKeys, Inspect, Describe, WriteWeights, Load, TakeSample, Capture,
-              MeasureMemory, Profile, Score, Fetch, FetchTokenizer, Encode, Decode, Compile,
-              CountWork, Split, Locate, FindModified>();
+              MeasureMemory, Profile, Score, ScoreTensors, Fetch, FetchTokenizer, Encode, Decode,
+              Compile, CountWork, Split, Locate, FindModified>();
   const fs::path kept = fs::path(SOURCE_FOLDER) / "python/torchgauge/messages.py";
   if (fs::exists(kept) && MappedFile(kept).text() == fresh) return;
   write_atomically(fs::absolute("messages.py"), fresh);

@@ -55,7 +55,7 @@ aot_inductor  generate  1.50x [1.40, 1.60]     300 ±2%  100 ±0.5%  50.0 ±25% 
 )"));
   EXPECT_THAT(format_terminal(run, 80), HasSubstr("Latency ms    TPOT ms  status"));
   EXPECT_THAT(format_terminal(run, 1), HasSubstr("Speedup [95%]  Latency ms  status"));
-  EXPECT_THAT(format_terminal(run), HasSubstr("TPOT ms  Output tok/s  Load s  Compile s  status"));
+  EXPECT_THAT(format_terminal(run), HasSubstr("TPOT ms  Rate tok/s  Load s  Compile s  status"));
   EXPECT_THAT(format_terminal(run), testing::Not(HasSubstr("--format wide")));
 }
 

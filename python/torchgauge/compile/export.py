@@ -1,5 +1,6 @@
 """Exports one graph. A model with no weights is traced on fake ones, which become inputs."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -81,7 +82,12 @@ def _inputs(model: Any, graph: Graph, cache: list[CacheShape]) -> list[tuple[Any
 
 
 def export(
-    model: Any, graph: Graph, device: torch.device, cache_is: CacheIs, returns_experts: bool = False
+    model: Any,
+    graph: Graph,
+    device: torch.device,
+    cache_is: CacheIs,
+    returns_experts: bool = False,
+    autocast: Callable[[], Any] = nullcontext,
 ) -> Exported:
     model = traceable(model)
     weightless = model.device.type == "meta"
@@ -103,6 +109,8 @@ def export(
         module = (graphs.ReturningStep if cache_is == "returned" else graphs.Step)(
             model, returns_experts
         )
+    if isinstance(module, graphs.Function):
+        module.autocast = autocast
     examples, shapes = zip(*inputs, strict=True)
     if weightless:
         module = graphs.Weightless(module, list(weights))

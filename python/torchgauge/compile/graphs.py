@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -10,10 +11,19 @@ from transformers.cache_utils import DynamicCache
 from transformers.modeling_outputs import BaseModelOutput
 
 from torchgauge.compile import cache
-from torchgauge.modeling import encoder_decoder
+from torchgauge.modeling import encoder_decoder, heads
 from torchgauge.modeling.experts import ExpertWatch
 
 Tensors = list[torch.Tensor]
+
+
+def _under_autocast(forward: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(forward)
+    def cast(function: "Function", *inputs: Any) -> Any:
+        with function.autocast():
+            return forward(function, *inputs)
+
+    return cast
 
 
 def _with_experts(forward: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,6 +46,7 @@ class Function(torch.nn.Module):
         super().__init__()
         self.model = model
         self.returns_experts = returns_experts
+        self.autocast: Callable[[], Any] = nullcontext
 
     def logits(
         self,
@@ -59,12 +70,17 @@ class Function(torch.nn.Module):
 class Encoder(Function):
     """The encoder's inputs to each decoder layer's cross-attention keys and values."""
 
+    @_under_autocast
     def forward(self, *inputs: torch.Tensor) -> Tensors:
         known = encoder_decoder.of(self.model.config)
         assert known is not None
         states = self.model.get_encoder()(**dict(zip(known.inputs, inputs, strict=True)))[0]
         return [
-            projection(states).unflatten(2, (known.heads, -1)).transpose(1, 2).contiguous()
+            projection(states)
+            .unflatten(2, (known.heads, -1))
+            .transpose(1, 2)
+            .contiguous()
+            .to(inputs[0].dtype)
             for projection in known.cross_projections(self.model.get_decoder())
         ]
 
@@ -72,10 +88,12 @@ class Encoder(Function):
 class Forward(Function):
     """input_ids [batch, tokens] to logits [batch, tokens, vocabulary]."""
 
+    @_under_autocast
     @_with_experts
     def forward(self, input_ids: torch.Tensor, encoded: Tensors) -> Any:
         if not encoded:
-            return self.model(input_ids=input_ids, use_cache=False).logits
+            outputs = self.model(**heads.arguments(self.model, input_ids, {}))
+            return heads.logits(heads.of(self.model), outputs)
         positions = torch.arange(input_ids.shape[1], device=input_ids.device)
         return self.logits(input_ids, positions, DynamicCache(), encoded)
 
@@ -83,6 +101,7 @@ class Forward(Function):
 class Step(Function):
     """Writes input_ids into the cache at `positions`; gives logits [batch, 1, vocabulary]."""
 
+    @_under_autocast
     @_with_experts
     def forward(
         self, input_ids: torch.Tensor, positions: torch.Tensor, buffers: Tensors, encoded: Tensors

@@ -7,9 +7,8 @@ from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 from transformers import AttentionInterface
 
 from torchgauge.messages import PlannedWork
-from torchgauge.modeling import encoder_decoder, private_api
+from torchgauge.modeling import encoder_decoder, heads, private_api
 from torchgauge.modeling.cache_shapes import blank_weights
-from torchgauge.modeling.model import model_inputs
 
 
 class CountedAttention:
@@ -27,15 +26,15 @@ class CountedAttention:
         *_mask: Any,
         **options: Any,
     ) -> tuple[torch.Tensor, None]:
-        batch, heads, tokens, _ = queries.shape
+        batch, query_heads, tokens, _ = queries.shape
         # Older versions of the formula take no groups of heads.
-        shapes = [(batch, heads, *one.shape[2:]) for one in (queries, keys, values)]
+        shapes = [(batch, query_heads, *one.shape[2:]) for one in (queries, keys, values)]
         visible = 1.0
         if getattr(module, "is_causal", True):
             reach = min(tokens, options.get("sliding_window") or tokens)
             visible = (reach * (reach + 1) / 2 + (tokens - reach) * reach) / tokens**2
         self.flops += visible * sdpa_flop_count(*shapes)
-        return queries.new_empty(batch, tokens, heads, values.shape[3]), None
+        return queries.new_empty(batch, tokens, query_heads, values.shape[3]), None
 
 
 def _whole_pass(model: Any, batch: int, tokens: int) -> float:
@@ -46,10 +45,10 @@ def _whole_pass(model: Any, batch: int, tokens: int) -> float:
     replaceable = model.is_backend_compatible() or model.config.is_encoder_decoder
     private_api.attention.set("counted" if replaceable else "eager", model.config)
     input_ids = torch.zeros(batch, tokens, dtype=torch.int64)
-    inputs = model_inputs(input_ids, encoder_decoder.blank_inputs(model, batch))
+    inputs = heads.arguments(model, input_ids, encoder_decoder.blank_inputs(model, batch))
     weights = blank_weights(model)
     with FlopCounterMode(display=False) as counter:
-        torch.func.functional_call(model, weights, (), inputs | {"use_cache": False})
+        torch.func.functional_call(model, weights, (), inputs)
     return float(counter.get_total_flops()) + attention.flops
 
 

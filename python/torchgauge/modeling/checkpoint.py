@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from torchgauge.messages import ModelFiles
 
@@ -26,3 +26,16 @@ def read_inputs(
         name: tensor.to(device, dtype if tensor.is_floating_point() else None)
         for name, tensor in (load_file(path) if path else {}).items()
     }
+
+
+def write_tensors(tensors: dict[str, torch.Tensor], path: str) -> None:
+    """Floating-point tensors are written as float32."""
+    written, storages = {}, set()
+    for name, tensor in tensors.items():
+        plain = tensor.detach().to("cpu", torch.float32 if tensor.is_floating_point() else None)
+        plain = plain.contiguous()
+        # The format has no views, and an encoder and its decoder may have the same input.
+        storage = plain.untyped_storage().data_ptr()
+        written[name] = plain.clone() if storage in storages else plain
+        storages.add(storage)
+    save_file(written, path)

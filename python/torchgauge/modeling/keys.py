@@ -19,7 +19,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 from transformers import PreTrainedConfig
 
 from torchgauge.messages import ModelFiles, TryKeys, TryKeysReply
-from torchgauge.modeling import config, encoder_decoder, private_api
+from torchgauge.modeling import config, encoder_decoder, heads, private_api
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.cache_shapes import blank_weights
 from torchgauge.protocol import ModelError, PrivateApiError
@@ -71,9 +71,10 @@ def _trace(files: ModelFiles) -> tuple[list[str], Exception | None]:
             weights = blank_weights(model)
             log.lines += [f"{name} {log.name(weight)}" for name, weight in weights.items()]
             tokens = torch.zeros(1, min(TOKENS, modeling.max_positions(model.config) or TOKENS))
-            inputs = modeling.model_inputs(tokens.long(), encoder_decoder.blank_inputs(model, 1))
+            to_encode = encoder_decoder.blank_inputs(model, 1)
+            inputs = heads.arguments(model, tokens.long(), to_encode, use_cache=True)
             with private_api.intercept(log):
-                torch.func.functional_call(model, weights, (), inputs | {"use_cache": True})
+                torch.func.functional_call(model, weights, (), inputs)
     except PrivateApiError:
         raise
     except Exception as error:

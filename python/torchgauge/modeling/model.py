@@ -24,8 +24,19 @@ def dtype_of(files: ModelFiles) -> torch.dtype:
     return dtype
 
 
+def compute_dtype(files: ModelFiles) -> torch.dtype:
+    dtype: torch.dtype = getattr(torch, files["autocast"] or files["dtype"])
+    return dtype
+
+
+def autocast(files: ModelFiles, device: torch.device) -> contextlib.AbstractContextManager[Any]:
+    if files["autocast"] is None:
+        return contextlib.nullcontext()
+    return torch.autocast(device.type, getattr(torch, files["autocast"]))
+
+
 def _on_meta(_module: Any, _name: str, weight: torch.nn.Parameter) -> Any:
-    return weight if weight.is_meta else torch.nn.Parameter(weight.to("meta"), requires_grad=False)
+    return weight if weight.is_meta else torch.nn.Parameter(weight.to("meta"), weight.requires_grad)
 
 
 class LargeOnMeta(TorchFunctionMode):
@@ -53,16 +64,16 @@ def _unweighted(parsed: Any, model_class: Any, dtype: torch.dtype) -> Any:
         return build(parsed, dtype=dtype)
 
 
-def skeleton(files: ModelFiles, device: torch.device) -> Any:
+def skeleton(files: ModelFiles, device: torch.device, training: bool = False) -> Any:
     """Parameters are on the meta device. Buffers are real, since no checkpoint holds most."""
-    model = _unweighted(*config.parse(files), dtype_of(files))
+    model = _unweighted(*config.parse(files, training), dtype_of(files))
     for name, tensor in model.state_dict(keep_vars=True).items():
         if any(re.search(part, name) for part in private_api.float32_modules.get(model) or ()):
             tensor.data = tensor.data.float()
     for module in model.modules():
         for name, buffer in module.named_buffers(recurse=False):
             setattr(module, name, buffer.to(device))
-    return model.eval().requires_grad_(False)
+    return model.train() if training else model.eval().requires_grad_(False)
 
 
 def checked_skeleton(files: ModelFiles) -> Any:
@@ -92,10 +103,6 @@ def max_positions(parsed: Any) -> int | None:
     return positions if positions > 0 else None
 
 
-def model_inputs(input_ids: torch.Tensor, to_encode: dict[str, torch.Tensor]) -> dict[str, Any]:
-    return to_encode | {"decoder_input_ids" if to_encode else "input_ids": input_ids}
-
-
 def weights_of(model: Any) -> dict[str, torch.Tensor]:
     """What a checkpoint holds. A tied tensor has its first name alone."""
     first_names: dict[torch.Tensor, str] = {}
@@ -121,7 +128,7 @@ def matrices_of(model: Any) -> dict[str, torch.Tensor]:
 def with_weights(model: Any, make: Callable[[str, torch.Tensor], torch.Tensor]) -> Any:
     """Puts what `make` gives for each name and weight in its place, and keeps ties."""
     values = {
-        tensor: torch.nn.Parameter(make(name, tensor), requires_grad=False)
+        tensor: torch.nn.Parameter(make(name, tensor), tensor.requires_grad)
         for name, tensor in weights_of(model).items()
     }
     named = model.state_dict(keep_vars=True).items()
@@ -129,9 +136,9 @@ def with_weights(model: Any, make: Callable[[str, torch.Tensor], torch.Tensor]) 
     return model
 
 
-def load(files: ModelFiles, device: torch.device) -> Any:
+def load(files: ModelFiles, device: torch.device, training: bool = False) -> Any:
     """The model over a checkpoint that `inspect` found mappable, or that `write_weights` made."""
     stored: dict[str, torch.Tensor] = {}
     for file in checkpoint_files(files):
         stored |= load_file(file, device=str(device))
-    return with_weights(skeleton(files, device), lambda name, _: stored[name])
+    return with_weights(skeleton(files, device, training), lambda name, _: stored[name])

@@ -7,10 +7,12 @@ from torchgauge.timing.run import Run
 
 class Forward(Task):
     uses_kv_cache = False
-    captured = ("logits",)
+
+    def passes(self) -> list[int]:
+        return [self.prompt.shape[1]]
 
     def run(self, run: Run) -> Tensors:
         with run.timed():
             logits = self.backend.forward(self.prompt)
         run.note_memory("after_prefill")
-        return {"tokens": logits.argmax(-1)} | ({"logits": logits} if run.keep_logits else {})
+        return {"tokens": logits.argmax(-1)} | ({"logits": logits} if run.keep_outputs else {})

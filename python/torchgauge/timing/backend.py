@@ -10,7 +10,9 @@ import torch
 from torchgauge.messages import Load, Tracing
 from torchgauge.modeling.checkpoint import read_inputs
 from torchgauge.protocol import UsageError
+from torchgauge.timing.call import Call
 from torchgauge.timing.run import Run
+from torchgauge.training.step import Step
 
 Tensors = dict[str, torch.Tensor]
 
@@ -19,7 +21,7 @@ class Backend(ABC):
     def __init__(self, request: Load, device: torch.device) -> None:
         self.request, self.device = request, device
         self.dtype = getattr(torch, request["model"]["dtype"])
-        self.prompt = torch.tensor(request["input_ids"], device=device)
+        self.prompt = torch.tensor(request["input_ids"], dtype=torch.int64, device=device)
         self.inputs = read_inputs(request["features"], device, self.dtype)
 
     @abstractmethod
@@ -30,21 +32,32 @@ class Backend(ABC):
     def prepare(self, capacity: int) -> None:
         """Gets ready to run, with a KV cache of so many positions, or with none."""
 
-    @abstractmethod
     def forward(self, input_ids: torch.Tensor) -> torch.Tensor:
         """Runs any encoder too, and gives logits [batch, tokens, vocabulary]."""
+        raise NotImplementedError
 
-    @abstractmethod
     def encode(self) -> None:
         """Runs any encoder over `inputs`, for the steps that follow."""
+        raise NotImplementedError
 
-    @abstractmethod
     def step(self, input_ids: torch.Tensor, positions: torch.Tensor, depth: int) -> torch.Tensor:
         """Adds to the `depth` tokens in the KV cache, and gives logits [batch, 1, vocabulary]."""
+        raise NotImplementedError
 
-    @abstractmethod
     def clear_cache(self, checked: bool) -> None:
         """The last run left the right values in the KV cache, which would hide a missing write."""
+        raise NotImplementedError
+
+    def decoder_prompt(self, prompt: torch.Tensor) -> torch.Tensor:
+        """What goes into the KV cache first. That is a start token where the prompt is encoded."""
+        return prompt
+
+    def call(self) -> Call:
+        """The module with all its arguments, for a task that is not about logits."""
+        raise UsageError("this backend has no module to call")
+
+    def compile_training(self, step: Step) -> None:  # noqa: B027
+        """Compiles what it would of the backward pass and the optimizer."""
 
     def hold_cache(self, depth: int) -> Callable[[], None]:
         """Gives a function that resets the KV cache to the `depth` tokens that it now has."""
@@ -58,6 +71,8 @@ class Backend(ABC):
         self, input_ids: torch.Tensor, depth: int, steps: int, run: Run, then: Callable[[], object]
     ) -> Tensors:
         """Times `steps` calls from a KV cache of `depth` tokens. `then` follows the first."""
+        if depth == 0:
+            input_ids = self.decoder_prompt(input_ids)
         sizes = [input_ids.shape[1]] + [1] * (steps - 1)
         every_position = torch.arange(depth, depth + sum(sizes), device=self.device)
         calls = [positions.clone() for positions in every_position.split(sizes)]
@@ -69,7 +84,7 @@ class Backend(ABC):
                 logits = self.step(tokens[-1], positions, depth)  # [batch, 1, vocabulary]
                 depth += size
                 tokens.append(logits.argmax(-1))
-                if run.keep_logits:
+                if run.keep_outputs:
                     kept.append(logits.clone())
                 if positions is calls[0]:
                     then()

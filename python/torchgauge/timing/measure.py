@@ -1,15 +1,15 @@
 """The requests that load a backend and run a task on it."""
 
 import hashlib
+import math
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from statistics import fmean
 from typing import cast
 
 import torch
-from safetensors.torch import save_file
 
 from torchgauge.messages import (
     Capture,
@@ -25,16 +25,17 @@ from torchgauge.messages import (
     TakeSampleReply,
 )
 from torchgauge.modeling import experts, private_api
+from torchgauge.modeling.checkpoint import write_tensors
 from torchgauge.modeling.device import numerics, prepare
 from torchgauge.protocol import UsageError
-from torchgauge.tasks import TASKS
+from torchgauge.tasks import task_of
 from torchgauge.timing import cores, device
 from torchgauge.timing.backend import Backend, Tensors
 from torchgauge.timing.run import Run
 
 
 class Worker:
-    def __init__(self, kind: type[Backend]) -> None:
+    def __init__(self, kind: Callable[[Load, torch.device], Backend]) -> None:
         self.kind = kind
 
     @torch.no_grad()
@@ -60,7 +61,7 @@ class Worker:
         backend.load()
         device.synchronize(self.device)
         load_s = time.perf_counter() - started
-        self.task = TASKS[request["mode"]](backend, request["new_tokens"])
+        self.task = task_of(backend)
         self.setup_experts: list[torch.Tensor] | None = None
         backend.prepare(sum(self.task.passes()) if self.task.uses_kv_cache else 0)
         held = backend.device_bytes()
@@ -84,15 +85,17 @@ class Worker:
 
     def _run(self, run: Run) -> Tensors:
         self.task.reset(run)
-        return {name: tensor.cpu() for name, tensor in self.task.run(run).items()}
+        return {name: tensor.cpu() for name, tensor in self.task.perform(run).items()}
 
     def _evidence(self, before: Counter[str], outputs: list[Tensors]) -> RunCounters:
-        tokens = [one["tokens"] for one in outputs]
+        tokens = [one["tokens"] for one in outputs if self.task.gives_logits]
+        checksums = [float(one["checksum"]) for one in outputs if not self.task.gives_logits]
         chosen = {hashlib.sha256(one.numpy().tobytes()).hexdigest(): one for one in tokens}
         counted = self.backend.counters() - before
         return {
             "token_digests": sorted(chosen),
             "tokens": {digest: one.flatten().tolist() for digest, one in chosen.items()},
+            "checksums": [one if math.isfinite(one) else None for one in checksums],
             "compiled_calls": counted["compiled_calls"],
             "replayed_calls": counted["replayed_calls"],
             "compilations": counted["compilations"],
@@ -108,19 +111,32 @@ class Worker:
         times = {name: fmean(run.times[name] for run in runs) for name in runs[0].times}
         return cast(TakeSampleReply, times) | {"core": cores.current(), "evidence": evidence}
 
+    def _write_experts(self, choices: list[torch.Tensor], path: str) -> None:
+        if not self.task.gives_logits:
+            write_tensors({str(index): one for index, one in enumerate(choices)}, path)
+            return
+        chosen = experts.by_position(choices, len(self.task.prompt), self.task.passes())
+        if chosen is not None:
+            write_tensors({"experts": chosen}, path)
+
     def capture(self, request: Capture) -> RunCounters:
         before, choices = self._start_counting(), list(self.setup_experts or ())
         with self._noting_experts(choices):
-            outputs = self._run(Run(self.device, keep_logits=True))
-        chosen = experts.by_position(choices, len(self.task.prompt), self.task.passes())
-        if chosen is not None and request["experts"]:
-            save_file({"experts": chosen}, request["experts"])
-        tensors = {"input_ids": self.task.prompt, **self.backend.inputs}
-        tensors |= {name: outputs[name] for name in self.task.captured}
-        wide = {
-            name: one.float() if one.is_floating_point() else one for name, one in tensors.items()
+            outputs = self._run(Run(self.device, keep_outputs=True))
+        if choices and request["experts"]:
+            self._write_experts(choices, request["experts"])
+        # These only tell one run from another.
+        evidence = (
+            "checksum"
+            if not self.task.gives_logits
+            else None
+            if self.task.uses_kv_cache
+            else "tokens"
+        )
+        tensors = self.task.inputs() | {
+            name: one for name, one in outputs.items() if name != evidence
         }
-        save_file({name: one.cpu().contiguous() for name, one in wide.items()}, request["output"])
+        write_tensors(tensors, request["output"])
         return self._evidence(before, [outputs])
 
     def memory(self, request: MeasureMemory) -> MeasureMemoryReply:

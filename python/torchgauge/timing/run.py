@@ -15,7 +15,7 @@ from torchgauge.timing.device import synchronize
 @dataclass
 class Run:
     device: torch.device
-    keep_logits: bool = False
+    keep_outputs: bool = False
     max_new_tokens: int = sys.maxsize
     note_memory: Callable[[str], object] = lambda _: None  # Takes the name of a ledger's stage.
     times: dict[str, float] = field(default_factory=dict)  # By their names in a sample's reply.

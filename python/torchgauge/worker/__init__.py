@@ -4,17 +4,24 @@ from collections.abc import Mapping
 
 import torch
 
-from torchgauge.messages import Request
+from torchgauge.messages import Load, Request
 from torchgauge.modeling import keys
 from torchgauge.timing.measure import Worker
-from torchgauge.worker import model_shape, prepare, reference
+from torchgauge.worker import model_shape, own_module, prepare, reference, tensor_reference
 from torchgauge.worker.backend import Transformers
+from torchgauge.worker.module import ModuleBackend
 
-_worker = Worker(Transformers)
+
+def backend_for(request: Load, device: torch.device) -> ModuleBackend:
+    return (own_module.OwnModule if request["model"]["function"] else Transformers)(request, device)
+
+
+_worker = Worker(backend_for)
+_tensors = tensor_reference.Reference(backend_for)
 
 
 @torch.no_grad()
-def handle(request: Request) -> Mapping[str, object]:
+def handle(request: Request) -> Mapping[str, object] | None:
     if request["op"] == "try_keys":
         return keys.try_keys(request)
     if request["op"] == "inspect":
@@ -22,7 +29,10 @@ def handle(request: Request) -> Mapping[str, object]:
     if request["op"] == "describe":
         return model_shape.describe(request)
     if request["op"] == "write_weights":
-        return prepare.write_weights(request)
+        is_own = request["model"]["function"]
+        return own_module.write_weights(request) if is_own else prepare.write_weights(request)
     if request["op"] == "score":
         return reference.score(request)
+    if request["op"] == "score_tensors":
+        return _tensors.score(request)
     return _worker.handle(request)

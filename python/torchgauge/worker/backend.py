@@ -2,11 +2,8 @@
 
 import inspect
 import mmap
-from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any
-from unittest import mock
 
 import torch
 from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
@@ -17,14 +14,14 @@ from transformers.cache_utils import (
     StaticSlidingWindowLayer,
 )
 
-from torchgauge.messages import Tracing
-from torchgauge.modeling import encoder_decoder, private_api
+from torchgauge.modeling import encoder_decoder, heads, private_api
 from torchgauge.modeling import model as modeling
-from torchgauge.modeling.experts import ExpertWatch
 from torchgauge.protocol import UsageError
-from torchgauge.timing.backend import Backend, Tensors
+from torchgauge.timing.backend import Tensors
+from torchgauge.timing.call import Call
 from torchgauge.timing.run import Run
-from torchgauge.worker import dynamo, rewind
+from torchgauge.worker import rewind
+from torchgauge.worker.module import ModuleBackend
 
 
 class FirstToken(StoppingCriteria):
@@ -41,30 +38,47 @@ class FirstToken(StoppingCriteria):
         return self.never
 
 
-class Transformers(Backend):
+class Transformers(ModuleBackend):
     def load(self) -> None:
-        self.model = modeling.load(self.request["model"], self.device)
+        files, training = self.request["model"], self.request["mode"] == "train"
+        self.model = modeling.load(files, self.device, training)
+        self.head = heads.of(self.model)
+        if training:
+            # A step writes to its weights, and a mapped page would first have to be copied.
+            for weight in self.model.parameters():
+                weight.data = weight.data.clone()
+        elif files["autocast"]:
+            self.model.requires_grad_()  # As a loaded model does, or autocast would keep no cast.
+        if self.request["training"]["activation_checkpointing"]:
+            if not self.model.supports_gradient_checkpointing:
+                raise UsageError(f"{type(self.model).__name__} has no activation checkpointing")
+            self.model.gradient_checkpointing_enable({"use_reentrant": False})
         # The load pays for reading mapped weights, not the first run.
         if self.device.type == "cpu":
             for weight in self.model.parameters():
                 weight.view(-1)[:: mmap.PAGESIZE // weight.itemsize].sum()
 
     def prepare(self, capacity: int) -> None:
+        self.arguments = heads.arguments(self.model, self.prompt, self.inputs)
+        if capacity:
+            self._prepare_to_generate(capacity)
+        super().prepare(capacity)
+
+    def _prepare_to_generate(self, capacity: int) -> None:
+        config = self.model.config
         # A model's own settings would stop at EOS, sample, or suppress tokens.
         self.model.generation_config = GenerationConfig(
             do_sample=False,
             disable_compile=True,
             use_cache=True,
-            decoder_start_token_id=getattr(self.model.config, "decoder_start_token_id", None),
+            decoder_start_token_id=heads.start_token(config) if config.is_encoder_decoder else None,
         )
         self.accepted = inspect.signature(self.model.forward).parameters
         self.capacity = capacity
-        if capacity:
-            self.cache = self._static_cache(capacity)
-            # It makes its tensors on first use, which would cost the compiled model a graph.
+        self.cache = self._static_cache(capacity)
+        # It makes its tensors on first use, which would cost the compiled model a graph.
+        with modeling.autocast(self.request["model"], self.device):
             self.generate(self.prompt[:, :1], 1, Run(self.device), lambda: None)
-        compiles = self.request["compiler"]
-        self.compiled = dynamo.CompiledForward(self.model, self.request) if compiles else None
 
     def _static_cache(self, capacity: int) -> Any:
         config = self.model.config
@@ -79,13 +93,27 @@ class Transformers(Backend):
                 cache.layers[index] = StaticLayer(capacity)
         if known := encoder_decoder.of(config):
             return EncoderDecoderCache(cache, StaticCache(decoder, known.encoded_positions))
+        if self.head is heads.Head.SEQ2SEQ:
+            return EncoderDecoderCache(cache, StaticCache(decoder, self.prompt.shape[1]))
         return cache
 
     def forward(self, input_ids: torch.Tensor) -> Any:
-        return self.model(**modeling.model_inputs(input_ids, self.inputs), use_cache=False).logits
+        return heads.logits(self.head, self.model(**self.arguments))
+
+    def call(self) -> Call:
+        arguments = heads.arguments(self.model, self.prompt, self.inputs)
+        return Call(self.model, (), arguments | heads.labels(self.model, self.prompt))
+
+    def decoder_prompt(self, prompt: torch.Tensor) -> torch.Tensor:
+        if self.head is not heads.Head.SEQ2SEQ:
+            return prompt
+        return prompt.new_full((len(prompt), 1), heads.start_token(self.model.config))
+
+    def _to_encode(self) -> Tensors:
+        return {"input_ids": self.prompt} if self.head is heads.Head.SEQ2SEQ else self.inputs
 
     def encode(self) -> None:
-        self.encoded = self.model.get_encoder()(**self.inputs) if self.inputs else None
+        self.encoded = self.model.get_encoder()(**given) if (given := self._to_encode()) else None
 
     def step(self, input_ids: torch.Tensor, positions: torch.Tensor, depth: int) -> Any:
         """Passes what `generate` would, so that the same graphs are compiled."""
@@ -114,9 +142,11 @@ class Transformers(Backend):
         self, prompt: torch.Tensor, new_tokens: int, run: Run, then: Callable[[], object]
     ) -> Tensors:
         """By transformers' own loop, which is what its users run."""
-        first_token, inputs = FirstToken(prompt, then), modeling.model_inputs(prompt, self.inputs)
-        if not self.inputs:
-            inputs["attention_mask"] = torch.ones_like(prompt)
+        prompt = self.decoder_prompt(prompt)
+        first_token, inputs = FirstToken(prompt, then), self._to_encode()
+        inputs = inputs | {"decoder_input_ids" if inputs else "input_ids": prompt}
+        if "input_ids" in inputs:
+            inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
         with run.timed():
             # A model's own `generate` may wrap this one, as in language detection.
             generated: Any = GenerationMixin.generate(
@@ -125,28 +155,11 @@ class Transformers(Backend):
                 past_key_values=self.cache,
                 max_new_tokens=new_tokens,
                 stopping_criteria=StoppingCriteriaList([first_token]),
-                output_logits=run.keep_logits,
+                output_logits=run.keep_outputs,
                 return_dict_in_generate=True,
             )
         tokens = generated.sequences[:, prompt.shape[1] :]
         if tokens.shape[1] != new_tokens or not first_token.has_come:
             raise UsageError(f"`generate` gave {tokens.shape[1]} tokens, not {new_tokens}")
-        logits = {"logits": torch.stack(generated.logits, dim=1)} if run.keep_logits else {}
+        logits = {"logits": torch.stack(generated.logits, dim=1)} if run.keep_outputs else {}
         return {"tokens": tokens} | logits
-
-    def counters(self) -> Counter[str]:
-        if self.compiled:
-            return self.compiled.counters()
-        if dynamo.graphs_compiled() > 0:
-            raise UsageError("a part of the model was compiled, so its time is not that of eager")
-        return Counter()
-
-    def watching_experts(
-        self, note: Callable[[torch.Tensor], object]
-    ) -> AbstractContextManager[object]:
-        if self.compiled is None:
-            return ExpertWatch(note)
-        return mock.patch.object(self.compiled, "note_experts", note)
-
-    def tracing(self) -> Tracing | None:
-        return self.compiled.report() if self.compiled else None

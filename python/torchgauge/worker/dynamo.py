@@ -1,4 +1,4 @@
-"""Puts `torch.compile` on a model's forward, and keeps count of what it then does."""
+"""Puts `torch.compile` on a model's forward and its training step, and counts what it does."""
 
 import functools
 import operator
@@ -12,7 +12,10 @@ from torchgauge.messages import Load, Tracing
 from torchgauge.modeling import inductor, private_api
 from torchgauge.modeling.device_peak import DevicePeak
 from torchgauge.modeling.experts import TOP_K
-from torchgauge.protocol import progress, stage
+from torchgauge.protocol import UsageError, progress, stage
+from torchgauge.timing.call import named_tensors
+from torchgauge.training.step import Step
+from torchgauge.worker.graph_breaks import BreakLog
 
 # A break inside a layer has its code compiled again for each layer, and each phase.
 RECOMPILE_LIMIT = 1024
@@ -21,6 +24,14 @@ RECOMPILE_LIMIT = 1024
 def graphs_compiled() -> int:
     """By anyone in this process."""
     return int(private_api.counters.get()["stats"]["unique_graphs"])
+
+
+def _mark_batch(inputs: Any) -> None:
+    """Dynamo fixes a size of 1 in any case."""
+    tensors = [one for one in named_tensors(inputs, "").values() if one.dim() > 0]
+    for tensor in tensors:
+        if len(tensor) == len(tensors[0]) > 1:
+            private_api.maybe_mark_dynamic(tensor, 0)
 
 
 def _return_experts(module: torch.fx.GraphModule) -> int:
@@ -40,10 +51,13 @@ def _return_experts(module: torch.fx.GraphModule) -> int:
     return len(routers)
 
 
-class CompiledForward:
-    def __init__(self, model: Any, request: Load) -> None:
-        mode = "reduce-overhead" if request["cudagraphs"] else "default"
-        inductor.configure(private_api.list_mode_options(mode) | request["inductor_configs"])
+class Compiled:
+    def __init__(self, model: Any, request: Load, device: torch.device) -> None:
+        self.options = options = request["dynamo"]
+        graphs = {"triton.cudagraphs": request["cudagraphs"]}
+        inductor.configure(
+            private_api.list_mode_options(options["mode"]) | graphs | request["inductor_configs"]
+        )
         config: Any = torch.compiler.config
         # Past the limit, or after an error, Dynamo would run the model uncompiled.
         config.recompile_limit = config.accumulated_recompile_limit = RECOMPILE_LIMIT
@@ -55,28 +69,55 @@ class CompiledForward:
         private_api.set_compilation_metrics_limit(RECOMPILE_LIMIT**2)
 
         self.compiler = private_api.lookup_backend(request["compiler"])
-        self.calls = 0  # Of the forward, that entered a compiled graph.
+        self.calls = 0  # Of the forward and the optimizer, that entered a compiled graph.
         self.replayed_calls = 0  # Likewise, that replayed a recorded one.
         self.recordings = self.replays = 0  # Of CUDA graphs.
-        if model.device.type != "cpu":
+        if device.type != "cpu":
             private_api.record_cuda_graph.patch(self._record)
             private_api.replay_cuda_graph.patch(self._replay)
         self.entered = False
         self.note_experts: Callable[[torch.Tensor], object] = lambda _: None
-        self.device = model.device
+        self.device = device
+        self.symbolic = False
+        self.breaks = BreakLog()
         self.peak_device_bytes = 0
-        compiled = torch.compile(model.forward, backend=self._compile)
+        compiled = torch.compile(
+            model.forward,
+            backend=self._compile,
+            fullgraph=options["fullgraph"],
+            dynamic=options["dynamic"] == "all" or None,
+        )
+        marks_batch = options["dynamic"] == "batch"
 
         # `generate` reads the signature to learn what the model takes.
         @functools.wraps(model.forward)
         def forward(*arguments: Any, **options: Any) -> Any:
             self.entered, self.replays = False, 0
+            if marks_batch:
+                _mark_batch((arguments, options))
             outputs = compiled(*arguments, **options)
             self.calls += self.entered
             self.replayed_calls += self.replays > 0
             return outputs
 
         model.forward = forward
+
+    def add_training(self, step: Step) -> None:
+        """AOTAutograd gives each of the forward's graphs its backward, so the rest is left."""
+        if self.options["compiled_autograd"]:
+            compiler = torch.compile(backend=self._compile)
+            dynamic = self.options["dynamic"] != "automatic"
+            step.autograd = lambda: private_api.enable_compiled_autograd(compiler, dynamic=dynamic)
+        if step.optimizer is None:
+            return
+        compiled = torch.compile(lambda: step.optimizer.step(), backend=self._compile)
+
+        def update() -> None:
+            self.entered = False
+            compiled()
+            self.calls += self.entered
+
+        step.update = update
 
     def _record(self, record: Any, *arguments: Any, **options: Any) -> Any:
         self.recordings += 1
@@ -90,6 +131,7 @@ class CompiledForward:
         progress(f"compiling graph {graphs_compiled()}")
         stage("lower")
         routers = _return_experts(graph)
+        self.symbolic |= any(isinstance(one, torch.SymInt) for one in examples)
         with DevicePeak(self.device) as peak:
             compiled = self.compiler(graph, examples)
         stage("run")
@@ -111,13 +153,24 @@ class CompiledForward:
         backend, kernels = spent.get("backend_compile", 0), spent.get("code_gen", 0)
         # PyTorch's harness counts the first alone, which misses a branch on a tensor's value.
         breaks = counters["graph_break"] or counters["unimplemented"]
+        frames, autograd = counters["frames"], counters["compiled_autograd"]
+        if self.options["compiled_autograd"] and not autograd["captures"]:
+            raise UsageError("compiled autograd captured no backward pass")
+        compiles = private_api.get_compilation_metrics()
         return {
-            "graphs": graphs_compiled(),
-            "graph_breaks": sum(breaks.values()),
-            "recompiles": sum(
-                bool(frame.cache_size) for frame in private_api.get_compilation_metrics()
-            ),
-            "break_reasons": [" ".join(reason.split())[:200] for reason in breaks],
+            "counts": {
+                "graphs": graphs_compiled(),
+                "graph_breaks": sum(breaks.values()),
+                "unique_graph_breaks": len(breaks),
+                "recompiles": sum(bool(frame.cache_size) for frame in compiles),
+                "calls_captured": counters["stats"]["calls_captured"],
+                "fallbacks_to_eager": frames["total"] - frames["ok"],
+                "cudagraph_skips": counters["inductor"]["cudagraph_skips"],
+                "autograd_captures": autograd["captures"],
+                "autograd_compiles": autograd["compiles"],
+            },
+            "break_reasons": self.breaks.place(list(breaks)),
+            "symbolic": self.symbolic,
             "compile_s": spent["total_wall_time"],
             "stage_s": {
                 "export": spent["total_wall_time"] - backend,

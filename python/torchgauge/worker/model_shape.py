@@ -7,8 +7,8 @@ import torch
 from transformers.cache_utils import DynamicCache
 
 from torchgauge.messages import AttentionLayer, Describe, ModelShape
+from torchgauge.modeling import heads, private_api
 from torchgauge.modeling import model as modeling
-from torchgauge.modeling import private_api
 from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
 from torchgauge.protocol import UsageError
 
@@ -27,11 +27,13 @@ def _attention(model: Any) -> list[AttentionLayer]:
     ]
 
 
-def describe(request: Describe) -> ModelShape:
+def describe(request: Describe) -> ModelShape | None:
     # The sizes are the same in every dtype, and experts pass on fake tensors in this one alone.
     model = modeling.skeleton(request["model"] | {"dtype": "bfloat16"}, torch.device("cpu"))
     config = model.config.get_text_config(decoder=True)
-    if config is not model.config or config.is_encoder_decoder:
+    if heads.cannot_generate(model) or config.is_encoder_decoder or config.model_type == "xlnet":
+        return None
+    if config is not model.config:
         raise UsageError(f"{model.config.model_type} has parts that a token does not go through")
     matrices = modeling.matrices_of(model)
     routed = {name: one for name, one in matrices.items() if re.search(r"\.experts\.", name)}

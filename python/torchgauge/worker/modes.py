@@ -6,12 +6,16 @@ from typing import Any
 import torch
 from torch.fx.node import map_aggregate
 from torch.overrides import TorchFunctionMode
+from torch.utils.flop_counter import flop_registry
 
+from torchgauge.messages import CountedWork
 from torchgauge.modeling import private_api
 
 aten = torch.ops.aten
 
 PIECE_ELEMENTS = 1 << 24
+# As a share of a typical value.
+NEAR_ZERO = 16 * torch.finfo(torch.float32).eps
 
 
 def _widened(values: Any) -> Any:
@@ -34,6 +38,7 @@ class InFloat64:
     """
 
     chose_experts = False
+    flops = 0
 
     def __init__(self, kept_bits: int = 0) -> None:
         self.kept_bits = kept_bits
@@ -45,8 +50,23 @@ class InFloat64:
         scaled: torch.Tensor = x.double() * (2 ** (53 - self.kept_bits) + 1)
         return scaled - (scaled - x)
 
+    def counted(self, model: Any) -> CountedWork:
+        """Of all that has run in this mode."""
+        return {"flops": self.flops, "weight_bytes": sum(one.nbytes for one in model.parameters())}
+
     def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        result = self._compute(operator, args, kwargs)
         self.chose_experts |= operator is aten.topk.default
+        if formula := flop_registry.get(operator.overloadpacket):
+            self.flops += formula(*args, **kwargs, out_val=result)
+        elif "attention_for_cpu" in str(operator):
+            # It has no formula. Its backward has the gradient before the queries and the keys.
+            is_backward = "backward" in str(operator)
+            queries, keys = args[is_backward : is_backward + 2]
+            self.flops += (8 if is_backward else 4) * queries.numel() * keys.shape[2]
+        return result
+
+    def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if kwargs.get("dtype") is not None and kwargs["dtype"].is_floating_point:
             kwargs["dtype"] = torch.float64
         if operator.is_view or private_api.operator_schema.get(operator).is_mutable:
@@ -58,6 +78,36 @@ class InFloat64:
         if operator is aten.addmm.default and not kwargs:
             return self._rounded(_linear(self._rounded(args[1]), args[2].T, args[0]))
         return _widened(operator(*_widened(args), **_widened(kwargs)))
+
+
+class RoundedProducts(InFloat64):
+    """Rounds all that goes into a product or comes out of one, as a narrow dtype would.
+
+    It also takes the other side of each ReLU that float32's rounding could have decided.
+    """
+
+    PRODUCTS = ("mm", "addmm", "bmm", "baddbmm", "convolution", "convolution_backward")
+
+    def __init__(self, dtype: torch.dtype, tf32: bool) -> None:
+        # float32's own errors come from its sums, which are worth a few bits.
+        super().__init__(11 if tf32 else 21)
+        self.dtype = dtype
+
+    def _rounded(self, x: Any) -> Any:
+        if not torch.is_tensor(x) or not x.is_floating_point():
+            return x
+        return super()._rounded(x) if self.dtype == torch.float32 else x.to(self.dtype).double()
+
+    def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        name = operator.overloadpacket.__name__
+        if name in self.PRODUCTS or "attention" in name:
+            result = operator(*map_aggregate(args, self._rounded), **kwargs)
+            return result if "attention" in name else map_aggregate(result, self._rounded)
+        if name in ("relu", "relu_"):
+            x = args[0]
+            near = x.abs() < NEAR_ZERO * x.square().mean().sqrt()
+            return operator(x.copy_(x.where(~near, -x)) if name == "relu_" else x.where(~near, -x))
+        return super()._compute(operator, args, kwargs)
 
 
 class WideConvolutions(TorchFunctionMode):

@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from torchgauge.messages import Score, ScoreReply
-from torchgauge.modeling import device
+from torchgauge.modeling import device, heads
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.checkpoint import read_inputs
 from torchgauge.modeling.private_api import intercept
@@ -25,8 +25,11 @@ def _row_logits(model: Any, inputs: dict[str, torch.Tensor], logits: torch.Tenso
     """Fills logits [steps, vocabulary], for the last positions of one text."""
     steps, vocabulary = logits.shape
     length = inputs.get("decoder_input_ids", inputs.get("input_ids", logits)).shape[1]
-    if "logits_to_keep" not in inspect.signature(model.forward).parameters:
-        logits.copy_(model(**inputs, use_cache=False).logits[0, -steps:])
+    size = max(1, PIECE_ELEMENTS // vocabulary)
+    if (steps <= size and length == steps) or "logits_to_keep" not in inspect.signature(
+        model.forward
+    ).parameters:
+        logits.copy_(heads.logits(heads.of(model), model(**inputs))[0, -steps:])
         return
     decoder = model.get_decoder()
     run_decoder = decoder.forward
@@ -39,10 +42,9 @@ def _row_logits(model: Any, inputs: dict[str, torch.Tensor], logits: torch.Tenso
 
     # The head takes a few positions at a time, over hidden states that are computed once.
     positions = torch.arange(length - steps, length, device=model.device)
-    size = max(1, PIECE_ELEMENTS // vocabulary)
     with mock.patch.object(decoder, "forward", run_decoder if decoder is model else once):
         for kept, piece in zip(positions.split(size), logits.split(size), strict=True):
-            piece.copy_(model(**inputs, use_cache=False, logits_to_keep=kept).logits[0])
+            piece.copy_(model(**inputs, logits_to_keep=kept).logits[0])
 
 
 class Scorer:
@@ -52,10 +54,13 @@ class Scorer:
         self.request, self.model = request, model
         capture = load_file(request["capture"])
         self.text, self.shape = capture["input_ids"], capture["logits"].shape
+        self.inputs = read_inputs(request["features"], model.device, model.dtype)
         if request["tokens"]:
+            if heads.of(model) is heads.Head.SEQ2SEQ:
+                self.inputs = {"input_ids": self.text.to(model.device)}
+                self.text = self.text.new_full((len(self.text), 1), heads.start_token(model.config))
             generated = torch.tensor(request["tokens"]).view(self.shape[:2])
             self.text = torch.cat([self.text, generated[:, :-1]], dim=1)
-        self.inputs = read_inputs(request["features"], model.device, model.dtype)
         self.experts = load_file(request["experts"])["experts"] if request["experts"] else None
         self.scores: dict[str, torch.Tensor] = {}
 
@@ -68,7 +73,7 @@ class Scorer:
 
     def _inputs(self, row: int) -> dict[str, torch.Tensor]:
         others = {name: tensor[row : row + 1] for name, tensor in self.inputs.items()}
-        return modeling.model_inputs(self.text[row : row + 1].to(self.model.device), others)
+        return heads.arguments(self.model, self.text[row : row + 1].to(self.model.device), others)
 
     def run(
         self,
@@ -97,16 +102,22 @@ def score(request: Score) -> ScoreReply:
     model = modeling.load(request["model"], place)
     scorer = Scorer(request, model)
     try:
-        scorer.run("reference")
+        scorer.run("reference", modeling.autocast(request["model"], place))
     except routing.NotTheseRouters:
         scorer.experts = None
-        scorer.run("reference")
+        scorer.run("reference", modeling.autocast(request["model"], place))
     model.set_experts_implementation("eager")  # The grouped product has no float64.
     in_float64 = modes.InFloat64()
     scorer.run("golden", intercept(in_float64), modes.WideConvolutions(), dtype=torch.float64)
     rounding = modes.InFloat64(request["anchor_bits"])
     scorer.run("anchor", intercept(rounding), modes.WideConvolutions())
     if in_float64.chose_experts and scorer.experts is None:
-        scorer.run("rerouted", intercept(routing.Rerouted(model.dtype)))
+        scorer.run(
+            "rerouted",
+            modeling.autocast(request["model"], place),
+            intercept(routing.Rerouted(modeling.compute_dtype(request["model"]))),
+        )
     save_file(scorer.scores, request["output"])
-    return {"numerics": device.numerics(place)}
+    # The passes of generating are not those of scoring.
+    work = None if request["tokens"] else in_float64.counted(model)
+    return {"numerics": device.numerics(place), "work": work}

@@ -72,3 +72,22 @@ class Following:
     def check_that_all_were_taken(self) -> None:
         if not self.picks_taken or self.picks_taken % self.experts.shape[1]:
             raise NotTheseRouters
+
+
+class FollowingNearTies:
+    """Takes a backend's choices, router after router, wherever rounding could have made them."""
+
+    def __init__(self, choices: list[torch.Tensor], dtype: torch.dtype) -> None:
+        self.choices, self.calls = choices, 0
+        self.closeness = 2 * NEAR_TIE_ROUNDINGS * torch.finfo(dtype).eps
+
+    def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        result = operator(*args, **kwargs)
+        if operator is not aten.topk.default or self.calls >= len(self.choices):
+            return result
+        scores, own, told = args[0], result[1], self.choices[self.calls].to(args[0].device)
+        self.calls += 1
+        if told.shape != own.shape or own.shape[:-1] != scores.shape[:-1]:
+            return result
+        chosen = told.where((_margin(scores, told) >= -self.closeness)[..., None], own)
+        return scores.gather(-1, chosen), chosen

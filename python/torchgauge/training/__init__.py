@@ -1,0 +1,1 @@
+"""A training step, and the reference that measures its tensors."""
