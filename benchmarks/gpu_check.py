@@ -4,6 +4,7 @@ Python needs the build's torch, transformers, pytest and pytest-xdist.
   1, backends       Llama-3.2-1B's dimensions on all four backends, with and without cudagraphs
   2, architectures  every architecture at a small size, and the planted faults
   3, limits         the bandwidth target at 8B, telemetry, memory and out-of-memory
+  4, training       BERT and Llama under amp, with and without cudagraphs, and the planted faults
 
 Name the stages to run, or none for all. Each stands alone, and writes STAGE.json after every step.
 """
@@ -95,7 +96,22 @@ def limits(stage: Stage) -> None:
         stage.hold_to(target(results, "speedup", 1))
 
 
-STAGES = {"backends": backends, "architectures": architectures, "limits": limits}
+def training(stage: Stage) -> None:
+    case = ("--mode=train", "--dtype=amp", "--max-time=0", "--min-launches=2", "--threads=2")
+    shape = ("--batch-size=2", "--prompt-tokens=32") if stage.rehearsal else ()
+    bert = ("configs/pytorch.yaml", "--model=BertForMaskedLM", *case, *shape)
+    llama = (*LLAMA_1B, *case, *shape, "--amp-dtype=bfloat16", "--optimizer=sgd")
+    tests = stage.in_background(stage.test, "test_training.py", "test_own_module.py")
+    untimed = ("--backend=inductor", "--steps=accuracy")
+    runs = {"bert": (*bert, *untimed), "llama": (*llama, *untimed)}
+    if not stage.rehearsal:
+        runs["bert graphs"] = (*runs["bert"], "--cudagraphs")
+    stage.side_by_side(runs)
+    tests.result()
+    stage.run("figures", *bert, GRAPHS, keep=True, optional=True)
+
+
+STAGES = {one.__name__: one for one in (backends, architectures, limits, training)}
 
 
 def find_device() -> str:

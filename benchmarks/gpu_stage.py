@@ -19,8 +19,9 @@ CACHE = BUILD / "gpu-check-cache"
 # What a command gets between being interrupted and being killed, to print what it has.
 GRACE_S = 10
 TIMED_OUT = (124, 137, -9)
-SMALL_LLAMA = {"model_type": "llama", "vocab_size": 512, "hidden_size": 128, "num_hidden_layers": 1}
-SMALL_LLAMA |= {"intermediate_size": 256, "num_attention_heads": 4, "num_key_value_heads": 2}
+SMALL = {"vocab_size": 512, "hidden_size": 128, "num_hidden_layers": 1}
+SMALL |= {"intermediate_size": 256, "num_attention_heads": 4}
+SMALL_LLAMA = SMALL | {"model_type": "llama", "num_key_value_heads": 2}
 
 Facts = dict[str, Any]
 
@@ -107,7 +108,8 @@ class Stage:
         self, step: str, *flags: str, keep: bool = False, optional: bool = False
     ) -> list[Facts]:
         """Gives the results. `keep` saves the run document, and an `optional` run may lack time."""
-        small = [f"--config={json.dumps(SMALL_LLAMA)}"] if self.rehearsal else []
+        config = SMALL if "configs/pytorch.yaml" in flags else SMALL_LLAMA
+        small = [f"--config={json.dumps(config)}"] if self.rehearsal else []
         # Runs whose verdicts alone count go side by side: they take no turns and retake nothing.
         crowded = ["--max-disturbance=100"] if self.rehearsal or not keep else []
         with tempfile.TemporaryDirectory() as folder:

@@ -18,12 +18,14 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 
-ROOT = Path(__file__).parents[1]
+from worker_requests import ROOT, training_load
+
 sys.path.insert(0, str(ROOT / "python"))
 
-from torchgauge import worker  # noqa: E402
-from torchgauge.timing.measure import Worker  # noqa: E402
-from torchgauge.worker.tensor_reference import Reference  # noqa: E402
+from torchgauge import worker
+from torchgauge.timing.measure import Worker
+from torchgauge.worker import dynamo
+from torchgauge.worker.tensor_reference import Reference
 
 SEEDS, BATCH, TOKENS, VOCABULARY = 20, 2, 64, 2000
 LAYERS = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -36,28 +38,6 @@ MODELS = {
 TARGETS = {"float32": 0.01, "amp": 0.1}
 
 Tensors = dict[str, torch.Tensor]
-
-
-def load_request(name: str, dtype: str, folder: Path) -> Any:
-    files = {"config": MODELS[name] | {"vocab_size": VOCABULARY}, "model_class": name}
-    files |= {"config_place": name, "checkpoint": str(folder), "dtype": "float32", "suite_keys": []}
-    files |= {"autocast": "bfloat16" if dtype == "amp" else None, "code": None, "function": None}
-    dynamo = {"mode": "default", "dynamic": "automatic"}
-    return {
-        "op": "load",
-        "model": files,
-        "device": "cpu",
-        "threads": 1,
-        "numerics": {"tf32": False, "deterministic": False},
-        "mode": "train",
-        "features": None,
-        "new_tokens": 0,
-        "compiler": "inductor",
-        "inductor_configs": {},
-        "cudagraphs": False,
-        "dynamo": dynamo | {"fullgraph": False, "compiled_autograd": False},
-        "training": {"optimizer": "adam", "activation_checkpointing": False},
-    }
 
 
 def faults(capture: Tensors, off: float) -> Iterator[tuple[str, str, Tensors]]:
@@ -87,7 +67,10 @@ def judge(dtype: str, scorings: list[Any]) -> list[Any]:
 
 @torch.no_grad()
 def check(name: str, dtype: str, folder: Path) -> tuple[str, bool]:
-    load, timed = load_request(name, dtype, folder), Worker(worker.backend_for)
+    dynamo.progress = dynamo.stage = lambda _: None  # type: ignore[attr-defined, assignment]
+    load = training_load(name, MODELS[name] | {"vocab_size": VOCABULARY}, folder)
+    load["model"]["autocast"] = "bfloat16" if dtype == "amp" else None
+    timed = Worker(worker.backend_for)
     weights, captured = str(folder / "model.safetensors"), str(folder / "capture.safetensors")
     planted, missed, nearest = Counter[str](), Counter[str](), 0.0
     for seed in range(SEEDS):

@@ -13,11 +13,13 @@ using protocol::Deviation;
 using protocol::TensorScore;
 
 // docs/figures.md has how near correct runs come to the limits that these make.
-constexpr double kErrorFactor = 2;
-constexpr double kScaleFactor = 1;
+constexpr Deviation kGradientFactors{.error = 1.5, .along = 1};
+constexpr double kOtherFactor = 2;
 constexpr double kMostOverAnchor = 8;
 /// Shares of a gradient's size. Inductor's dropout drops one element in 2^31 at any rate.
-constexpr Deviation kGradientSlack{.error = 3e-3, .along = 1e-3};
+constexpr Deviation kLeastGradientSlack{.error = 3e-3, .along = 1e-3};
+/// Every gradient inherits the rounding of a few logits, which is one draw for them all.
+constexpr double kGradientSlackEpsilons = 4;
 /// Below this share of its module's largest, a gradient is zero but for float64's rounding.
 constexpr double kVanishing = 1e-8;
 
@@ -69,12 +71,15 @@ class TensorRules {
       const double typical = typical_.contains(score.kind) ? typical_.at(score.kind) : 0;
       expected = std::max(expected, found.size * std::max(typical, epsilon_ / 2));
     }
-    const Deviation slack = score.kind == TensorKind::kGradient ? kGradientSlack : Deviation{};
-    const auto limit = [&](double factor, double share) {
-      return (factor * widening * expected) + (found.size * (share + (tolerance_ / 10)));
+    const double tolerated = found.size * tolerance_ / 10;
+    const auto limit = [&](double Deviation::* part) {
+      if (score.kind != TensorKind::kGradient)
+        return (kOtherFactor * widening * expected) + tolerated;
+      const double slack = std::max(kLeastGradientSlack.*part, kGradientSlackEpsilons * epsilon_);
+      return std::hypot(kGradientFactors.*part * widening * expected, slack * found.size) +
+             tolerated;
     };
-    found.limit = {.error = limit(kErrorFactor, slack.error),
-                   .along = limit(kScaleFactor, slack.along)};
+    found.limit = {.error = limit(&Deviation::error), .along = limit(&Deviation::along)};
     if (!score.own) return found;
     const auto share = [](double used, double most) { return used > 0 ? used / most : 0; };
     found.share = share(score.own->error, found.limit.error);

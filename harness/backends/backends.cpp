@@ -14,7 +14,7 @@ const std::vector<BackendKind>& built_in_backends() {
        .compiles = Compiles::kAheadOfTime,
        .autocasts = true},
       {.name = kTransformers, .host = Host::kPython, .autocasts = true},
-      {.name = kInductor,
+      {.name = kTorchCompile,
        .host = Host::kPython,
        .compiles = Compiles::kJustInTime,
        .autocasts = true},

@@ -46,7 +46,7 @@ struct BackendKind {
 const std::vector<BackendKind>& built_in_backends();
 
 inline constexpr std::string_view kEager = "eager";
-inline constexpr std::string_view kInductor = "inductor";
+inline constexpr std::string_view kTorchCompile = "inductor";
 inline constexpr std::string_view kTransformers = "transformers";
 
 /// The command of each backend that a suite adds.

@@ -191,7 +191,7 @@ void PytorchFlags::translate_compiler(CaseFlags& cases) const {
       ((only("aot_eager") || only("eager")) && training_)) {
     if (cases.given("compiler").empty())
       cases.given("compiler") = {exports_ ? "export" : backends.front()};
-    backends = {std::string(kInductor)};
+    backends = {std::string(kTorchCompile)};
   } else if (only("eager") && inference_) {
     std::cerr << "note: eager is torchgauge's C++ model; PyTorch's --backend eager is --inductor "
                  "--compiler eager\n";
@@ -262,7 +262,7 @@ void PytorchFlags::adjust(std::vector<Case>& cases) const {
   }
   if (!kind_ || disable_cudagraphs_) return;
   for (Case& spec : cases) {
-    if (spec.series.backend != kInductor || spec.series.device == Device::kCpu ||
+    if (spec.series.backend != kTorchCompile || spec.series.device == Device::kCpu ||
         spec.requested.variant)
       continue;
     spec.requested.plain.cudagraphs = true;

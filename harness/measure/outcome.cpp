@@ -34,6 +34,19 @@ void set_compile_cost(const CompileCost& cost, Result& result) {
     metrics.set(kCompileDeviceRatio, cost.peak_device_bytes.value_or(0) / weights);
 }
 
+void warn_of_breaks(Result& result) {
+  constexpr int kMostWarnings = 5;
+  int warned = 0;
+  for (const auto& [reason, file, line] : result.break_reasons) {
+    // Every optimizer's step has one, by design.
+    if (file.value_or("").ends_with("torch/optim/optimizer.py") || warned++ >= kMostWarnings)
+      continue;
+    result.warnings.push_back(
+        fmt::format("graph break: {}{}", reason.substr(0, reason.find('\n')),
+                    file ? fmt::format(", at {}:{}", *file, line.value_or(0)) : ""));
+  }
+}
+
 void add_compile_facts(const BackendRun& run, Result& result) {
   const WorkerReports& reports = run.timing.reports;
   std::set<std::string> patches(reports.patches.begin(), reports.patches.end());
@@ -64,6 +77,7 @@ void add_compile_facts(const BackendRun& run, Result& result) {
   for (const auto& [name, count] : tracing.counts)
     result.metrics.set(name, {.value = static_cast<double>(count)});
   result.break_reasons = tracing.break_reasons;
+  warn_of_breaks(result);
   if (run.preparation.launch.load.dynamo.dynamic != protocol::Dynamic::kAutomatic &&
       !tracing.symbolic)
     result.warnings.emplace_back(

@@ -1,14 +1,10 @@
 #include "harness/report/run_notes.hpp"
 
-#include <ranges>
-
 #include "harness/base/json.hpp"
 #include "harness/results/series_names.hpp"
 
 namespace torchgauge {
 namespace {
-
-constexpr std::size_t kMaxBreakReasons = 5;
 
 std::string describe_side(const std::map<std::string, std::string>& versions) {
   const auto field = [&](const char* name) {
@@ -49,12 +45,6 @@ std::vector<std::string> run_notes(const Run& run) {
           fmt::format("{}: generated {}", name, printable(dump_json(*result.generated_text))));
     if (result.trace)
       notes.push_back(fmt::format("{}: profile in {}", name, printable(*result.trace)));
-    for (const GraphBreak& one : result.break_reasons | std::views::take(kMaxBreakReasons)) {
-      notes.push_back(printable(
-          fmt::format("{}: graph break{}: {}", name,
-                      one.file ? fmt::format(" at {}:{}", *one.file, one.line.value_or(0)) : "",
-                      one.reason.substr(0, one.reason.find('\n')))));
-    }
     for (const std::string& warning : result.warnings) {
       notes.push_back(fmt::format("{}: warning: {}", name, printable(warning)));
     }

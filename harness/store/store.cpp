@@ -145,7 +145,7 @@ std::optional<Run> Store::find_run(const std::string& id) {
 constexpr const char* kBriefly = R"sql(
   json_replace(
     json_remove(summary, '$.command', '$.demand', '$.ledger', '$.limits', '$.numerics',
-                '$.predicted', '$.sampling'),
+                '$.predicted', '$.sampling', '$.break_reasons'),
     '$.accuracy',
     json_object('passed_by', json_extract(summary, '$.accuracy.passed_by'), 'self_check',
                 json(iif(json_extract(summary, '$.accuracy.self_check'), 'true', 'false')))))sql";

@@ -93,7 +93,7 @@ void choose_default_backend(Case& spec) {
   if (backend == kEager) {
     backend = spec.plain_backend();
   } else if (task_of(spec.series.mode).trains || spec.source.function) {
-    backend = kInductor;
+    backend = kTorchCompile;
   }
 }
 

@@ -3,12 +3,16 @@ import { unitLabel } from "./format";
 
 /** For the labels that lean on the unit in a table's header. */
 const TITLES: Record<string, string> = {
-  tokens_per_s: "Output rate",
+  tokens_per_s: "Token rate",
   prompt_tokens_per_s: "Prompt rate",
   matrix_rate_percent: "Share of matrix limit",
   bandwidth_percent: "Share of bandwidth limit",
+  forward_ms: "Forward time",
+  backward_ms: "Backward time",
+  optimizer_ms: "Optimizer time",
   load_s: "Load time",
   compile_s: "Compile time",
+  warm_compile_s: "Warm compile time",
   compile_time_instruction_count: "Compile instructions",
   graph_breaks: "Graph breaks",
 };

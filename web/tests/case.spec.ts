@@ -134,3 +134,34 @@ test("a long log opens at its traceback, and the command names no folder", async
     .evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight);
   expect(hiddenBelow).toBeLessThan(2);
 });
+
+test("a training step shows its phases, its tensors and its graph breaks", async ({
+  page,
+  serveRuns,
+}) => {
+  const sample = { latency_ms: 10, forward_ms: 3, backward_ms: 6, optimizer_ms: 1 };
+  const gradients = { kind: "gradient", tensors: 42, failed: 1, worst: MARKUP_NAME, error: 0.25 };
+  const result = {
+    ...{ model: "bert", backend: "inductor", mode: "train", device: "cpu", dtype: "amp" },
+    status: "fail_accuracy",
+    options: { class: "BertForMaskedLM", optimizer: "sgd" },
+    metrics: { ...sample, backward_speedup: 1.5 },
+    samples: [sample, { ...sample, backward_ms: 7 }],
+    tensor_accuracy: { reference: "transformers", groups: [gradients] },
+    break_reasons: [
+      { reason: `Data-dependent branching\n${MARKUP_NAME}`, file: "opt.py", line: 375 },
+    ],
+  };
+  const { url } = await serveRuns([{ id: "one", started_at: timeOf(1), results: [result] }]);
+  await open(page, url, { page: "results" });
+  await expect(page.getByRole("main")).toContainText("BertForMaskedLM, optimizer=sgd");
+  await link(page, "bert").click();
+  await expect(card(page, "Phases of a step").getByRole("img").nth(1)).toHaveAccessibleName(
+    /Backward pass, from 6\.00\sms to 7\.00\sms/,
+  );
+  await expect(card(page, "Accuracy").getByRole("row", { name: "Gradients" })).toContainText(
+    MARKUP_NAME,
+  );
+  await card(page, "Graph breaks").getByText("opt.py:375").click();
+  await expect(card(page, "Graph breaks").getByText(MARKUP_NAME)).toBeVisible();
+});

@@ -14,8 +14,6 @@ from torchgauge.modeling import private_api
 aten = torch.ops.aten
 
 PIECE_ELEMENTS = 1 << 24
-# As a share of a typical value.
-NEAR_ZERO = 16 * torch.finfo(torch.float32).eps
 
 
 def _widened(values: Any) -> Any:
@@ -78,36 +76,6 @@ class InFloat64:
         if operator is aten.addmm.default and not kwargs:
             return self._rounded(_linear(self._rounded(args[1]), args[2].T, args[0]))
         return _widened(operator(*_widened(args), **_widened(kwargs)))
-
-
-class RoundedProducts(InFloat64):
-    """Rounds all that goes into a product or comes out of one, as a narrow dtype would.
-
-    It also takes the other side of each ReLU that float32's rounding could have decided.
-    """
-
-    PRODUCTS = ("mm", "addmm", "bmm", "baddbmm", "convolution", "convolution_backward")
-
-    def __init__(self, dtype: torch.dtype, tf32: bool) -> None:
-        # float32's own errors come from its sums, which are worth a few bits.
-        super().__init__(11 if tf32 else 21)
-        self.dtype = dtype
-
-    def _rounded(self, x: Any) -> Any:
-        if not torch.is_tensor(x) or not x.is_floating_point():
-            return x
-        return super()._rounded(x) if self.dtype == torch.float32 else x.to(self.dtype).double()
-
-    def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        name = operator.overloadpacket.__name__
-        if name in self.PRODUCTS or "attention" in name:
-            result = operator(*map_aggregate(args, self._rounded), **kwargs)
-            return result if "attention" in name else map_aggregate(result, self._rounded)
-        if name in ("relu", "relu_"):
-            x = args[0]
-            near = x.abs() < NEAR_ZERO * x.square().mean().sqrt()
-            return operator(x.copy_(x.where(~near, -x)) if name == "relu_" else x.where(~near, -x))
-        return super()._compute(operator, args, kwargs)
 
 
 class WideConvolutions(TorchFunctionMode):

@@ -15,7 +15,7 @@ from torchgauge.modeling.private_api import intercept
 from torchgauge.timing.call import Tensors
 from torchgauge.training import step as training
 from torchgauge.training.deviation import Deviations
-from torchgauge.worker import modes, routing
+from torchgauge.worker import anchor, routing
 from torchgauge.worker.module import ModuleBackend
 
 KINDS: dict[str, TensorKind] = {
@@ -53,7 +53,7 @@ class Passes:
         self.call.cast(torch.float64)
         if hasattr(self.call.module, "set_experts_implementation"):
             self.call.module.set_experts_implementation("eager")  # The others have no float64.
-        in_float64 = modes.InFloat64()
+        in_float64 = anchor.Golden()
         # As float32, which is far finer than any limit.
         self.golden = {key: one.float() for key, one in self._run(intercept(in_float64)).items()}
         self.work = in_float64.counted(self.call.module) | {"weight_bytes": weight_bytes}
@@ -61,7 +61,7 @@ class Passes:
         self._measure("reference", reference)
         del reference
         tf32 = self.load["numerics"]["tf32"]
-        self._measure("anchor", self._run(intercept(modes.RoundedProducts(self.dtype, tf32))))
+        self._measure("anchor", self._run(intercept(anchor.Anchor(in_float64, self.dtype, tf32))))
 
     def _run(self, change: AbstractContextManager[Any]) -> Tensors:
         """In the order in which they are computed, so the gradient nearest the loss comes first."""

@@ -68,6 +68,29 @@ export interface Accuracy {
   whole_tensor_pass: boolean;
 }
 
+/** The tensors of one kind. Errors are those of the `worst`, as shares of its size in float64. */
+export interface TensorGroup {
+  kind: "output" | "loss" | "gradient" | "update" | "buffer";
+  tensors: number;
+  failed: number;
+  worst: string;
+  error: number | null;
+  reference_error: number | null;
+  limit: number | null;
+}
+
+export interface TensorAccuracy {
+  reference: string;
+  self_check: boolean;
+  groups: TensorGroup[];
+}
+
+export interface GraphBreak {
+  reason: string;
+  file: string | null;
+  line: number | null;
+}
+
 export interface MemoryPlan {
   weight_bytes: number;
   cache_bytes: number | null;
@@ -103,6 +126,9 @@ export interface Sample {
   launch: number;
   latency_ms: number;
   ttft_ms: number | null;
+  forward_ms: number | null;
+  backward_ms: number | null;
+  optimizer_ms: number | null;
 }
 
 /** A card's state over the samples. Null is what its library did not tell. */
@@ -148,6 +174,8 @@ export interface Result extends BriefResult {
   telemetry: Telemetry | null;
   limits: { bytes_per_s: number | null; flops_per_s: number | null } | null;
   accuracy: Accuracy | null;
+  tensor_accuracy: TensorAccuracy | null;
+  break_reasons: GraphBreak[];
   sampling: Sampling | null;
   samples: Sample[];
   baseline_samples: Sample[];

@@ -16,11 +16,13 @@ import { ModelMarks, StatusCell } from "../results/cells";
 import { isBaseline, outcomeOf } from "../results/rows";
 import { href } from "../route";
 import { useSite } from "../site";
+import { CheckedTensors } from "./CheckedTensors";
 import { accuracyFacts, caseFacts, memoryFacts, rooflineFacts, samplingFacts } from "./caseFacts";
 import { deviceFacts } from "./deviceFacts";
+import { GraphBreaks } from "./GraphBreaks";
 import { Log } from "./Log";
 import { MemoryLedger } from "./MemoryLedger";
-import { SampleDistribution, TokenLatency } from "./SampleCharts";
+import { SampleDistribution, TokenLatency, TrainingPhases } from "./SampleCharts";
 
 function FactCard({ title, facts }: { title: string; facts: Fact[] }): JSX.Element | null {
   if (!facts.some(hasValue)) return null;
@@ -124,8 +126,11 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
         <div class="columns">
           <SampleDistribution result={result} />
           <TokenLatency result={result} />
+          <TrainingPhases result={result} />
         </div>
       )}
+      {result.tensor_accuracy && <CheckedTensors accuracy={result.tensor_accuracy} />}
+      {result.break_reasons.length > 0 && <GraphBreaks breaks={result.break_reasons} />}
       {result.ledger && <MemoryLedger ledger={result.ledger} history={remainders} />}
       {result.command && (
         <Card title="Repeat this case">

@@ -41,39 +41,76 @@ export function SampleDistribution({ result }: { result: Result }): JSX.Element 
   );
 }
 
+interface PhaseProps {
+  result: Result;
+  title: string;
+  time: (sample: Sample) => number | null;
+  estimate?: Estimate | null;
+}
+
+function PhasePlot({ result, title, time, estimate }: PhaseProps): JSX.Element | null {
+  const [own, baseline] = sidesOf(result);
+  const times = (samples: Sample[]): number[] => samples.flatMap((sample) => time(sample) ?? []);
+  const owns = times(result.samples);
+  if (owns.length === 0) return null;
+  const lanes: Lane[] = [{ label: own, own: owns, baseline: [] }];
+  const others = times(result.baseline_samples);
+  if (others.length > 0) lanes.push({ label: baseline, own: [], baseline: others });
+  return (
+    <figure>
+      <figcaption>{title}</figcaption>
+      <StripPlot label={title} lanes={lanes} estimate={estimate} />
+    </figure>
+  );
+}
+
 export function TokenLatency({ result }: { result: Result }): JSX.Element | null {
   if (result.samples.every(({ ttft_ms }) => ttft_ms === null)) return null;
-  const [own, baseline] = sidesOf(result);
   const later = result.new_tokens - 1;
-  const plot = (
-    title: string,
-    time: (latency: number, ttft: number) => number,
-    estimate?: Estimate | null,
-  ): JSX.Element => {
-    const times = (samples: Sample[]): number[] =>
-      samples.flatMap(({ latency_ms, ttft_ms }) =>
-        ttft_ms === null ? [] : [time(latency_ms, ttft_ms)],
-      );
-    const lanes: Lane[] = [{ label: own, own: times(result.samples), baseline: [] }];
-    const others = times(result.baseline_samples);
-    if (others.length > 0) lanes.push({ label: baseline, own: [], baseline: others });
-    return (
-      <figure>
-        <figcaption>{title}</figcaption>
-        <StripPlot label={title} lanes={lanes} estimate={estimate} />
-      </figure>
-    );
-  };
   return (
     <Card title="Per-token latency" note="one mark for each sample; single tokens are not timed">
       <div class="card-body">
-        {plot("Time to the first token (TTFT)", (_, ttft) => ttft, result.metrics.ttft_ms)}
-        {later > 0 &&
-          plot(
-            `Mean of the ${formatCount(later, "later token")} (TPOT)`,
-            (latency, ttft) => (latency - ttft) / later,
-            result.metrics.tpot_ms,
-          )}
+        <PhasePlot
+          result={result}
+          title="Time to the first token (TTFT)"
+          time={({ ttft_ms }) => ttft_ms}
+          estimate={result.metrics.ttft_ms}
+        />
+        {later > 0 && (
+          <PhasePlot
+            result={result}
+            title={`Mean of the ${formatCount(later, "later token")} (TPOT)`}
+            time={({ latency_ms, ttft_ms }) =>
+              ttft_ms === null ? null : (latency_ms - ttft_ms) / later
+            }
+            estimate={result.metrics.tpot_ms}
+          />
+        )}
+      </div>
+    </Card>
+  );
+}
+
+const TRAINING_PHASES = [
+  ["forward_ms", "Forward pass, with the loss"],
+  ["backward_ms", "Backward pass"],
+  ["optimizer_ms", "Optimizer's step"],
+] as const;
+
+export function TrainingPhases({ result }: { result: Result }): JSX.Element | null {
+  if (result.samples.every(({ forward_ms }) => forward_ms === null)) return null;
+  return (
+    <Card title="Phases of a step" note="one mark for each sample">
+      <div class="card-body">
+        {TRAINING_PHASES.map(([name, title]) => (
+          <PhasePlot
+            key={name}
+            result={result}
+            title={title}
+            time={(sample) => sample[name]}
+            estimate={result.metrics[name]}
+          />
+        ))}
       </div>
     </Card>
   );
