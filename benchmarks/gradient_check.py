@@ -81,7 +81,7 @@ def check(name: str, dtype: str, folder: Path) -> tuple[str, bool]:
             timed.load(load)
         else:
             timed.backend.prompt.copy_(torch.tensor(load["input_ids"]))
-            for key, fresh in timed.backend.call().inputs().items():
+            for key, fresh in timed.backend.module_call().inputs().items():
                 timed.task.inputs()[key].copy_(fresh)
         timed.capture({"op": "capture", "output": captured, "experts": None})
 
@@ -94,7 +94,7 @@ def check(name: str, dtype: str, folder: Path) -> tuple[str, bool]:
 
         passes = reference.passes(request)
         skipped = {f"updated.{key}": one for key, one in load_file(weights).items()}
-        cases = [("no step", "", reference.scores(passes, capture | skipped, load))]
+        cases: list[Any] = [("no step", "", reference.scores(passes, capture | skipped, load))]
         cases += [
             (*fault, list(passes.score(wrong))) for *fault, wrong in faults(capture, TARGETS[dtype])
         ]

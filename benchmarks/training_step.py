@@ -20,7 +20,7 @@ from worker_requests import ROOT, training_load
 TARGET = 0.03
 LAUNCHES, WARM_UP, ROUNDS, BATCH, TOKENS = 6, 3, 16, 4, 128
 STUDENT_T = 2.571  # For 95%, and so many launches.
-CONFIG = {"vocab_size": 8000, "hidden_size": 256, "intermediate_size": 1024}
+CONFIG: Any = {"vocab_size": 8000, "hidden_size": 256, "intermediate_size": 1024}
 CONFIG |= {"num_hidden_layers": 2, "num_attention_heads": 4}
 
 

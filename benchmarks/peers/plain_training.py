@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import Any
 
 import torch
 from transformers import BertForMaskedLM
@@ -11,7 +12,8 @@ torch.set_num_threads(1)
 model = BertForMaskedLM.from_pretrained(folder).train()
 optimizer = torch.optim.Adam(model.parameters(), lr=1e-5)
 input_ids, labels = torch.randint(model.config.vocab_size, (2, int(batch), int(tokens)))
-forward, update = model, optimizer.step
+forward: Any = model
+update: Any = optimizer.step
 if backend == "inductor":
     forward, update = torch.compile(model), torch.compile(lambda: optimizer.step())
 

@@ -27,7 +27,7 @@ double score_entries(const protocol::ModelShape& model, const protocol::Attentio
   }
   const bool slides = layer.window.value_or(series.prompt_tokens) < series.prompt_tokens;
   // A mask is there as booleans, and again as numbers.
-  const double mask = pairs * (1 + (1 / entry_bytes(series.dtype)));
+  const double mask = pairs * (1 + (1 / entry_bytes(series.compute_dtype())));
   if (is_eager) return slides ? mask : 0;
   if (!cached) return slides ? real(series.batch_size) * mask : 0;
   // An exported step repeats its mask for the query heads that share a key head.
@@ -96,7 +96,7 @@ std::int64_t largest(std::int64_t most, const std::function<bool(std::int64_t)>&
 
 MemoryPlan plan_memory(const protocol::ModelShape& model, const Series& series) {
   const WorkEstimate demand = estimate_work(model, series);
-  const double bytes = entry_bytes(series.dtype);
+  const double bytes = entry_bytes(series.compute_dtype());
   const double positions =
       real(series.batch_size) * real(task_of(series.mode).uses_kv_cache ? 1 : series.prompt_tokens);
   double activations = bytes * activation_entries(model, series);

@@ -60,7 +60,7 @@ double cache_entries(const protocol::ModelShape& model, const Series& series) {
 }  // namespace
 
 WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series) {
-  const double bytes = entry_bytes(series.dtype);
+  const double bytes = entry_bytes(series.compute_dtype());
   const Work work(series);
   const double rows = real(series.batch_size);
   const double prompt =
@@ -70,7 +70,7 @@ WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& seri
   WorkEstimate demand{
       .prefill_flops = passes * rows * prompt,
       .prefill_bytes = bytes * read_entries(model, series.batch_size * series.prompt_tokens),
-      .weight_bytes = bytes * real(model.parameters),
+      .weight_bytes = entry_bytes(series.stored_dtype()) * real(model.parameters),
       .cache_bytes = bytes * cache_entries(model, series)};
   if (work.decode_steps > 0) {
     demand.decode_bytes = bytes * decode_entries(model, series);

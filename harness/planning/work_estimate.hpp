@@ -8,9 +8,7 @@
 namespace torchgauge {
 
 inline double real(std::int64_t count) { return static_cast<double>(count); }
-inline double entry_bytes(Dtype dtype) {
-  return dtype == Dtype::kFloat32 || dtype == Dtype::kAutocast ? 4 : 2;
-}
+inline double entry_bytes(Dtype dtype) { return dtype == Dtype::kFloat32 ? 4 : 2; }
 
 WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series);
 

@@ -24,8 +24,10 @@ TokenLoop::TokenLoop(const protocol::Load& request, at::Device device,
                      std::unique_ptr<Backend> backend)
     : backend_(std::move(backend)),
       input_ids_(to_tensor(request.input_ids).to(device)),
-      options_(input_ids_.options().dtype(models::scalar_type(request.model.dtype))),
-      encoder_inputs_(models::read_tensors(request.features, options_)) {
+      options_(input_ids_.options().dtype(
+          models::scalar_type(request.model.autocast.value_or(request.model.dtype)))),
+      encoder_inputs_(models::read_tensors(
+          request.features, options_.dtype(models::scalar_type(request.model.dtype)))) {
   passes_.reserve(static_cast<std::size_t>(request.new_tokens) + 1);
 }
 

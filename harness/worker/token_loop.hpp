@@ -63,7 +63,7 @@ class TokenLoop {
 
   std::unique_ptr<Backend> backend_;
   at::Tensor input_ids_;
-  at::TensorOptions options_;
+  at::TensorOptions options_;  ///< Of the KV cache.
   models::NamedTensors encoder_inputs_;
   std::vector<models::LayerCache> cache_;
   std::vector<models::LayerCache> encoded_;

@@ -45,7 +45,13 @@ def furnish(gauge, plain):
     for name in ("configs", "venvs", "backups", "nightly/dec-25", "expected"):
         (folder / name).mkdir(parents=True)
     suite = {"defaults": {"prompt_tokens": 24, "new_tokens": 8}, "models": [str(plain)]}
-    for name in ("suite", "configs/quickstart", "configs/offline", "configs/nightly"):
+    for name in (
+        "suite",
+        "configs/quickstart",
+        "configs/offline",
+        "configs/nightly",
+        "configs/pytorch",
+    ):
         (folder / f"{name}.yaml").write_text(json.dumps(suite))
     for name in ("main", "patched"):
         (folder / "venvs" / name).symlink_to(sys.prefix)

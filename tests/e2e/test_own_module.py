@@ -14,7 +14,8 @@ class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Dropout(0.5), nn.Flatten(), nn.Linear(288, 5)
+            nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(),
+            nn.Dropout(0.5), nn.Flatten(), nn.Linear(288, 5),
         )
 
     def forward(self, images, scale=1.0):
@@ -92,7 +93,7 @@ def test_a_function_that_gives_no_module_names_the_cause(gauge, bench):
     bench()
     causes = {
         "bench.py:bare": "returns Net, and must return a pair",
-        "bench.py:broken": "bench.py:26: ZeroDivisionError",
+        "bench.py:broken": "bench.py:27: ZeroDivisionError",
         "bench.py:biuld": 'has no function "biuld"',
         "absent.py:build": "absent.py: no such file",
     }

@@ -28,7 +28,7 @@ class BufferLayer(StaticLayer):
         return self.write(self.keys, key_states), self.write(self.values, value_states)
 
     def write(self, buffer: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
-        states = states.to(buffer.dtype)  # Under autocast they are narrower.
+        states = states.to(buffer.dtype)  # Under autocast the keys may be wider.
         if self.scatters:
             return buffer.scatter_(2, self.positions[None, None, :, None].expand_as(states), states)
         return buffer.index_copy_(2, self.positions, states)

@@ -1,6 +1,5 @@
 """Exports one graph. A model with no weights is traced on fake ones, which become inputs."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -47,7 +46,9 @@ def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[CacheShape]:
         raise UsageError(f"{kind} cannot be exported for generate: {error}") from error
 
 
-def _inputs(model: Any, graph: Graph, cache: list[CacheShape]) -> list[tuple[Any, Any]]:
+def _inputs(
+    model: Any, graph: Graph, cache: list[CacheShape], dtype: torch.dtype
+) -> list[tuple[Any, Any]]:
     """Each example input, with its dynamic dimensions, whose size in `graph` is None."""
     batch = graph["batch_size"]
     if graph["role"] == "encoder":
@@ -68,7 +69,7 @@ def _inputs(model: Any, graph: Graph, cache: list[CacheShape]) -> list[tuple[Any
     ]
     if graph["role"] == "step":
         buffers = [
-            torch.empty(batch, layer["heads"], capacity, size, dtype=model.dtype)
+            torch.empty(batch, layer["heads"], capacity, size, dtype=dtype)
             for layer in cache
             for size in (layer["key_size"], layer["value_size"])
         ]
@@ -77,7 +78,7 @@ def _inputs(model: Any, graph: Graph, cache: list[CacheShape]) -> list[tuple[Any
     encoded = []
     if known := encoder_decoder.of(model.config):
         shape = (batch, known.heads, known.encoded_positions, known.head_size)
-        encoded = [torch.empty(shape, dtype=model.dtype) for _ in range(2 * known.layers)]
+        encoded = [torch.empty(shape, dtype=dtype) for _ in range(2 * known.layers)]
     return [*inputs, (encoded, [None] * len(encoded))]
 
 
@@ -87,7 +88,7 @@ def export(
     device: torch.device,
     cache_is: CacheIs,
     returns_experts: bool = False,
-    autocast: Callable[[], Any] = nullcontext,
+    autocast: torch.dtype | None = None,
 ) -> Exported:
     model = traceable(model)
     weightless = model.device.type == "meta"
@@ -96,7 +97,7 @@ def export(
         weights = blank_weights(model)
         cache = _cache(model, weights) if graph["role"] == "step" else []
     with fake_mode if weightless else nullcontext(), device:
-        inputs = _inputs(model, graph, cache)
+        inputs = _inputs(model, graph, cache, autocast or model.dtype)
 
     module: torch.nn.Module
     if graph["role"] != "step":
@@ -109,8 +110,8 @@ def export(
         module = (graphs.ReturningStep if cache_is == "returned" else graphs.Step)(
             model, returns_experts
         )
-    if isinstance(module, graphs.Function):
-        module.autocast = autocast
+    if autocast and isinstance(module, graphs.Function):
+        module.autocast = device.type, autocast
     examples, shapes = zip(*inputs, strict=True)
     if weightless:
         module = graphs.Weightless(module, list(weights))

@@ -20,7 +20,7 @@ Tensors = list[torch.Tensor]
 def _under_autocast(forward: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(forward)
     def cast(function: "Function", *inputs: Any) -> Any:
-        with function.autocast():
+        with torch.autocast(*function.autocast) if function.autocast else nullcontext():
             return forward(function, *inputs)
 
     return cast
@@ -46,7 +46,7 @@ class Function(torch.nn.Module):
         super().__init__()
         self.model = model
         self.returns_experts = returns_experts
-        self.autocast: Callable[[], Any] = nullcontext
+        self.autocast: tuple[str, torch.dtype] | None = None
 
     def logits(
         self,
@@ -76,11 +76,7 @@ class Encoder(Function):
         assert known is not None
         states = self.model.get_encoder()(**dict(zip(known.inputs, inputs, strict=True)))[0]
         return [
-            projection(states)
-            .unflatten(2, (known.heads, -1))
-            .transpose(1, 2)
-            .contiguous()
-            .to(inputs[0].dtype)
+            projection(states).unflatten(2, (known.heads, -1)).transpose(1, 2).contiguous()
             for projection in known.cross_projections(self.model.get_decoder())
         ]
 

@@ -81,13 +81,14 @@ def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     else:
         model = (modeling.load if files["checkpoint"] else modeling.skeleton)(files, device)
     private_api.allow_grouped_experts(model)
+    autocast = modeling.compute_dtype(files) if files["autocast"] else None
     exported = export(
         model,
         graph,
         device,
         "updated",
         request["returns_experts"],
-        lambda: modeling.autocast(files, device),
+        autocast,
     )
     reply = signature.describe(exported, files)
     if request["offload_to_cpu"]:

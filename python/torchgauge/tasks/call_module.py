@@ -13,13 +13,13 @@ class CallModule(Task):
     gives_logits = False
 
     def inputs(self) -> Tensors:
-        return self.backend.call().inputs()
+        return self.backend.module_call().inputs()
 
     def reset(self, run: Run) -> None:
         torch.manual_seed(0)
 
     def run(self, run: Run) -> Tensors:
-        call = self.backend.call()
+        call = self.backend.module_call()
         with run.timed():
             returned = call()
         run.note_memory("after_prefill")

@@ -14,7 +14,7 @@ class Train(Task):
 
     def __init__(self, backend: Backend, new_tokens: int) -> None:
         super().__init__(backend, new_tokens)
-        self.step = Step(backend.call(), backend.request, backend.device)
+        self.step = Step(backend.module_call(), backend.request, backend.device)
 
     def inputs(self) -> Tensors:
         return self.step.call.inputs()
@@ -24,7 +24,7 @@ class Train(Task):
 
     def reset(self, run: Run) -> None:
         self.step.restore()
-        torch.compiler.cudagraph_mark_step_begin()  # type: ignore[no-untyped-call]
+        torch.compiler.cudagraph_mark_step_begin()
 
     def perform(self, run: Run) -> Tensors:
         return self.run(run)  # Only the step's forward pass is under autocast.

@@ -52,7 +52,7 @@ class Backend(ABC):
         """What goes into the KV cache first. That is a start token where the prompt is encoded."""
         return prompt
 
-    def call(self) -> Call:
+    def module_call(self) -> Call:
         """The module with all its arguments, for a task that is not about logits."""
         raise UsageError("this backend has no module to call")
 

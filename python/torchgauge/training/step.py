@@ -77,7 +77,7 @@ class Step:
             with autocast(self.request["model"], self.device):
                 loss = self.call.loss()
             mark("forward")
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
         mark("backward")
         if self.update:
             self.update()

@@ -38,6 +38,14 @@ class FirstToken(StoppingCriteria):
         return self.never
 
 
+class AutocastCache(StaticCache):
+    """RoPE leaves the keys in float32, and a static layer has one dtype for keys and values."""
+
+    def update(self, key_states: Any, value_states: Any, *arguments: Any, **options: Any) -> Any:
+        dtype = torch.get_autocast_dtype(key_states.device.type)
+        return super().update(key_states.to(dtype), value_states.to(dtype), *arguments, **options)
+
+
 class Transformers(ModuleBackend):
     def load(self) -> None:
         files, training = self.request["model"], self.request["mode"] == "train"
@@ -85,7 +93,9 @@ class Transformers(ModuleBackend):
         if not private_api.has_standard_cache.get(self.model)():
             raise UsageError(f"transformers has no static cache for {config.model_type}")
         decoder = config.get_text_config(decoder=True)
-        cache = StaticCache(decoder, capacity)
+        cache = (AutocastCache if self.request["model"]["autocast"] else StaticCache)(
+            decoder, capacity
+        )
         # A sliding layer counts its tokens in a Python int, and a graph is recorded for each value
         # of one. A plain layer counts on the device, and the mask makes the window.
         for index, layer in enumerate(cache.layers):
@@ -100,7 +110,7 @@ class Transformers(ModuleBackend):
     def forward(self, input_ids: torch.Tensor) -> Any:
         return heads.logits(self.head, self.model(**self.arguments))
 
-    def call(self) -> Call:
+    def module_call(self) -> Call:
         arguments = heads.arguments(self.model, self.prompt, self.inputs)
         return Call(self.model, (), arguments | heads.labels(self.model, self.prompt))
 
@@ -143,8 +153,8 @@ class Transformers(ModuleBackend):
     ) -> Tensors:
         """By transformers' own loop, which is what its users run."""
         prompt = self.decoder_prompt(prompt)
-        first_token, inputs = FirstToken(prompt, then), self._to_encode()
-        inputs = inputs | {"decoder_input_ids" if inputs else "input_ids": prompt}
+        first_token, encoded = FirstToken(prompt, then), self._to_encode()
+        inputs: dict[str, Any] = encoded | {"decoder_input_ids" if encoded else "input_ids": prompt}
         if "input_ids" in inputs:
             inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
         with run.timed():

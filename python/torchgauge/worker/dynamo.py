@@ -79,6 +79,7 @@ class Compiled:
         self.note_experts: Callable[[torch.Tensor], object] = lambda _: None
         self.device = device
         self.symbolic = False
+        self.autograd_compiles = 0
         self.breaks = BreakLog()
         self.peak_device_bytes = 0
         compiled = torch.compile(
@@ -105,7 +106,7 @@ class Compiled:
     def add_training(self, step: Step) -> None:
         """AOTAutograd gives each of the forward's graphs its backward, so the rest is left."""
         if self.options["compiled_autograd"]:
-            compiler = torch.compile(backend=self._compile)
+            compiler = torch.compile(backend=self._compile_autograd)
             dynamic = self.options["dynamic"] != "automatic"
             step.autograd = lambda: private_api.enable_compiled_autograd(compiler, dynamic=dynamic)
         if step.optimizer is None:
@@ -118,6 +119,10 @@ class Compiled:
             self.calls += self.entered
 
         step.update = update
+
+    def _compile_autograd(self, graph: torch.fx.GraphModule, examples: list[Any]) -> Any:
+        self.autograd_compiles += 1
+        return self._compile(graph, examples)
 
     def _record(self, record: Any, *arguments: Any, **options: Any) -> Any:
         self.recordings += 1
@@ -167,7 +172,7 @@ class Compiled:
                 "fallbacks_to_eager": frames["total"] - frames["ok"],
                 "cudagraph_skips": counters["inductor"]["cudagraph_skips"],
                 "autograd_captures": autograd["captures"],
-                "autograd_compiles": autograd["compiles"],
+                "autograd_compiles": self.autograd_compiles,
             },
             "break_reasons": self.breaks.place(list(breaks)),
             "symbolic": self.symbolic,

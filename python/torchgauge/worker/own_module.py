@@ -34,7 +34,7 @@ def _returned_by(place: str) -> Any:
         specification.loader.exec_module(code)
         if not callable(getattr(code, name, None)):
             raise ModelError(f'{file}: has no function "{name}"')
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             return getattr(code, name)()
     except (ModelError, MemoryError):
         raise
@@ -112,5 +112,5 @@ class OwnModule(ModuleBackend):
         if training:
             _fix_dropout(self.model)
 
-    def call(self) -> Call:
+    def module_call(self) -> Call:
         return self.bound

@@ -40,7 +40,7 @@ class Passes:
         files = self.load["model"]
         self.dtype = compute_dtype(files)
         backend.load()
-        self.call = backend.call()
+        self.call = backend.module_call()
         self.step = (
             training.Step(self.call, self.load, self.device)
             if self.load["mode"] == "train"
@@ -80,7 +80,7 @@ class Passes:
         order: dict[str, None] = {"loss": None}
         for name, parameter in step.parameters.items():
             hook = lambda _, key=f"grad.{name}": order.setdefault(key)  # noqa: E731
-            stack.enter_context(parameter.register_post_accumulate_grad_hook(hook))  # type: ignore[no-untyped-call]
+            stack.enter_context(parameter.register_post_accumulate_grad_hook(hook))
         step.buffers = {name: step.call.module.get_buffer(name) for name in step.buffers}
         step.restore()
         tensors = {"loss": step.run(lambda _: None)} | step.outputs()
@@ -93,7 +93,7 @@ class Passes:
     def _measure(self, role: str, tensors: Tensors) -> None:
         for key, golden in self.golden.items():
             found = Deviations().add(golden, other=tensors.get(key, torch.zeros(golden.shape)))
-            self.scores[key] |= {"size": found.size(), role: found.of("other")}  # type: ignore[typeddict-item, misc]
+            self.scores[key] |= {"size": found.size(), role: found.of("other")}  # type: ignore[misc]
 
     def score(self, capture: Tensors) -> Iterator[TensorScore]:
         for key, golden in self.golden.items():
