@@ -18,7 +18,7 @@ models:
     class: LongformerForMaskedLM
     batch_size: 4
     prompt_tokens: 1024
-    config: {vocab_size: 50265, max_position_embeddings: 4098, type_vocab_size: 1, layer_norm_eps: 1e-5}
+    config: {vocab_size: 50265, max_position_embeddings: 4098, type_vocab_size: 1, layer_norm_eps: 1.0e-5}
     skip: {backend: aot_inductor, reason: its control flow does not export}
   - class: BartForCausalLM
     batch_size: 4

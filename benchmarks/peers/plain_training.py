@@ -15,7 +15,7 @@ input_ids, labels = torch.randint(model.config.vocab_size, (2, int(batch), int(t
 forward: Any = model
 update: Any = optimizer.step
 if backend == "inductor":
-    forward, update = torch.compile(model), torch.compile(lambda: optimizer.step())
+    forward, update = torch.compile(forward), torch.compile(update)
 
 for _ in sys.stdin:
     started = time.perf_counter()

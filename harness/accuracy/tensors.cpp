@@ -66,7 +66,8 @@ class TensorRules {
                                           : score.size.value_or(0)};
     // The error of a few elements is one draw, and the reference's may be small by chance.
     const double widening = 1 + (3 / std::sqrt(static_cast<double>(score.elements)));
-    double expected = rounding_of(score);
+    // What rounding leaves of a zero depends on the kernel far more than other errors do.
+    double expected = rounding_of(score) * (vanishes(score) ? 3 : 1);
     if (score.kind != TensorKind::kUpdate) {
       const double typical = typical_.contains(score.kind) ? typical_.at(score.kind) : 0;
       expected = std::max(expected, found.size * std::max(typical, epsilon_ / 2));

@@ -52,8 +52,11 @@ std::vector<protocol::TensorScore> Reference::score_tensors(const LaunchPlan& pl
   if (fs::exists(plan.experts)) request.experts = plan.experts;
   protocol::ScoreTensors::Reply reply;
   as_the_reference("compute the tensors", [&] {
+    // It is not timed, and half of its time would go to faulting in small pages.
+    Command command = command_;
+    command.environment["THP_MEM_ALLOC_ENABLE"] = "1";
     std::unique_ptr<Worker> worker =
-        with_tensors_ ? std::move(with_tensors_) : workers_.take(command_);
+        with_tensors_ ? std::move(with_tensors_) : workers_.take(command);
     reply = worker->call(request, limit);
     check_numerics(reply.numerics, plan.load.numerics);
     with_tensors_ = std::move(worker);

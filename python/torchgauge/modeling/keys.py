@@ -134,7 +134,8 @@ def refuse_idle_keys(files: ModelFiles, keys: Iterable[str]) -> None:
         *path, name = steps = _steps(key)
         holder = functools.reduce(lambda one, step: getattr(one, step, None), path, whole)
         if isinstance(holder, PreTrainedConfig):
-            if name in _declared(holder) or name in NEUTRAL:
+            starts_decoding = name == "decoder_start_token_id" and holder.is_encoder_decoder
+            if name in _declared(holder) or name in NEUTRAL or starts_decoding:
                 continue
         elif not any(step.startswith("rope_") for step in path):
             continue  # The entries of a table, such as the labels.

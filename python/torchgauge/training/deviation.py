@@ -15,13 +15,14 @@ class Deviations:
         self.sums: dict[str, tuple[float, float]] = {}
 
     def add(self, golden: torch.Tensor, **others: torch.Tensor) -> "Deviations":
+        golden, others = golden.flatten(), {name: one.flatten() for name, one in others.items()}
         for start in range(0, golden.numel(), PIECE_ELEMENTS):
             piece = slice(start, start + PIECE_ELEMENTS)
-            right = golden.reshape(-1)[piece].double()
+            right = golden[piece].double()
             self.elements += len(right)
             self.golden += float(right @ right)
             for name, other in others.items():
-                error = other.reshape(-1)[piece].to(right) - right
+                error = other[piece].to(right) - right
                 squares, along = self.sums.get(name, (0, 0))
                 self.sums[name] = squares + float(error @ error), along + float(error @ right)
         return self

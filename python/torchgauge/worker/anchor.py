@@ -29,7 +29,7 @@ class Golden(InFloat64):
 
 
 class Anchor(InFloat64):
-    """Rounds what goes into a product or comes out, and takes the other side of each kink."""
+    """Rounds what goes into or out of a product or a softmax, and takes the other side of each kink."""
 
     def __init__(self, golden: Golden, dtype: torch.dtype, tf32: bool) -> None:
         # float32's own errors come from its sums, which are worth a few bits.
@@ -39,13 +39,22 @@ class Anchor(InFloat64):
     def _rounded(self, x: Any) -> Any:
         if not torch.is_tensor(x) or not x.is_floating_point():
             return x
-        return super()._rounded(x) if self.dtype == torch.float32 else x.to(self.dtype).double()
+        if self.dtype != torch.float32:
+            return x.to(self.dtype).double()
+        # On the bits, since a weight is too large for the temporaries of arithmetic.
+        unit = 1 << (53 - self.kept_bits)
+        return (x.double().view(torch.int64) + unit // 2).bitwise_and_(-unit).view(torch.float64)
+
+    def _rounded_heads(self, x: Any) -> Any:
+        """A fused attention keeps its log-sums, which have a dimension less, in float32."""
+        return self._rounded(x) if torch.is_tensor(x) and x.dim() == 4 else x
 
     def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         name = operator.overloadpacket.__name__
-        if name in PRODUCTS or "attention" in name:
-            result = operator(*map_aggregate(args, self._rounded), **kwargs)
-            return result if "attention" in name else map_aggregate(result, self._rounded)
+        is_softmax = "softmax" in name and "log" not in name
+        if name in PRODUCTS or is_softmax or "attention" in name:
+            rounded = self._rounded_heads if "attention" in name else self._rounded
+            return map_aggregate(operator(*map_aggregate(args, rounded), **kwargs), rounded)
         # Under a router the passes may differ in their shapes, and the kinks are then lost.
         if name in RELUS and (kink := next(self.kinks, None)) and args[0].shape == kink[2]:
             x = args[0] if name == "relu_" else args[0].clone()

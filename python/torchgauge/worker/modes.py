@@ -24,8 +24,11 @@ def _widened(values: Any) -> Any:
 
 
 def _linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> Any:
-    pieces = weight.split(max(1, PIECE_ELEMENTS // weight.shape[1]))
-    product = torch.cat([x.double() @ piece.double().T for piece in pieces], dim=-1)
+    if weight.dtype == torch.float64:
+        product = x.double() @ weight.T
+    else:
+        pieces = weight.split(max(1, PIECE_ELEMENTS // weight.shape[1]))
+        product = torch.cat([x.double() @ piece.double().T for piece in pieces], dim=-1)
     return product if bias is None else product + bias.double()
 
 
@@ -67,6 +70,9 @@ class InFloat64:
     def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if kwargs.get("dtype") is not None and kwargs["dtype"].is_floating_point:
             kwargs["dtype"] = torch.float64
+        # XGLM makes a tensor of its scores' least value, with no dtype.
+        if operator is aten.full.default and isinstance(args[1], float):
+            kwargs["dtype"] = kwargs.get("dtype") or torch.float64
         if operator.is_view or private_api.operator_schema.get(operator).is_mutable:
             return operator(*args, **kwargs)
         if operator in (aten.embedding.default, aten.index.Tensor, aten.index_select.default):

@@ -72,6 +72,9 @@ class Passes:
             if self.step is None:
                 torch.manual_seed(0)
                 tensors = self.call.outputs()
+                # In a narrow dtype, rounding decides many an argmax.
+                real = {key: one for key, one in tensors.items() if one.is_floating_point()}
+                tensors = real if real and self.dtype != torch.float32 else tensors
             else:
                 tensors = self._run_step(self.step, stack)
         return {key: one.detach().cpu() for key, one in tensors.items() if one.numel()}
@@ -84,6 +87,7 @@ class Passes:
         step.buffers = {name: step.call.module.get_buffer(name) for name in step.buffers}
         step.restore()
         tensors = {"loss": step.run(lambda _: None)} | step.outputs()
+        step.call.module.zero_grad()
         return {
             key: tensors[key].clone() if key.startswith("buffer") else tensors[key]
             for key in order | tensors
@@ -92,7 +96,9 @@ class Passes:
 
     def _measure(self, role: str, tensors: Tensors) -> None:
         for key, golden in self.golden.items():
-            found = Deviations().add(golden, other=tensors.get(key, torch.zeros(golden.shape)))
+            found = Deviations().add(
+                golden, other=tensors.get(key, torch.zeros(1).expand(golden.numel()))
+            )
             self.scores[key] |= {"size": found.size(), role: found.of("other")}  # type: ignore[misc]
 
     def score(self, capture: Tensors) -> Iterator[TensorScore]:
