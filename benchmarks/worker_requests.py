@@ -21,6 +21,7 @@ def training_load(model_class: str, config: dict[str, int], checkpoint: Path) ->
         "numerics": {"tf32": False, "deterministic": False},
         "mode": "train",
         "features": None,
+        "code_folder": None,
         "new_tokens": 0,
         "compiler": "inductor",
         "inductor_configs": {},

@@ -23,6 +23,8 @@ struct AbFlags {
   RunIdentity identity{.branch = "ab"};
   bool cold = false;
   bool dry_run = false;
+  bool strict = false;
+  std::string artifacts;
   std::string db;
   std::string format;
 };
@@ -88,7 +90,9 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   const Settings b_settings = read_side("--b-set", flags.b.settings);
   catch_interrupts();
   Progress progress;
-  Runner runner({.program = invocation.program, .cold = flags.cold}, progress);
+  RunnerOptions options{.program = invocation.program, .cold = flags.cold};
+  if (!flags.artifacts.empty()) options.artifacts = fs::absolute(flags.artifacts);
+  Runner runner(options, progress);
   const Expand expand = [&](const Settings& a, const Settings& b) {
     return flags.cases.ab_pairs(
         a, b, [&] { return runner.tools(flags.a.python).python.hardware.best_device(); });
@@ -107,6 +111,7 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     return kExitFine;
   }
 
+  make_folder("--artifacts", flags.artifacts);
   std::optional<Store> store;
   if (!flags.db.empty()) store.emplace(Store::create(flags.db));
   Tools& a_tools = runner.tools(flags.a.python);
@@ -139,7 +144,8 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     for (const auto& [a, b] : pairs) {
       progress.subject(
           fmt::format("[{}/{}] {}", run.results.size() + 1, pairs.size(), SeriesNames()(b.series)));
-      Result& result = run.results.emplace_back(runner.compare(a_tools, a, b_tools, b, confidence));
+      Result& result =
+          run.results.emplace_back(runner.compare(a_tools, a, b_tools, b, confidence, run.info.id));
       std::ranges::copy(warnings, std::back_inserter(result.warnings));
       result.command = invocation.command_line;
       if (result.ab) result.ab->a_versions = versions_of(a_tools);
@@ -149,7 +155,10 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     throw;
   }
   finish(RunState::kFinished);
-  return passes_gate(run) ? kExitFine : kExitGateFailed;
+  const bool is_slower = std::ranges::any_of(run.results, [](const Result& result) {
+    return result.ab && result.ab->verdict == AbVerdict::kSlower;
+  });
+  return passes_gate(run) && !(flags.strict && is_slower) ? kExitFine : kExitGateFailed;
 }
 
 }  // namespace
@@ -162,6 +171,8 @@ Action declare_ab(CLI::App& app) {
   declare_side(app, "--b", "B", flags->b);
   app.add_flag("--dry-run", flags->dry_run, "List the pairs, and run none");
   app.add_flag("--cold", flags->cold, "Compile past every cache, to compare compile times too");
+  app.add_flag("--strict", flags->strict, "Exit 1 if B is slower in any case");
+  add_artifacts_option(app, flags->artifacts);
   app.add_option("--db", flags->db, "Also store the results in this SQLite file")
       ->type_name("FILE");
   add_format_option(app, flags->format);

@@ -57,6 +57,12 @@ void add_python_option(CLI::App& app, const std::string& flag, std::optional<std
   app.add_option_function<std::string>(flag, choose, help)->type_name("PYTHON");
 }
 
+void add_artifacts_option(CLI::App& app, std::string& folder) {
+  app.add_option("--artifacts", folder,
+                 "Keep each case's log, generated code, TORCH_TRACE and profile here")
+      ->type_name("DIR");
+}
+
 void add_selection_options(CLI::App& app, Selection& selection) {
   add_repeated_option(app, "-k,--filter", selection.wanted,
                       "Only the cases whose label matches; may be repeated")

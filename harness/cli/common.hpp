@@ -50,6 +50,7 @@ void add_format_option(CLI::App& app, std::string& format);
 void add_report_format_option(CLI::App& app, std::string& format);
 void add_python_option(CLI::App& app, const std::string& flag, std::optional<std::string>& python,
                        const std::string& help);
+void add_artifacts_option(CLI::App& app, std::string& folder);
 void add_selection_options(CLI::App& app, Selection& selection);
 /// Takes each text whole: CLI11's own lists would cut a name in brackets to pieces.
 CLI::Option* add_repeated_option(CLI::App& app, const std::string& names,

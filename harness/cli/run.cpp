@@ -106,6 +106,7 @@ void RunFlags::declare(CLI::App& app) {
   app.add_option("--profile-dir", profile_dir, "The same, into this folder")->type_name("DIR");
   add_python_option(app, "--python", python,
                     "The Python to run in, or its virtual environment; by default the build's");
+  add_artifacts_option(app, artifacts);
   add_db_option(app, db);
   add_format_option(app, format);
   identity.declare(app);

@@ -25,6 +25,7 @@ struct RunFlags {
   std::string save_outputs;
   bool profile = false;
   std::string profile_dir;
+  std::string artifacts;
   bool cold = false;
   bool dry_run = false;
   std::string shard;

@@ -30,6 +30,7 @@ class LocalRun {
 
     make_folder("--save-outputs", flags_.save_outputs);
     make_folder("--profile-dir", flags_.profiles());
+    make_folder("--artifacts", flags_.artifacts);
     Store store = Store::create(flags_.db);
     resolve_cases(runner().tools().models, cases);
     if (!flags_.dry_run) outlets_.prepare(cases);
@@ -60,6 +61,7 @@ class LocalRun {
         .program = request_.invocation.program, .python = flags_.python, .cold = flags_.cold};
     if (!flags_.save_outputs.empty()) options.save_outputs = fs::absolute(flags_.save_outputs);
     if (!flags_.profiles().empty()) options.profiles = fs::absolute(flags_.profiles());
+    if (!flags_.artifacts.empty()) options.artifacts = fs::absolute(flags_.artifacts);
     return runner_.emplace(options, progress_);
   }
 

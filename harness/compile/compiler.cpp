@@ -1,5 +1,6 @@
 #include "harness/compile/compiler.hpp"
 
+#include "harness/compile/artifacts.hpp"
 #include "harness/environment/hardware.hpp"
 
 namespace torchgauge {
@@ -88,9 +89,10 @@ std::map<std::string, std::string> empty_caches(const fs::path& folder) {
 }
 
 Compilation::Compilation(const Installation& installation, const Case& spec,
-                         const protocol::Compile& request, bool cold, Progress& progress,
+                         const protocol::Compile& request, bool cold,
+                         const std::optional<fs::path>& artifacts, Progress& progress,
                          CompileWatch::StageEnded on_stage_end)
-    : tool_(compile_command(installation, spec, request, cold), progress),
+    : tool_(watched(compile_command(installation, spec, request, cold), artifacts), progress),
       watch_(tool_.id(), std::move(on_stage_end)) {
   tool_.post(request);
 }

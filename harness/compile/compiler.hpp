@@ -31,7 +31,8 @@ class Compilation {
  public:
   /// With `cold`, Inductor's caches start empty beside the output.
   Compilation(const Installation& installation, const Case& spec, const protocol::Compile& request,
-              bool cold, Progress& progress, CompileWatch::StageEnded on_stage_end = {});
+              bool cold, const std::optional<fs::path>& artifacts, Progress& progress,
+              CompileWatch::StageEnded on_stage_end = {});
 
   /// Waits a moment. It must be called again soon, until it gives the result.
   std::optional<CompiledGraph> poll(TimeLimit& limit);

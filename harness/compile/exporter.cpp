@@ -63,10 +63,11 @@ void write_modules(ModelLibrary& models, const Case& spec, const fs::path& folde
       progress.note(fmt::format("{}: {} took {:.1f} s and {}", module.file, cost.stage,
                                 cost.seconds, format_bytes_or_dash(cost.peak_host_bytes)));
     };
-    underway.push_back({.module = &module,
-                        .limit = limit,
-                        .compilation = std::make_unique<Compilation>(
-                            models.python().installation, spec, request, cold, progress, note)});
+    underway.push_back(
+        {.module = &module,
+         .limit = limit,
+         .compilation = std::make_unique<Compilation>(models.python().installation, spec, request,
+                                                      cold, std::nullopt, progress, note)});
   }
   wait_for_room(made.at_once);
 }

@@ -1,5 +1,6 @@
 #include "harness/compile/package_build.hpp"
 
+#include "harness/compile/artifacts.hpp"
 #include "harness/compile/stored_packages.hpp"
 
 namespace torchgauge {
@@ -9,11 +10,12 @@ PackageBuild::PackageBuild(const Installation& installation, PackageOrder order,
     : installation_(installation),
       order_(std::move(order)),
       staging_(order_.entry.parent_path()),
-      compilation_(installation, order_.spec, staged_request(), cold, progress) {}
+      compilation_(installation, order_.spec, staged_request(), cold, order_.artifacts, progress) {}
 
 protocol::Compile PackageBuild::staged_request() const {
   protocol::Compile request = order_.request;
   request.output = staging_.path() / ("package" + suffix_of(request.target));
+  request.code_folder = code_folder(order_.artifacts);
   return request;
 }
 

@@ -11,6 +11,7 @@ struct PackageOrder {
   protocol::Compile request;
   Json key;
   fs::path entry;
+  std::optional<fs::path> artifacts;  ///< Of the case that asks for it.
 };
 
 /// An order on its way into the cache.

@@ -4,6 +4,7 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/cache/cache_limit.hpp"
+#include "harness/compile/artifacts.hpp"
 #include "harness/compile/compile_variables.hpp"
 #include "harness/compile/stored_packages.hpp"
 #include "harness/environment/machine.hpp"
@@ -62,7 +63,8 @@ std::vector<PackageOrder> PackageCache::companions_of(const PackageOrder& order,
                                                       std::span<const Case> upcoming) {
   constexpr int kCasesAhead = 16;
   std::vector<PackageOrder> companions;
-  if (!may_share_the_machine(order.spec)) return companions;
+  if (!may_share_the_machine(order.spec) || order.artifacts || wants_torch_logs())
+    return companions;
   const std::size_t at_once = compiles_at_once();
   const auto has_room = [&] { return companions.size() + 1 < at_once; };
   int looked_at = 0;
@@ -139,6 +141,9 @@ CompiledCase PackageCache::get(std::span<const PackageOrder> orders, std::span<c
   for (const PackageOrder& order : orders) {
     CacheScope::keep(order.entry);
     std::optional<protocol::Package> package = find_package(order.entry);
+    // A stored package has no logs. Those for the terminal are wanted once in a run.
+    if (order.artifacts || (wants_torch_logs() && logged_.insert(order.entry).second))
+      package.reset();
     if (const auto cost = provide(order, package.has_value(), upcoming, limit)) {
       if (compiled.cost) compiled.cost->add(*cost);
       compiled.cache = cold_ ? CompileCache::kCold : CompileCache::kMiss;

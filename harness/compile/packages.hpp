@@ -57,6 +57,7 @@ class PackageCache {
   bool cold_;
   /// By entry, each that was started early. One with no bill has failed, or has been paid for.
   std::map<fs::path, std::optional<Bill>> early_;
+  std::set<fs::path> logged_;
 };
 
 }  // namespace torchgauge

@@ -24,7 +24,8 @@ Result ab_result(const BackendRun& a, const Conditions& a_conditions, const Back
                                                    .same_program = same_program,
                                                    .a_series = first.series,
                                                    .a_metrics = first.metrics,
-                                                   .a_compile_cache = first.compile_cache});
+                                                   .a_compile_cache = first.compile_cache,
+                                                   .a_artifacts = first.artifacts});
   if (same_program) {
     result.warnings.emplace_back(
         "both sides ran one and the same program, so any difference is chance");

@@ -17,6 +17,7 @@ struct BackendRun {
   bool lost_its_partner = false;  ///< In `ab`, which is its failure.
   std::vector<std::string> warnings;
 
+  std::optional<fs::path> artifacts;
   Preparation preparation;
   Timing timing;
   SoloFindings solo;

@@ -1,5 +1,6 @@
 #include "harness/measure/launch.hpp"
 
+#include "harness/compile/artifacts.hpp"
 #include "harness/measure/reply_checks.hpp"
 
 namespace torchgauge {
@@ -16,7 +17,12 @@ constexpr double self_warming_ms(Device device) { return device == Device::kCpu 
 }  // namespace
 
 Launch::Launch(const LaunchPlan& plan, Workers& workers, TimeLimit& limit, WorkerReports& reports)
-    : plan_(plan), limit_(limit), reports_(reports), worker_(workers.take(plan.worker)) {
+    : plan_(plan),
+      limit_(limit),
+      reports_(reports),
+      // Later launches would only repeat the first one's graphs.
+      worker_(
+          workers.take((reports.load_s.empty() ? watched : logged)(plan.worker, plan.artifacts))) {
   worker_->post(protocol::Hello{});
 }
 

@@ -174,6 +174,7 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
                 .warnings = run.warnings,
                 .seed = run.plan.spec.seed,
                 .log = run.log()};
+  result.artifacts = run.artifacts;
   for (const auto& warnings : {run.solo.warnings, run.accuracy.warnings})
     std::ranges::copy(warnings, std::back_inserter(result.warnings));
   if (conditions.model) result.demand = estimate_work(*conditions.model, result.series);

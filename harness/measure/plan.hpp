@@ -26,6 +26,7 @@ struct LaunchPlan {
   protocol::Load load;
   fs::path capture;
   fs::path experts;  ///< Where its worker may write those of the captured run.
+  std::optional<fs::path> artifacts;
 };
 
 /// A plan for each case, and one for each baseline that is not among them.

@@ -1,6 +1,7 @@
 #include "harness/measure/prepare.hpp"
 
 #include "harness/base/digest.hpp"
+#include "harness/compile/artifacts.hpp"
 #include "harness/measure/inputs.hpp"
 #include "harness/results/run_json.hpp"
 
@@ -44,6 +45,7 @@ Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
   std::optional<CompiledCase> compiled;
   if (spec.kind().compiles == Compiles::kJustInTime) {
     load.compiler = name_of(spec.compile.compiler);
+    load.code_folder = code_folder(launch.artifacts);
     load.dynamo = spec.compile.dynamo_options();
     load.inductor_configs = spec.own_options().inductor_settings();
     // Inductor's own key holds torch's files, but no code that patches them as Python starts.
@@ -52,7 +54,9 @@ Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
     if (packages.is_cold())
       launch.worker.environment.merge(empty_caches(folder / digest(dump_json(spec.series))));
   } else if (spec.kind().compiles != Compiles::kNever) {
-    compiled = packages.get(packages.orders(spec, load.model, load.dimensions), upcoming, limit);
+    std::vector<PackageOrder> orders = packages.orders(spec, load.model, load.dimensions);
+    for (PackageOrder& order : orders) order.artifacts = launch.artifacts;
+    compiled = packages.get(orders, upcoming, limit);
     load.packages = compiled->packages;
   }
   return {.launch = std::move(launch), .compiled = compiled, .cold = packages.is_cold()};

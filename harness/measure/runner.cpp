@@ -79,14 +79,14 @@ void Runner::run(std::span<const Case> cases, const std::string& run_id,
 }
 
 Result Runner::compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case& b,
-                       double confidence) {
+                       double confidence, const std::string& run_id) {
   throw_if_interrupted();
   std::vector<BackendRun> runs = runs_of(plan_ab_pair(a, b, confidence));
   std::array workloads{Workload{.tools = a_tools, .runs = std::span(runs).first(1)},
                        Workload{.tools = b_tools, .runs = std::span(runs).last(1)}};
   bool same_program = false;
   attempt_for_all(runs, [&] {
-    take_steps(workloads, options_, /*run_id=*/"");
+    take_steps(workloads, options_, run_id);
     same_program = std::ranges::none_of(
                        runs, [](const BackendRun& run) { return run.timing.samples.empty(); }) &&
                    program_of(runs.front().preparation.launch, a_tools.packages.toolchains()) ==

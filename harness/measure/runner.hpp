@@ -23,7 +23,8 @@ class Runner {
 
   /// Samples two resolved cases side by side. The result is B's, with A's time over B's as its
   /// speedup, and an interval of this confidence.
-  Result compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case& b, double confidence);
+  Result compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case& b, double confidence,
+                 const std::string& run_id);
 
  private:
   std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,

@@ -116,6 +116,16 @@ class Steps {
     return load;
   }
 
+  [[nodiscard]] std::optional<fs::path> new_artifacts_folder(const BackendPlan& plan,
+                                                             const std::string& stem) const {
+    if (!options_.artifacts || !plan.has_row) return std::nullopt;
+    const fs::path folder =
+        *options_.artifacts / (plan.is_in_ab_pair ? stem + "_" + plan.title : stem);
+    fs::remove_all(folder);  // Of an earlier attempt at this case.
+    fs::create_directories(folder);
+    return folder;
+  }
+
   void prepare(Workload& workload) {
     if (!has_wanted(workload)) return;
     const Measures measures = workload.spec().measures;
@@ -130,11 +140,13 @@ class Steps {
       const std::string stem = file_stem(run.plan.spec.series, run_id_);
       const fs::path kept_in = run.plan.has_row ? options_.save_outputs.value_or(folder) : folder;
       run.step([&] {
+        run.artifacts = new_artifacts_folder(run.plan, stem);
         run.preparation = prepare_backend(workload.tools.packages,
                                           {.backend = run.plan,
                                            .load = load,
                                            .capture = kept_in / (stem + ".safetensors"),
-                                           .experts = folder / (stem + ".experts.safetensors")},
+                                           .experts = folder / (stem + ".experts.safetensors"),
+                                           .artifacts = run.artifacts},
                                           workload.upcoming, folder, run.limit);
       });
     }
@@ -167,12 +179,12 @@ class Steps {
 
   void measure_solo(BackendRun& run, const fs::path& folder, CardWatch& card) {
     SoloPlan plan{.launch = run.preparation.launch, .folder = folder};
-    if (run.is_wanted() && (run.plan.spec.measures.memory || options_.profiles)) {
+    if (run.is_wanted() && run.artifacts) plan.trace = *run.artifacts / "profile.json";
+    if (run.is_wanted() && options_.profiles)
+      plan.trace = *options_.profiles / (file_stem(run.plan.spec.series, run_id_) + ".trace.json");
+    if (run.is_wanted() && run.plan.spec.measures.memory) {
       trusted_.progress.stage(fmt::format("measuring the memory of {}{}", run.plan.title,
-                                          options_.profiles ? ", and profiling it" : ""));
-      if (options_.profiles)
-        plan.trace =
-            *options_.profiles / (file_stem(run.plan.spec.series, run_id_) + ".trace.json");
+                                          plan.trace ? ", and profiling it" : ""));
     }
     run.step([&] { run.solo = launch_solo(plan, run.timing, trusted_.workers, card, run.limit); });
   }

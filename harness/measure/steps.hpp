@@ -10,6 +10,7 @@ struct RunnerOptions {
   bool cold = false;
   std::optional<fs::path> save_outputs;
   std::optional<fs::path> profiles;
+  std::optional<fs::path> artifacts;
 };
 
 /// A Python environment, with the models that it finds and the packages that it compiles.

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <utility>
 
 #include "harness/process/out_of_memory.hpp"
@@ -23,11 +24,24 @@ Status status_of(protocol::ErrorKind kind) {
 }  // namespace
 
 Connection::Connection(const Command& command, Progress& progress)
-    : oom_kills_before_(oom_kills()), process_(command), progress_(progress) {}
+    : oom_kills_before_(oom_kills()),
+      process_(command),
+      progress_(progress),
+      shows_log_(command.shows_log),
+      log_file_(command.log_file) {}
 
 Connection::~Connection() {
   // An idle worker is let go, so that it removes the package it unpacked. A busy one is killed.
   if (pending_.empty()) process_.close(Seconds(5));
+  pass_on_log();
+}
+
+void Connection::pass_on_log() {
+  if (!shows_log_ && !log_file_) return;
+  const std::string lines = process_.take_log();
+  if (lines.empty()) return;
+  if (log_file_) std::ofstream(*log_file_, std::ios::app) << lines;
+  if (shows_log_) progress_.relay(lines);
 }
 
 void Connection::send(std::string_view operation, Json request) {
@@ -82,6 +96,7 @@ std::optional<Json> Connection::receive(TimeLimit& limit, CompileWatch* watch) {
       process_.read_line(watch != nullptr ? kWatchingTick : kTick);
   if (watch != nullptr) watch->look();
   limit.used += take_wait();
+  pass_on_log();
   if (!line && exit) {
     throw_if_interrupted();  // Slurm signals the workers too, and that is no failure of theirs.
     throw death(*exit);

@@ -31,6 +31,7 @@ class Connection final : public Worker {
   /// The result, if the line is one.
   std::optional<Json> take(const std::string& text, CompileWatch* watch);
   std::optional<Json> receive(TimeLimit& limit, CompileWatch* watch);
+  void pass_on_log();
   /// The wait since the last call, without any time for which the runner was suspended.
   Seconds take_wait();
   [[nodiscard]] CaseFailure death(const Process::Exit& exit) const;
@@ -38,6 +39,8 @@ class Connection final : public Worker {
   std::optional<std::string> oom_kills_before_;
   Process process_;
   Progress& progress_;
+  bool shows_log_;
+  std::optional<std::string> log_file_;
   Stopwatch since_request_;
   Stopwatch uncharged_;                    ///< The wait that no time limit has been told of yet.
   int suspensions_ = count_suspensions();  ///< As that wait began.

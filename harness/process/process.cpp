@@ -153,6 +153,17 @@ std::optional<Process::Exit> Process::exit() const {
   return info.si_code == CLD_EXITED ? Exit{.code = info.si_status} : Exit{.signal = info.si_status};
 }
 
+std::string Process::take_log() {
+  std::string text(
+      static_cast<std::size_t>(std::max<off_t>(0, lseek(log_.get(), 0, SEEK_END) - log_taken_)),
+      '\0');
+  text.resize(static_cast<std::size_t>(
+      std::max<ssize_t>(0, pread(log_.get(), text.data(), text.size(), log_taken_))));
+  text.resize(text.rfind('\n') + 1);
+  log_taken_ += std::ssize(text);
+  return masked(text);
+}
+
 std::string Process::log_tail() const {
   constexpr std::size_t kTailBytes = 16 << 10;
   // More is masked than is kept, since the rest of a secret that was cut in two would not be known.

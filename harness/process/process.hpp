@@ -17,6 +17,8 @@ struct Command {
   std::map<std::string, std::string> environment;  ///< On top of this process's own.
   /// No other child gets the Hub's token, and none gets the server's.
   bool gets_hub_token = false;
+  bool shows_log = false;               ///< Its log goes to this process's standard error.
+  std::optional<std::string> log_file;  ///< Where its log is appended.
   bool operator==(const Command&) const = default;
 };
 
@@ -50,6 +52,8 @@ class Process {
   [[nodiscard]] std::optional<Exit> exit() const;
   /// The end of what it wrote to standard error, with secrets masked.
   [[nodiscard]] std::string log_tail() const;
+  /// The whole lines that it has written there since the last call, masked too.
+  std::string take_log();
 
  private:
   void send_pending();
@@ -57,6 +61,7 @@ class Process {
   pid_t pid_ = -1;
   FileDescriptor socket_;
   FileDescriptor log_;
+  off_t log_taken_ = 0;
   std::string outgoing_;
   std::string incoming_;
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <utility>
 
 #include "harness/base/secrets.hpp"
 #include "harness/base/text.hpp"
@@ -37,6 +38,13 @@ void Progress::note(std::string_view text) {
   std::cerr << fmt::format("{}{}\n", drawn_ ? kEraseLine : "",
                            printable(fmt::format("{}: {}", subject_, text)));
   drawn_ = false;
+}
+
+void Progress::relay(std::string_view lines) {
+  std::string text(std::exchange(drawn_, false) ? kEraseLine : "");
+  for (const std::string& line : split(lines.substr(0, lines.size() - 1), '\n'))
+    text += printable(line) + "\n";
+  std::cerr << text;
 }
 
 void Progress::tick() {

@@ -23,6 +23,8 @@ class Progress {
   void detail(std::string_view text);
   /// A line that stays.
   void note(std::string_view text);
+  /// A child's own lines, with no subject before them.
+  void relay(std::string_view lines);
   /// Keeps the elapsed time moving.
   void tick();
   /// Takes the line off the terminal, to let something else be printed.

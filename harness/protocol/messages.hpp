@@ -219,9 +219,10 @@ struct Load {
   bool cudagraphs = false;
   DynamoOptions dynamo;
   Training training;
+  std::optional<std::string> code_folder;  ///< Where a copy of the generated code is wanted.
   JSON_FIELDS(backend, model, dimensions, device, threads, numerics, mode, input_ids, features,
               new_tokens, phases, packages, compiler, inductor_configs, cudagraphs, dynamo,
-              training)
+              training, code_folder)
 
   struct Reply {
     std::optional<double> load_s;  ///< Required.

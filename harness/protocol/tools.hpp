@@ -90,8 +90,9 @@ struct Compile {
   bool offload_to_cpu = false;
   bool returns_experts = false;  ///< After the logits, what each router chose.
   std::string output;
+  std::optional<std::string> code_folder;  ///< Where a copy of the generated code is wanted.
   JSON_FIELDS(target, model, device, threads, numerics, graph, inductor_configs, offload_to_cpu,
-              returns_experts, output)
+              returns_experts, output, code_folder)
 
   struct Reply {
     std::vector<WeightShape> weights;

@@ -43,7 +43,12 @@ std::vector<std::string> run_notes(const Run& run) {
     if (result.generated_text)
       notes.push_back(
           fmt::format("{}: generated {}", name, printable(dump_json(*result.generated_text))));
-    if (result.trace)
+    if (result.artifacts) {
+      const auto of_a = result.ab ? result.ab->a_artifacts : std::nullopt;
+      notes.push_back(printable(fmt::format("{}: artifacts in {}{}", name,
+                                            of_a ? *of_a + " and " : "", *result.artifacts)));
+    }
+    if (result.trace && !(result.artifacts && result.trace->starts_with(*result.artifacts)))
       notes.push_back(fmt::format("{}: profile in {}", name, printable(*result.trace)));
     for (const std::string& warning : result.warnings) {
       notes.push_back(fmt::format("{}: warning: {}", name, printable(warning)));

@@ -99,9 +99,10 @@ struct AbOutcome {
   Series a_series;
   Metrics a_metrics;
   std::optional<CompileCache> a_compile_cache;
+  std::optional<std::string> a_artifacts;
   std::map<std::string, std::string> a_versions;
   JSON_OPTIONAL_FIELDS(verdict, within_percent, confidence, same_program, a_series, a_metrics,
-                       a_compile_cache, a_versions)
+                       a_compile_cache, a_artifacts, a_versions)
 };
 
 struct Result {
@@ -127,6 +128,7 @@ struct Result {
   std::optional<std::string> log;
   std::optional<std::string> generated_text;  ///< Of the first row, after a text prompt.
   std::optional<std::string> trace;
+  std::optional<std::string> artifacts;  ///< A folder.
   std::optional<Numerics> numerics;
   std::optional<Telemetry> telemetry;
   std::optional<Limits> limits;
@@ -137,8 +139,8 @@ struct Result {
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
   TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, tensor_accuracy, sampling,
                     samples, baseline_samples, compile_cache, warnings, break_reasons, patches,
-                    revision, seed, command, outputs, log, generated_text, trace, numerics,
-                    telemetry, limits, demand, ledger, predicted, ab, machine, metrics)
+                    revision, seed, command, outputs, log, generated_text, trace, artifacts,
+                    numerics, telemetry, limits, demand, ledger, predicted, ab, machine, metrics)
 };
 
 /// What every table says beside a result's status, so that nobody trusts it further than it goes.

@@ -183,6 +183,7 @@ class Load(TypedDict):
     cudagraphs: bool
     dynamo: DynamoOptions
     training: Training
+    code_folder: str | None
 
 
 class LoadReply(TypedDict, total=False):
@@ -386,6 +387,7 @@ class Compile(TypedDict):
     offload_to_cpu: bool
     returns_experts: bool
     output: str
+    code_folder: str | None
 
 
 class CompileReply(TypedDict, total=False):

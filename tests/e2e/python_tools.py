@@ -14,6 +14,7 @@ runpy.run_path({str(ROOT / "python/run_tool.py")!r}, run_name="__main__")
 """
 SHARED = {"device": "cpu", "threads": 1, "numerics": {"tf32": False, "deterministic": False}}
 SHARED |= {
+    "code_folder": None,
     "training": {"optimizer": "adam", "activation_checkpointing": False},
     "dynamo": {
         "mode": "default",

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zipfile
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -67,6 +68,14 @@ def _code_digest(package: str) -> str:
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
 
 
+def _keep_generated_code(package: str, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    with zipfile.ZipFile(package) as archive:
+        for name in archive.namelist():
+            if name.endswith(".cpp"):
+                (folder / Path(name).name).write_bytes(archive.read(name))
+
+
 def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     if device.type != "cpu" and request["model"]["checkpoint"]:
         # Or the package would take its weights past the allocator, whose count is what is reported.
@@ -96,4 +105,6 @@ def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
         _share_one_fake_mode(exported.program)
     stage("lower")
     private_api.aoti_compile_and_package(exported.program, package_path=request["output"])
+    if request["code_folder"]:
+        _keep_generated_code(request["output"], Path(request["code_folder"]))
     return reply | {"code_digest": _code_digest(request["output"])}

@@ -78,6 +78,7 @@ inductor_settings = Name("torch._inductor.config", "get_config_copy")
 list_mode_options = Name("torch._inductor", "list_mode_options")
 aoti_compile_and_package = Name("torch._inductor", "aoti_compile_and_package")
 aoti_build = Name("torch._inductor.codecache:AotCodeCompiler", "compile")
+save_output_code = Name("torch._inductor.graph:GraphLowering", "save_output_code")
 is_same_tensor = Name("torch._inductor.graph", "is_same_tensor")
 
 lookup_backend = Name("torch._dynamo", "lookup_backend")

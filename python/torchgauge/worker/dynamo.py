@@ -1,9 +1,11 @@
 """Puts `torch.compile` on a model's forward and its training step, and counts what it does."""
 
 import functools
+import itertools
 import operator
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -24,6 +26,15 @@ RECOMPILE_LIMIT = 1024
 def graphs_compiled() -> int:
     """By anyone in this process."""
     return int(private_api.counters.get()["stats"]["unique_graphs"])
+
+
+def _keep_generated_code(folder: Path) -> None:
+    """Inductor hands this hook each graph's code, from its cache too."""
+    folder.mkdir(exist_ok=True)
+    numbers = itertools.count()
+    private_api.save_output_code.set(
+        lambda code: (folder / f"graph_{next(numbers)}.py").write_text(code)
+    )
 
 
 def _mark_batch(inputs: Any) -> None:
@@ -68,6 +79,8 @@ class Compiled:
         private_api.remote_pgo.set(False)
         private_api.set_compilation_metrics_limit(RECOMPILE_LIMIT**2)
 
+        if request["code_folder"]:
+            _keep_generated_code(Path(request["code_folder"]))
         self.compiler = private_api.lookup_backend(request["compiler"])
         self.calls = 0  # Of the forward and the optimizer, that entered a compiled graph.
         self.replayed_calls = 0  # Likewise, that replayed a recorded one.

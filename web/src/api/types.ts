@@ -170,6 +170,7 @@ export interface Result extends BriefResult {
   patches?: string[];
   generated_text?: string | null;
   trace?: string | null;
+  artifacts: string | null;
   numerics: { tf32: boolean; deterministic: boolean } | null;
   telemetry: Telemetry | null;
   limits: { bytes_per_s: number | null; flops_per_s: number | null } | null;

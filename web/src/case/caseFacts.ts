@@ -79,6 +79,7 @@ export function caseFacts(result: Result): Fact[] {
     ["Generated text", result.generated_text],
     ["Outputs", result.outputs],
     ["Profile", result.trace],
+    ["Artifacts", result.artifacts],
   ];
 }
 
