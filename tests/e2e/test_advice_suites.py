@@ -91,8 +91,14 @@ COMMANDS = {
     "flag": ("run --model ./m --new-token 4", MEANT, "--new-token", "@"),
     "format": ("run --model ./m --format jsno", MEANT, "jsno", "@"),
     "no model": ("run --seed 1", r"give (--\w+)", "--seed", "@ ./m --seed"),
-    "amp": ("run --model ./m --amp", r"; (--\w+) or --float16 casts", "--amp", "@"),
-    "amp in float16": ("run --model ./m --amp", r"or (--\w+) casts", "--amp", "@"),
+    "eager reference": (
+        "run --model ./m --amp --reference eager",
+        r"use --reference (\w+)",
+        "eager",
+        "@",
+    ),
+    "device index": ("run --model ./m --device-index 1", r"or use (.+)", "--device-index 1", "@"),
+    "untimed ab": ("ab --model ./m --steps memory", r"so add (\w+)", "memory", "memory,@"),
     "no match": ("run --model ./m -k zzz", "--dry-run`? without it lists them", "-k zzz", ""),
     "none left": ("run --model ./m -x m", "--dry-run` without it lists them", "-x m", ""),
     "lookahead": (

@@ -111,7 +111,7 @@ def test_a_suite_that_asks_for_one_thing_never_runs_another(gauge, llama3, tiny)
         (tiny("gemma3"), {"num_hidden_layers": 1}, 'put it under "text_config"'),
         (tiny("opt"), {"use_flash_attention": True}, "has no effect on this opt; drop it"),
         (llama3, {"quantization_config": {"quant_method": "awq"}}, "awq quantisation is not read"),
-        (llama3, {"architectures": ["LlamaForSequenceClassification"]}, "has no causal LM"),
+        (llama3, {"architectures": ["LlamaForSequenceClassification"]}, "lacks a tensor"),
         (llama3, {"num_hidden_layers": 10**9}, "past the limit"),
     ]
     models = [

@@ -14,14 +14,9 @@ pytestmark = [
     pytest.mark.skipif(not FOLDER.exists(), reason="the public sample files are not here"),
 ]
 
-# Those that transformers itself has no causal model for.
 REFUSED = {
-    "bert-base": "has no causal LM",
     "chatglm3-6b": "needs the code in its repository",
-    "e5-mistral-7b": "has no causal LM",
-    "qwen2.5-vl-7b": "is not a causal language model",
-    "skywork-reward-llama": "has no causal LM",
-    "t5": "is not a causal language model",
+    "qwen2.5-vl-7b": "is no class of transformers that takes text",
 }
 LAYERS = ["num_hidden_layers", "n_layer", "n_layers", "encoder_layers", "decoder_layers"]
 HEADS = ["num_attention_heads", "n_head", "n_heads", "decoder_attention_heads"]
@@ -52,11 +47,12 @@ def shrunk(config):
 @pytest.mark.parametrize("folder", sorted(FOLDER.glob("*/")), ids=lambda folder: folder.name)
 def test_a_published_config_passes_or_is_refused_for_what_it_is(gauge, folder):
     config = json.loads((folder / "config.json").read_text())
-    # `eager` declines a model that attends both ways.
+    # `eager` declines a model that attends both ways, or has another head.
     is_ours = config["model_type"] in WITH_CPP_MODEL and config.get("is_causal", True)
+    is_ours = is_ours and folder.name not in ("e5-mistral-7b", "skywork-reward-llama")
     refusal = REFUSED.get(folder.name)
     if "quantization_config" in config and config["model_type"] != "gpt_oss":
-        refusal = "quantisation is not read|is not a causal language model"
+        refusal = "quantisation is not read|is no class of transformers that takes text"
     case = {"model": folder, "config": shrunk(config), "weights": "random", "mode": "forward"}
     backends = "eager,transformers" if is_ours and not refusal else "transformers"
     for result in gauge.results(backend=backends, prompt_tokens=8, code=None, **case):

@@ -194,8 +194,8 @@ def test_the_transformers_reference_catches_a_fault(gauge, llama3):
         ({"num_hidden_layers": 1}, "has no place for"),
         ({"num_hiden_layers": 1}, 'did you mean "num_hidden_layers"'),
         ({"ffn_dim": 64}, "another shape"),
-        ({"architectures": ["OPTForSequenceClassification"]}, "has no causal LM"),
-        ({"model_type": "t5"}, "not a causal language model"),
+        ({"architectures": ["OPTForSequenceClassification"]}, "lacks a tensor"),
+        ({"model_type": "vit"}, "has no class for vit"),
         ({"model_type": "opts"}, "not one that transformers knows"),
     ],
 )

@@ -57,7 +57,25 @@ def test_accuracy_verdicts(gauge, model, actual, expected, line, code):
             "INVALID:            unique_graphs=0, expected=1 or more",
             1,
         ),
-        ("pass,0,0,0,0", "pass,0,0,0", "EAGER_FAILED", 0),
+        ("pass,0,0,0,0", "pass,0,0,0", "PASS", 0),
+        ("pass,0,0,0,0", "pass,0,,", "INVALID:            unique_graphs=0, expected=1 or more", 1),
+        (
+            "pass,0,,9,0",
+            "pass,0,9,0",
+            "INVALID:            unique_graphs=None, expected=1 or more",
+            1,
+        ),
+        ("pass,0,1,,0", "pass,0,9,0", "INVALID:            calls_captured=None, expected=9", 1),
+        ("pass,0,1,9,0", "pass,,9,0", "INVALID:            graph_breaks=0, expected=None", 1),
+        (
+            "fail_accuracy,0,0,0,0",
+            "pass,0,9,0",
+            "INVALID:            unique_graphs=0, expected=1 or more",
+            1,
+        ),
+        ("fail_accuracy,0,0,0,0", "fail_accuracy,0,9,0", "EAGER_FAILED", 0),
+        ("fail_to_run,,,,", "pass,0,9,0", "EAGER_FAILED", 0),
+        ("fail_to_run,3,2,9,0", "pass,0,9,0", "FAIL:               graph_breaks=3, expected=0", 1),
     ],
 )
 def test_graph_break_verdicts(gauge, actual, expected, line, code):

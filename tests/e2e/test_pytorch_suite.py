@@ -8,7 +8,7 @@ import pytest
 import transformers
 import yaml
 
-from program import ROOT, slow, value
+from program import ROOT, value
 
 SUITE = ROOT / "configs/pytorch.yaml"
 CLASSIC = {
@@ -131,10 +131,9 @@ def at_two_layers(folder, name):
     return "suite.yaml"
 
 
-@pytest.mark.parametrize("flags", ["--export", slow("--inductor --cpp-wrapper --dynamic-shapes")])
-def test_an_accuracy_line_writes_a_csv_that_its_own_update_passes(gauge, flags):
+def test_an_accuracy_line_writes_a_csv_that_its_own_update_passes(gauge):
     suite = at_two_layers(gauge.folder, "ElectraForCausalLM")
-    line = f"--accuracy --inference --float32 {flags} --output a.csv".split()
+    line = ["--accuracy", "--inference", "--float32", "--export", "--output=a.csv"]
     (result,) = gauge.results(suite, *line, python=sys.prefix)
     assert result["samples"] == []
     assert value(result, "graphs") == 1
@@ -142,6 +141,25 @@ def test_an_accuracy_line_writes_a_csv_that_its_own_update_passes(gauge, flags):
     gauge("check", "--update", actual="a.csv", expected="e.csv")
     calls = round(value(result, "calls_captured"))
     assert f"ElectraForCausalLM,pass,0,{calls},0" in (gauge.folder / "e.csv").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"{TRAINING} --inductor --dynamic-shapes --dynamic-batch-only --deterministic",
+        f"{TRAINING} --inductor --cpp-wrapper --compiled-autograd",
+        f"{TRAINING} --inductor --max-autotune --activation-checkpointing",
+        f"{INFERENCE} --inductor --freezing --dynamic-shapes --inductor-compile-mode reduce-overhead",
+        f"{INFERENCE} --export-aot-inductor",
+    ],
+)
+def test_the_nightlys_options_run_on_a_tiny_bert(gauge, line):
+    config = {"vocab_size": 99, "hidden_size": 32, "intermediate_size": 32}
+    config |= {"num_hidden_layers": 1, "num_attention_heads": 2}
+    case = {"only": "BertForMaskedLM", "config": config, "batch_size": 2, "output": "a.csv"}
+    (result,) = gauge.results(SUITE, "--accuracy", *line.split(), **case)
+    assert (result["status"], result["warnings"]) == ("pass", [])
 
 
 @pytest.mark.slow

@@ -227,8 +227,8 @@ def test_pytorchs_flags_choose_the_cases(gauge, suite):
         "a inductor transformers dynamo_aot_eager float32 generate"
     ]
     for words, cause in {
-        "--training": "inference only",
-        "--amp": "does not autocast",
+        "--training --inference": "excludes",
+        "--inference --mode=train": "use --training",
         "--output=a.csv": "add --accuracy or --performance",
         "--accuracy --performance": "excludes",
         "--bfloat16 --dtype=float32": "excludes",
