@@ -150,7 +150,7 @@ def test_an_accuracy_line_writes_a_csv_that_its_own_update_passes(gauge):
         f"{TRAINING} --inductor --dynamic-shapes --dynamic-batch-only --deterministic",
         f"{TRAINING} --inductor --cpp-wrapper --compiled-autograd",
         f"{TRAINING} --inductor --max-autotune --activation-checkpointing",
-        f"{INFERENCE} --inductor --freezing --dynamic-shapes --inductor-compile-mode reduce-overhead",
+        f"{INFERENCE} --inductor --freezing --dynamic-shapes --compile-mode reduce-overhead",
         f"{INFERENCE} --export-aot-inductor",
     ],
 )

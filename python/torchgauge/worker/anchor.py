@@ -29,7 +29,7 @@ class Golden(InFloat64):
 
 
 class Anchor(InFloat64):
-    """Rounds what goes into or out of a product or a softmax, and takes the other side of each kink."""
+    """Rounds around each product and softmax, and takes the other side of each kink."""
 
     def __init__(self, golden: Golden, dtype: torch.dtype, tf32: bool) -> None:
         # float32's own errors come from its sums, which are worth a few bits.
