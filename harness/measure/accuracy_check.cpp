@@ -215,8 +215,8 @@ AccuracyFindings check_logits(const LaunchPlan& plan, const WorkerReports& repor
 AccuracyFindings check_accuracy(const LaunchPlan& plan, const WorkerReports& reports,
                                 Reference& reference, TimeLimit& limit) {
   const bool gives_logits = Work(plan.backend.spec.series).gives_logits;
-  AccuracyFindings found =
-      (gives_logits ? check_logits : check_tensors)(plan, reports, reference, limit);
+  AccuracyFindings found = gives_logits ? check_logits(plan, reports, reference, limit)
+                                        : check_tensors(plan, reports, reference, limit);
   found.work = reference.work();
   return found;
 }

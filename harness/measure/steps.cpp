@@ -119,8 +119,7 @@ class Steps {
   [[nodiscard]] std::optional<fs::path> new_artifacts_folder(const BackendPlan& plan,
                                                              const std::string& stem) const {
     if (!options_.artifacts || !plan.has_row) return std::nullopt;
-    const fs::path folder =
-        *options_.artifacts / (plan.is_in_ab_pair ? stem + "_" + plan.title : stem);
+    fs::path folder = *options_.artifacts / (plan.is_in_ab_pair ? stem + "_" + plan.title : stem);
     fs::remove_all(folder);  // Of an earlier attempt at this case.
     fs::create_directories(folder);
     return folder;

@@ -20,6 +20,19 @@ void overlay(Settings& settings, const Settings& over) {
   for (const auto& [name, values] : over) settings[name] = values;
 }
 
+/// Whether an entry has a model of this name. If so, its others are dropped.
+bool narrow_to(const std::string& name, Settings& settings) {
+  const auto keep_wanted = [&](std::string_view key) {
+    if (!settings.contains(key)) return false;
+    const auto found = std::ranges::find(settings[key], name, &Value::text);
+    if (found == settings[key].end()) return false;
+    settings[key] = {*found};
+    return true;
+  };
+  const bool is_named = settings.contains("name") || settings.contains("model");
+  return is_named ? keep_wanted("name") || keep_wanted("model") : keep_wanted("class");
+}
+
 /// `--model` picks from the suite's models, and one that the suite lacks runs with the defaults.
 std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags) {
   if (!flags.contains("model")) {
@@ -34,16 +47,7 @@ std::vector<SuiteEntry> choose_models(const Suite& suite, const Settings& flags)
   for (const Value& wanted : flags.at("model")) {
     const std::size_t before = chosen.size();
     for (SuiteEntry entry : suite.models) {
-      const auto keep_wanted = [&](std::string_view key) {
-        if (!entry.settings.contains(key)) return false;
-        const auto found = std::ranges::find(entry.settings[key], wanted.text, &Value::text);
-        if (found == entry.settings[key].end()) return false;
-        entry.settings[key] = {*found};
-        return true;
-      };
-      const bool is_named = entry.settings.contains("name") || entry.settings.contains("model");
-      if (keep_wanted("name") || keep_wanted("model") || (!is_named && keep_wanted("class")))
-        chosen.push_back(entry);
+      if (narrow_to(wanted.text, entry.settings)) chosen.push_back(entry);
     }
     if (chosen.size() == before)
       chosen.push_back({.place = wanted.place, .settings = {{"model", {wanted}}}});
@@ -97,13 +101,21 @@ void choose_default_backend(Case& spec) {
   }
 }
 
-SuiteEntry as_it_applies(SuiteEntry entry, const Suite& suite) {
-  if (!suite.is_for_accuracy || entry.for_accuracy.empty()) return entry;
-  const SuiteEntry& over = entry.for_accuracy.front();
-  overlay(entry.settings, over.settings);
-  std::ranges::copy(over.skips, std::back_inserter(entry.skips));
-  entry.tolerances.insert(entry.tolerances.begin(), over.tolerances.begin(), over.tolerances.end());
-  return entry;
+/// A model's entry with all else in the suite that applies to it. Of its rules, the first counts.
+SuiteEntry with_defaults(const SuiteEntry& entry, const Suite& suite) {
+  std::vector layers{&suite.defaults, &entry};
+  for (const SuiteEntry* plain : {&suite.defaults, &entry}) {
+    if (suite.is_for_accuracy && !plain->for_accuracy.empty())
+      layers.push_back(&plain->for_accuracy.front());
+  }
+  SuiteEntry whole{.place = entry.place};
+  for (const SuiteEntry* layer : layers) {
+    overlay(whole.settings, layer->settings);
+    whole.skips.insert(whole.skips.begin(), layer->skips.begin(), layer->skips.end());
+    whole.tolerances.insert(whole.tolerances.begin(), layer->tolerances.begin(),
+                            layer->tolerances.end());
+  }
+  return whole;
 }
 
 std::vector<Case> multiply(const Settings& settings) {
@@ -203,66 +215,58 @@ const PytorchYaml* pytorch_yaml_of(const Settings& settings,
   return &known.try_emplace(value.folder / value.text, value.folder / value.text).first->second;
 }
 
+/// Settles what depends on the rest of a case. `given` has the keys that are not built-in defaults.
+void apply_rules(const SuiteEntry& given, const PytorchYaml* pytorch, Case& spec) {
+  spec.requested.default_backends = !given.settings.contains("backend");
+  if (spec.requested.default_backends) choose_default_backend(spec);
+  spec.requested.skips = skipped_backends(given.skips, spec);
+  if (pytorch != nullptr) {
+    spec.requested.skips.merge(pytorch->skips(spec));
+    if (!given.settings.contains("tolerance"))
+      spec.tolerance = pytorch->tolerance(spec.series).value_or(spec.tolerance);
+  }
+  choose_tolerance(given.tolerances, spec);
+}
+
 /// Visits every product of the lists, of which some may come to the same case.
 void for_each_case(const Suite& suite, const Settings& flags, const Settings& side,
                    const std::function<Device()>& best_device,
                    const std::function<void(Case, const SuiteEntry&)>& visit) {
-  Settings defaults = built_in_defaults();
-  const SuiteEntry common = as_it_applies(suite.defaults, suite);
-  overlay(defaults, common.settings);
+  const Settings defaults = built_in_defaults();
   Settings overrides = flags;
   overrides.erase("model");
 
   std::map<std::filesystem::path, PytorchYaml> pytorch_yamls;
   double count = 0;
   const std::vector<SuiteEntry> entries = choose_models(suite, flags);
-  for (const SuiteEntry& listed : entries) {
-    const SuiteEntry entry = as_it_applies(listed, suite);
+  for (const SuiteEntry& entry : entries) {
+    SuiteEntry given = with_defaults(entry, suite);
+    overlay(given.settings, overrides);
     Settings settings = defaults;
-    overlay(settings, listed.settings);
-    if (suite.is_for_accuracy) {
-      for (const SuiteEntry& over : common.for_accuracy) overlay(settings, over.settings);
-      for (const SuiteEntry& over : entry.for_accuracy) overlay(settings, over.settings);
-    }
-    overlay(settings, overrides);
+    overlay(settings, given.settings);
     choose_variants(settings);
     take_side(settings, side);
+    given.settings.insert(side.begin(), side.end());
     count += count_cases(settings);
     if (count > kMaxCases) {
       throw InputError("{}: the lists multiply into {:.0f} cases, past the limit of {}",
                        entry.place, count, kMaxCases);
     }
 
+    if (flags.contains("tolerance") || side.contains("tolerance")) given.tolerances.clear();
     resolve_auto(settings, best_device);
-    const auto gathered = [&](std::vector<Conditional> SuiteEntry::* rules) {
-      std::vector<Conditional> all = entry.*rules;
-      std::ranges::copy(common.*rules, std::back_inserter(all));
-      for (Conditional& rule : all) resolve_auto(rule.conditions, best_device);
-      return all;
-    };
-    const std::vector<Conditional> skips = gathered(&SuiteEntry::skips);
-    const std::vector<Conditional> tolerances = gathered(&SuiteEntry::tolerances);
+    for (Conditional& skip : given.skips) resolve_auto(skip.conditions, best_device);
+    for (Conditional& rule : given.tolerances) resolve_auto(rule.conditions, best_device);
 
-    const auto is_given = [&](std::string_view key) {
-      return std::ranges::any_of(std::array{&flags, &side, &entry.settings, &common.settings},
-                                 [&](const Settings* given) { return given->contains(key); });
-    };
     const PytorchYaml* pytorch = pytorch_yaml_of(settings, pytorch_yamls);
     for (Case& spec : multiply(settings)) {
       check_model(spec, entry.place);
-      if (spec.source.function && !is_given("mode") && spec.series.mode != Mode::kForward) continue;
-      spec.requested.default_backends = !is_given("backend");
-      if (spec.requested.default_backends) choose_default_backend(spec);
-      spec.requested.skips = skipped_backends(skips, spec);
-      if (pytorch != nullptr) {
-        spec.requested.skips.merge(pytorch->skips(spec));
-        if (!is_given("tolerance"))
-          spec.tolerance = pytorch->tolerance(spec.series).value_or(spec.tolerance);
-      }
-      if (!flags.contains("tolerance") && !side.contains("tolerance"))
-        choose_tolerance(tolerances, spec);
+      if (spec.source.function && !given.settings.contains("mode") &&
+          spec.series.mode != Mode::kForward)
+        continue;
+      apply_rules(given, pytorch, spec);
       if (suite.ignores_skips) spec.requested.skips.clear();
-      visit(std::move(spec), listed);
+      visit(std::move(spec), entry);
     }
   }
 }

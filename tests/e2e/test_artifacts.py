@@ -24,7 +24,7 @@ def test_logs_reach_the_terminal_and_artifacts_are_kept_even_from_a_warm_cache(
         assert "[__output_code]" in (folder / "log.txt").read_text()
         assert any("_fused_" in file.read_text() for file in folder.glob("code/*"))
         assert any(
-            "inductor_output_code" in file.read_text() for file in folder.glob("trace/*.log")
+            "inductor_post_grad_graph" in file.read_text() for file in folder.glob("trace/*.log")
         )
         assert json.loads((folder / "profile.json").read_text())["traceEvents"]
 

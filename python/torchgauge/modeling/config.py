@@ -183,4 +183,5 @@ def parse(files: ModelFiles, training: bool = False) -> tuple[Any, Any]:
     config.return_dict = True
     if training:
         _fix_dropout(config)
+        config.use_cache = False  # Not every class takes it as an argument.
     return config, model_class
