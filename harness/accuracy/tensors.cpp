@@ -20,6 +20,9 @@ constexpr double kMostOverAnchor = 8;
 constexpr Deviation kLeastGradientSlack{.error = 3e-3, .along = 1e-3};
 /// Every gradient inherits the rounding of a few logits, which is one draw for them all.
 constexpr double kGradientSlackEpsilons = 4;
+// The most that random weights give of the two signs of outliers that `scatter_of` reads.
+constexpr double kUsualGapEpsilons = 1.5;
+constexpr double kUsualExcessEpsilons = 4;
 /// Below this share of its module's largest, a gradient is zero but for float64's rounding.
 constexpr double kVanishing = 1e-8;
 
@@ -59,7 +62,11 @@ class TensorRules {
         errors[score.kind].push_back(rounding_of(score) / score.size.value_or(1));
     }
     for (const auto& [kind, shares] : errors) typical_[kind] = median(shares);
+    if (compute_dtype != Dtype::kFloat32) scatter_ = scatter_of(scores);
   }
+
+  /// How many times wider the limits are, because errors vary so much from one run to another.
+  [[nodiscard]] double scatter() const { return scatter_; }
 
   [[nodiscard]] Finding judge(const TensorScore& score) const {
     Finding found{.size = vanishes(score) ? largest_gradients_.at(module_of(score))
@@ -71,6 +78,12 @@ class TensorRules {
     if (score.kind != TensorKind::kUpdate) {
       const double typical = typical_.contains(score.kind) ? typical_.at(score.kind) : 0;
       expected = std::max(expected, found.size * std::max(typical, epsilon_ / 2));
+    }
+    if (score.kind != TensorKind::kUpdate) {
+      // However much errors vary, a tensor of zeros must fail.
+      constexpr double kMostShare = 0.4;
+      expected =
+          std::max(expected, std::min(scatter_ * expected, kMostShare * found.size / widening));
     }
     const double tolerated = found.size * tolerance_ / 10;
     const auto limit = [&](double Deviation::* part) {
@@ -99,6 +112,26 @@ class TensorRules {
                : reference;
   }
 
+  /// Trained weights have outliers, so a few roundings can make most of an error. That shows as a
+  /// gap between the reference's error and the anchor's, or as a tensor with far more than the
+  /// rest.
+  [[nodiscard]] double scatter_of(std::span<const TensorScore> scores) const {
+    constexpr double kMost = 6;
+    double sign = 1;
+    for (const TensorScore& score : scores) {
+      if (score.kind == TensorKind::kUpdate || score.size <= 0 || vanishes(score) || !score.anchor)
+        continue;
+      const double size = score.size.value_or(1);
+      const double own = std::min(score.reference.value_or(Deviation{}).error, rounding_of(score));
+      const double gap = std::abs(own - score.anchor->error) / size;
+      const double excess = (rounding_of(score) / size) - typical_.at(score.kind);
+      sign = std::max(
+          {sign, gap / (kUsualGapEpsilons * epsilon_), excess / (kUsualExcessEpsilons * epsilon_)});
+    }
+    // Two draws understate the tail.
+    return std::min(sign * sign, kMost);
+  }
+
   /// As that of a key's bias does, to which softmax is blind.
   [[nodiscard]] bool vanishes(const TensorScore& score) const {
     return score.kind == TensorKind::kGradient &&
@@ -114,6 +147,7 @@ class TensorRules {
 
   double epsilon_;
   double tolerance_;
+  double scatter_ = 1;
   std::map<std::string_view, double> largest_gradients_;  ///< By module.
   std::map<TensorKind, double> typical_;                  ///< The median error, as a share.
 };
@@ -180,6 +214,12 @@ Judgement judge_tensors(std::span<const TensorScore> scores, Dtype compute_dtype
   if (failed > 1)
     judgement.message = fmt::format("{}; {} more of the {} tensors fail",
                                     judgement.message.value_or(""), failed - 1, scores.size());
+  if (constexpr double kWorthTelling = 2; rules.scatter() >= kWorthTelling) {
+    judgement.warning = fmt::format(
+        "this model's rounding errors in {} vary so much that the limits are {:.1f} times wider; "
+        "float32 checks it more closely",
+        name_of(compute_dtype), rules.scatter());
+  }
   TensorAccuracy& accuracy = judgement.tensor_accuracy.emplace();
   for (const auto& [kind, group] : groups) accuracy.groups.push_back(group);
   return judgement;

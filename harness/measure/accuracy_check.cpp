@@ -168,6 +168,7 @@ AccuracyFindings check_tensors(const LaunchPlan& plan, const WorkerReports& repo
   AccuracyFindings found{
       .judgement = judge_tensors(reference.score_tensors(plan, limit), rounding, spec.tolerance)};
   Judgement& judgement = found.judgement;
+  if (judgement.warning) found.warnings.push_back(*judgement.warning);
   if (const auto fault = find_other_work(reports.checksums, spec);
       fault && judgement.status != Status::kReferenceFail) {
     judgement.status = Status::kFailAccuracy;

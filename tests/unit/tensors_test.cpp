@@ -57,6 +57,19 @@ TEST(JudgeTensors, AWrongFactorIsFoundWithinTheRoundingNoise) {
               HasSubstr("head.weight is 10% smaller than in float64"));
 }
 
+TEST(JudgeTensors, LimitsWidenWhereTwoCorrectRunsDifferMuch) {
+  std::vector<TensorScore> scores = step(0.05);
+  scores[1].own = {.error = 0.5};
+  EXPECT_THAT(verdict(scores, Dtype::kBfloat16), HasSubstr("head.weight is 25% from"));
+  scores[2].anchor = {.error = 0.2};
+  const Judgement widened = judge_tensors(scores, Dtype::kBfloat16, 0);
+  EXPECT_EQ(widened.status, Status::kPass);
+  EXPECT_THAT(widened.warning.value_or(""), HasSubstr("6.0 times wider"));
+  scores[2].own = {.error = 2, .along = -2};
+  EXPECT_THAT(verdict(scores, Dtype::kBfloat16), HasSubstr("key.weight is 100% from"));
+  EXPECT_THAT(verdict(scores, Dtype::kFloat32), HasSubstr("head.weight is 25% from"));
+}
+
 TEST(JudgeTensors, AFaultThatTheReferenceSharesIsNoExcuse) {
   std::vector<TensorScore> scores = step(1e-6);
   scores[1].own = scores[1].reference = {.error = 0.02};
