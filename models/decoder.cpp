@@ -24,6 +24,7 @@ struct Attention {
   Linear q_proj, k_proj, v_proj, o_proj;
   std::optional<RmsNorm> q_norm, k_norm;
   Attend attend;
+  std::string label;
 
   Attention(const DecoderConfig& c, const Weights& w, std::int64_t layer)
       : head_dim(c.head_dim),
@@ -37,13 +38,15 @@ struct Attention {
             Linear::load(w / "o_proj", c.num_attention_heads * head_dim, c.hidden_size, c.o_bias)),
         q_norm(norm_if(c.qk_norm, c, w / "q_norm", head_dim)),
         k_norm(norm_if(c.qk_norm, c, w / "k_norm", head_dim)),
-        attend{.scale = c.attention_scale, .softcap = c.attn_logit_softcapping} {
+        attend{.scale = c.attention_scale, .softcap = c.attn_logit_softcapping},
+        label(w.label()) {
     if (c.windows.contains(layer)) attend.window = c.windows.at(layer);
     if (c.sinks) attend.sinks = w.tensor("sinks", {c.num_attention_heads}, 1);
   }
 
   at::Tensor operator()(const at::Tensor& x, const Rotation& rotation, const LayerCache* cache,
                         const Position& position) const {
+    RECORD_USER_SCOPE(label.c_str());
     const at::Tensor queries = rotation.apply(through(q_norm, split_heads(q_proj(x), head_dim)));
     const at::Tensor keys = rotation.apply(through(k_norm, split_heads(k_proj(x), head_dim)));
     return o_proj(attend.causal(queries, {.keys = keys, .values = split_heads(v_proj(x), head_dim)},
@@ -71,6 +74,7 @@ struct Block {
   std::optional<RmsNorm> before_attention, after_attention, before_mlp, after_mlp;
   Attention self_attn;
   FeedForward mlp;
+  std::string label, mlp_label;
 
   Block(const DecoderConfig& c, const Weights& w, std::int64_t layer)
       : before_attention(norm_if(true, c, w / "input_layernorm", c.hidden_size)),
@@ -82,7 +86,14 @@ struct Block {
             c.hidden_size)),
         after_mlp(norm_if(c.norms_outputs, c, w / "post_feedforward_layernorm", c.hidden_size)),
         self_attn(c, w / "self_attn", layer),
-        mlp(c.experts ? c.experts(w / "mlp") : Mlp(c, w / "mlp")) {}
+        mlp(c.experts ? c.experts(w / "mlp") : Mlp(c, w / "mlp")),
+        label(w.label()),
+        mlp_label((w / "mlp").label()) {}
+
+  [[nodiscard]] at::Tensor feed_forward(const at::Tensor& x) const {
+    RECORD_USER_SCOPE(mlp_label.c_str());
+    return mlp(x);
+  }
 };
 
 class Decoder : public Model {
@@ -142,11 +153,12 @@ class Decoder : public Model {
 
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       const Block& block = layers_[i];
+      RECORD_USER_SCOPE(block.label.c_str());
       const Rotation& rotation = block.self_attn.attend.window ? sliding : full;
       x.add_(through(block.after_attention,
                      block.self_attn(through(block.before_attention, x), rotation,
                                      context.cache_of(i), context.position)));
-      x.add_(through(block.after_mlp, block.mlp(through(block.before_mlp, x))));
+      x.add_(through(block.after_mlp, block.feed_forward(through(block.before_mlp, x))));
     }
     return norm_(x);
   }

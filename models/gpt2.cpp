@@ -33,24 +33,29 @@ struct Gpt2Config {
 /// A linear layer whose matrix is stored transposed.
 Linear conv1d(const Weights& w, std::int64_t inputs, std::int64_t outputs) {
   const at::Tensor weight = w.tensor("weight", {inputs, outputs}, 1 / std::sqrt(inputs));
-  return {.weight = weight.defined() ? weight.t() : weight, .bias = w.bias(outputs)};
+  return {.weight = weight.defined() ? weight.t() : weight,
+          .bias = w.bias(outputs),
+          .label = w.label()};
 }
 
 struct Attention {
   std::int64_t head_dim;
   Linear c_attn, c_proj;
   Attend attend;
+  std::string label;
 
   Attention(const Gpt2Config& c, const Weights& w, std::int64_t layer)
       : head_dim(c.n_embd / c.n_head),
         c_attn(conv1d(w / "c_attn", c.n_embd, 3 * c.n_embd)),
-        c_proj(conv1d(w / "c_proj", c.n_embd, c.n_embd)) {
+        c_proj(conv1d(w / "c_proj", c.n_embd, c.n_embd)),
+        label(w.label()) {
     if (c.scale_attn_weights) attend.scale /= std::sqrt(head_dim);
     if (c.scale_attn_by_inverse_layer_idx) attend.scale /= static_cast<double>(layer + 1);
   }
 
   at::Tensor operator()(const at::Tensor& x, const LayerCache* cache,
                         const Position& position) const {
+    RECORD_USER_SCOPE(label.c_str());
     const std::vector<at::Tensor> qkv = split_heads(c_attn(x), head_dim).chunk(3, 1);
     return c_proj(attend.causal(qkv[0], {.keys = qkv[1], .values = qkv[2]}, cache, position));
   }
@@ -60,13 +65,15 @@ struct Block {
   LayerNorm ln_1, ln_2;
   Attention attn;
   Linear c_fc, c_proj;
+  std::string label;
 
   Block(const Gpt2Config& c, const Weights& w, std::int64_t layer)
       : ln_1(LayerNorm::load(w / "ln_1", c.n_embd, c.layer_norm_epsilon)),
         ln_2(LayerNorm::load(w / "ln_2", c.n_embd, c.layer_norm_epsilon)),
         attn(c, w / "attn", layer),
         c_fc(conv1d(w / "mlp.c_fc", c.n_embd, c.n_inner)),
-        c_proj(conv1d(w / "mlp.c_proj", c.n_inner, c.n_embd)) {}
+        c_proj(conv1d(w / "mlp.c_proj", c.n_inner, c.n_embd)),
+        label(w.label()) {}
 };
 
 class Gpt2 : public Model {
@@ -105,6 +112,7 @@ class Gpt2 : public Model {
     x.add_(context.position.rows_of(wpe_, input_ids.size(1)));
     for (std::size_t i = 0; i < h_.size(); ++i) {
       const Block& block = h_[i];
+      RECORD_USER_SCOPE(block.label.c_str());
       x.add_(block.attn(block.ln_1(x), context.cache_of(i), context.position));
       x.add_(block.c_proj(at::gelu(block.c_fc(block.ln_2(x)), "tanh")));
     }

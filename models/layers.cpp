@@ -31,15 +31,18 @@ RoundingGuard::~RoundingGuard() { kept_bits = 0; }
 Linear Linear::load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
                     bool with_bias) {
   return {.weight = weights.matrix(outputs, inputs),
-          .bias = with_bias ? weights.bias(outputs) : at::Tensor()};
+          .bias = with_bias ? weights.bias(outputs) : at::Tensor(),
+          .label = weights.label()};
 }
 
 Linear Linear::outputs(std::int64_t first, std::int64_t count) const {
   return {.weight = weight.slice(0, first, first + count),
-          .bias = bias.defined() ? bias.slice(0, first, first + count) : bias};
+          .bias = bias.defined() ? bias.slice(0, first, first + count) : bias,
+          .label = label};
 }
 
 at::Tensor Linear::operator()(const at::Tensor& x) const {
+  RECORD_USER_SCOPE(label.c_str());
   if (x.scalar_type() == weight.scalar_type()) return at::linear(x, weight, bias);
   const std::int64_t rows = std::max<std::int64_t>(1, kPieceElements / weight.size(1));
   const at::Tensor input = with_kept_bits(x);
@@ -59,15 +62,19 @@ at::Tensor soft_capped(const at::Tensor& x, std::optional<double> cap) {
 Head Head::load(const Weights& own, const Weights& embedding, const at::Tensor& embedding_matrix,
                 at::IntArrayRef shape, bool tied) {
   if (tied) own.tie_to(embedding);
-  return {.projection = {.weight = tied ? embedding_matrix : own.matrix(shape[0], shape[1])}};
+  return {.projection = {.weight = tied ? embedding_matrix : own.matrix(shape[0], shape[1]),
+                         .label = own.label()}};
 }
 
 RmsNorm RmsNorm::load(const Weights& weights, std::int64_t size, double eps, Gain gain) {
-  return {
-      .weight = weights.gain(size, gain == Gain::kStoredLessOne ? 0 : 1), .eps = eps, .gain = gain};
+  return {.weight = weights.gain(size, gain == Gain::kStoredLessOne ? 0 : 1),
+          .eps = eps,
+          .gain = gain,
+          .label = weights.label()};
 }
 
 at::Tensor RmsNorm::operator()(const at::Tensor& x) const {
+  RECORD_USER_SCOPE(label.c_str());
   const auto normalised = [&](const at::Tensor& values) {
     return at::rms_norm(values, {x.size(-1)}, std::nullopt, eps);
   };
@@ -78,10 +85,14 @@ at::Tensor RmsNorm::operator()(const at::Tensor& x) const {
 }
 
 LayerNorm LayerNorm::load(const Weights& weights, std::int64_t size, double eps) {
-  return {.weight = weights.gain(size), .bias = weights.bias(size), .eps = eps};
+  return {.weight = weights.gain(size),
+          .bias = weights.bias(size),
+          .eps = eps,
+          .label = weights.label()};
 }
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
+  RECORD_USER_SCOPE(label.c_str());
   return at::layer_norm(x, {x.size(-1)}, weight.to(x.dtype()), bias.to(x.dtype()), eps);
 }
 

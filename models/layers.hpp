@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <ATen/record_function.h>
 
 #include <optional>
 
@@ -27,6 +28,7 @@ class RoundingGuard {
 struct Linear {
   at::Tensor weight;  ///< [outputs, inputs]
   at::Tensor bias;    ///< May be undefined.
+  std::string label;
 
   static Linear load(const Weights& weights, std::int64_t inputs, std::int64_t outputs,
                      bool with_bias);
@@ -61,6 +63,7 @@ struct RmsNorm {
   at::Tensor weight;
   double eps = 0;
   Gain gain = Gain::kAfterRounding;
+  std::string label;
 
   static RmsNorm load(const Weights& weights, std::int64_t size, double eps, Gain gain);
 
@@ -71,6 +74,7 @@ struct LayerNorm {
   at::Tensor weight;
   at::Tensor bias;
   double eps = 0;
+  std::string label;
 
   static LayerNorm load(const Weights& weights, std::int64_t size, double eps);
 

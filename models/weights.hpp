@@ -63,6 +63,9 @@ class Weights {
   [[nodiscard]] at::Tensor bias(std::int64_t size) const;
   [[nodiscard]] at::Tensor tensor(const std::string& name, std::vector<std::int64_t> shape,
                                   double deviation) const;
+  /// What a profile calls the module, as harness/operators/trace.hpp reads it.
+  [[nodiscard]] std::string label() const { return "torchgauge|module|" + prefix_; }
+
   void expect(const Quirks& quirks) const { source_->expect(quirks); }
   void tie_to(const Weights& original) const {
     source_->tie(prefix_ + "weight", original.prefix_ + "weight");

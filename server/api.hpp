@@ -78,6 +78,7 @@ Json show_comparison(const Query& query, const View& view);
 Json list_series(const Query& query, const View& view);
 Json show_history(const Query& query, const View& view);
 Json list_changes(const Query& query, const View& view);
+Json show_explanation(const Query& query, const View& view);
 Json show_overview(const Query& query, const View& view);
 
 }  // namespace torchgauge::server

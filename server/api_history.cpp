@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "harness/history/causes.hpp"
 #include "harness/history/change_report.hpp"
 #include "harness/results/run_json.hpp"
 #include "harness/stats/noise.hpp"
@@ -203,6 +204,7 @@ Json list_changes(const Query& query, const View& view) {
   Json body = changes_document(gate, page);
   body["total"] = changes.size();
   if (query.text("report") == "true") body["report"] = report_of(gate, changes);
+  add_causes(view.store, view.watcher, page, body);
   return body;
 }
 

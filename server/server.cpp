@@ -26,7 +26,7 @@ const std::map<std::string, Json (*)(const Query&, const View&)>& reading_routes
   static const std::map<std::string, Json (*)(const Query&, const View&)> routes{
       {"overview", show_overview}, {"runs", list_runs},          {"results", list_results},
       {"case", show_case},         {"compare", show_comparison}, {"series", list_series},
-      {"history", show_history},   {"changes", list_changes}};
+      {"history", show_history},   {"changes", list_changes},    {"explanation", show_explanation}};
   return routes;
 }
 

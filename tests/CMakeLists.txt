@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE doctor history measure pytorch_compat Boost::headers GTest::gmock GTest::gtest_main)
+target_link_libraries(unit-tests PRIVATE bisect doctor history measure pytorch_compat Boost::headers GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_compile_options(unit-tests PRIVATE -O0)
 target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/ranges.h> <harness/base/json_library.hpp> <random>)

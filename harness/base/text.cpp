@@ -103,6 +103,22 @@ std::string shell_quote(std::string_view word) {
   return plain ? std::string(word) : fmt::format("'{}'", fmt::join(split(word, '\''), "'\\''"));
 }
 
+std::vector<std::string> shell_words(std::string_view line) {
+  std::vector<std::string> words(1);
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\'') {
+      is_quoted = !is_quoted;
+    } else if (line[i] == ' ' && !is_quoted) {
+      words.emplace_back();
+    } else {
+      if (line[i] == '\\' && !is_quoted && i + 1 < line.size()) ++i;
+      words.back() += line[i];
+    }
+  }
+  return words;
+}
+
 std::string printable(std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(line, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');

@@ -28,6 +28,9 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
 /// One word for a POSIX shell.
 std::string shell_quote(std::string_view word);
 
+/// The words of a line that `shell_quote` wrote. Nothing in it is expanded.
+std::vector<std::string> shell_words(std::string_view line);
+
 /// One line, with no control character for a terminal to act on.
 std::string printable(std::string_view text);
 

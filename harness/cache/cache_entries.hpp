@@ -15,7 +15,7 @@ fs::path cache_folder();
 
 /// A folder that is not here is neither listed nor bounded.
 inline constexpr std::array kCacheFolders{"packages", "weights",      "workers", "configs",
-                                          "limits",   "fingerprints", "scratch"};
+                                          "limits",   "fingerprints", "scratch", "bisect"};
 
 /// What is kept or removed as one: a key's files, or a temporary folder.
 struct CacheEntry {

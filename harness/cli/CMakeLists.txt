@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(REMOVE_ITEM sources serve.cpp without_http.cpp)
 add_executable(torchgauge ${sources})
-target_link_libraries(torchgauge PRIVATE options doctor history measure pytorch_compat slurm CLI11::CLI11)
+target_link_libraries(torchgauge PRIVATE options bisect doctor history measure pytorch_compat slurm CLI11::CLI11)
 target_compile_definitions(torchgauge PRIVATE TORCHGAUGE_VERSION="${PROJECT_VERSION}")
 install(TARGETS torchgauge DESTINATION "${install_bin}")
 

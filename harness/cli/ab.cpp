@@ -94,8 +94,9 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   if (!flags.artifacts.empty()) options.artifacts = fs::absolute(flags.artifacts);
   Runner runner(options, progress);
   const Expand expand = [&](const Settings& a, const Settings& b) {
-    return flags.cases.ab_pairs(
-        a, b, [&] { return runner.tools(flags.a.python).python.hardware.best_device(); });
+    return flags.cases.ab_pairs(a, b, [&] {
+      return runner.tools({.executable = flags.a.python}).python.hardware.best_device();
+    });
   };
   std::vector<AbPair> pairs = expand(a_settings, b_settings);
   if (std::ranges::any_of(pairs, [](const AbPair& pair) { return !pair.b.measures.time; }))
@@ -114,8 +115,8 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
   make_folder("--artifacts", flags.artifacts);
   std::optional<Store> store;
   if (!flags.db.empty()) store.emplace(Store::create(flags.db));
-  Tools& a_tools = runner.tools(flags.a.python);
-  Tools& b_tools = runner.tools(flags.b.python);
+  Tools& a_tools = runner.tools({.executable = flags.a.python});
+  Tools& b_tools = runner.tools({.executable = flags.b.python});
   for (auto& [a, b] : pairs) {
     a = resolved(a, a_tools);
     b = resolved(b, b_tools);

@@ -20,6 +20,9 @@ class CaseFlags {
 
   /// The texts of a key's flag, for other flags to change.
   std::vector<std::string>& given(std::string_view key) { return given_.at(key); }
+  /// The first word that is no flag, which is then not read as a suite.
+  std::string take_suite() { return std::exchange(suite_, {}); }
+  [[nodiscard]] const std::string& suite_file() const { return suite_; }
   void ignore_filters_and_skips() {
     selection_ = {};
     ignores_skips_ = true;

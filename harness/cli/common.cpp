@@ -46,14 +46,15 @@ CLI::Option* add_repeated_option(CLI::App& app, const std::string& names,
   return app.add_option(names, collect, help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
+std::string python_at(const std::string& given) {
+  const fs::path path = fs::is_directory(given) ? fs::path(given) / "bin/python" : fs::path(given);
+  // A link is not followed, since a virtual environment is known by where its link is.
+  return path.has_parent_path() ? fs::absolute(path).lexically_normal() : path;
+}
+
 void add_python_option(CLI::App& app, const std::string& flag, std::optional<std::string>& python,
                        const std::string& help) {
-  const auto choose = [&python](const std::string& given) {
-    const fs::path path =
-        fs::is_directory(given) ? fs::path(given) / "bin/python" : fs::path(given);
-    // A link is not followed, since a virtual environment is known by where its link is.
-    python = path.has_parent_path() ? fs::absolute(path).lexically_normal() : path;
-  };
+  const auto choose = [&python](const std::string& given) { python = python_at(given); };
   app.add_option_function<std::string>(flag, choose, help)->type_name("PYTHON");
 }
 

@@ -34,6 +34,8 @@ Action declare_check(CLI::App& app);
 Action declare_report(CLI::App& app);
 Action declare_compare(CLI::App& app);
 Action declare_regressions(CLI::App& app);
+Action declare_explain(CLI::App& app);
+Action declare_bisect(CLI::App& app);
 Action declare_accept(CLI::App& app);
 Action declare_import(CLI::App& app);
 Action declare_plan(CLI::App& app);
@@ -55,6 +57,9 @@ void add_selection_options(CLI::App& app, Selection& selection);
 /// Takes each text whole: CLI11's own lists would cut a name in brackets to pieces.
 CLI::Option* add_repeated_option(CLI::App& app, const std::string& names,
                                  std::vector<std::string>& texts, const std::string& help);
+
+/// The executable that a path to a Python, or to its virtual environment, means.
+std::string python_at(const std::string& given);
 
 /// The time that `--older-than` names, as days or a date.
 std::string parse_age(const std::string& text);

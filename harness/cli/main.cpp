@@ -22,6 +22,8 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"report", declare_report, "torchgauge report main~1 --format markdown"},
     {"compare", declare_compare, "torchgauge compare main my-branch --format markdown"},
     {"regressions", declare_regressions, "torchgauge regressions --run latest"},
+    {"explain", declare_explain, "torchgauge explain main~1 main"},
+    {"bisect", declare_bisect, "torchgauge bisect 3f9c01d2ab --repo ~/pytorch --build ./build-in-place.sh"},
     {"accept", declare_accept, "torchgauge accept 3f9c01d2ab --reason 'the safer softmax'"},
     {"import", declare_import, "torchgauge import run.json --db history.db"},
     {"plan", declare_plan, "torchgauge plan --model Qwen/Qwen3-0.6B --dtype bfloat16 --hardware h100"},

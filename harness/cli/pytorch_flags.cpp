@@ -85,7 +85,7 @@ Json parse_assignments(const std::vector<std::string>& assignments) {
 
 void declare_ignored(CLI::App& app) {
   app.add_flag(
-         "--timing,--explain,--progress,--dashboard,--use-warm-peak-memory,--print-memory,--print-"
+         "--timing,--progress,--dashboard,--use-warm-peak-memory,--print-memory,--print-"
          "compilation-time,--no-"
          "translation-validation")
       ->group("");

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "harness/cli/source.hpp"
+#include "harness/history/causes.hpp"
 #include "harness/history/change_report.hpp"
 #include "harness/history/gate.hpp"
 
@@ -31,6 +32,7 @@ Json find_changes(const RegressionsFlags& flags) {
   const Gate gate = gate_of(scope, watcher);
   Json document = changes_document(gate, gate.changes);
   document["report"] = report_of(gate, gate.changes);
+  add_causes(store, watcher, gate.changes, document);
   return document;
 }
 

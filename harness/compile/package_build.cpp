@@ -35,7 +35,8 @@ std::optional<CompileCost> PackageBuild::poll(TimeLimit& limit) {
                  .constants = compiled->reply.constants,
                  .arena_bytes = compiled->reply.arena_bytes,
                  .code_digest = compiled->reply.code_digest,
-                 .patches = compiled->reply.patches});
+                 .patches = compiled->reply.patches,
+                 .kernel_code = compiled->reply.kernel_code});
   return compiled->cost;
 }
 

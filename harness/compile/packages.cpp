@@ -31,7 +31,7 @@ std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol:
                                                const protocol::Dimensions& dimensions) {
   std::vector<PackageOrder> orders;
   for (auto& [name, request] : graph_jobs(spec, model, dimensions)) {
-    request.returns_experts = request.target == Target::kAoti;
+    request.marks_kernels = request.returns_experts = request.target == Target::kAoti;
     Json key{{"request", request},
              {"device", spec.series.device_name},
              {"toolchain", toolchains_.of(spec.series.backend)}};

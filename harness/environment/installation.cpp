@@ -53,7 +53,14 @@ std::string_view or_unset_the_worker() {
   return environment_variable("TORCHGAUGE_WORKER") ? ", or unset TORCHGAUGE_WORKER" : "";
 }
 
-Installation::Installation(Progress& progress, const std::optional<std::string>& python) {
+std::map<std::string, std::string> leading_python_path(const std::string& folder) {
+  const std::optional<std::string> others = environment_variable("PYTHONPATH");
+  return {{"PYTHONPATH", others ? folder + ":" + *others : folder}};
+}
+
+Installation::Installation(Progress& progress, const PythonChoice& choice) {
+  const bool is_chosen = choice != PythonChoice{};
+  if (choice.leading_path) python_environment_ = leading_python_path(*choice.leading_path);
   const fs::path share = share_folder();
   worker_ = environment_variable("TORCHGAUGE_WORKER").value_or(bin_folder() / "torchgauge-worker");
   tools_ = share / "python";
@@ -66,9 +73,9 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
   // A wheel belongs to the environment that it is installed in, and not the one it was built in.
   const bool from_wheel = built.value("wheel", false);
   const fs::path neighbour = bin_folder() / "python3";
-  python_ =
-      python.value_or(from_wheel && fs::exists(neighbour) ? neighbour.string()
-                                                          : built.at("python").get<std::string>());
+  python_ = choice.executable.value_or(from_wheel && fs::exists(neighbour)
+                                           ? neighbour.string()
+                                           : built.at("python").get<std::string>());
   const std::string rebuild =
       from_wheel
           ? fmt::format(
@@ -87,11 +94,11 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
     found_.versions["compiler"] = compiler;
   } catch (const CaseFailure& failure) {
     throw EnvironmentError("{} does not run: {}{}", python_, failure.what(),
-                           python ? "" : "; scripts/setup builds against another");
+                           is_chosen ? "" : "; scripts/setup builds against another");
   }
   if (!found_.folders.contains("torch"))
     throw EnvironmentError("{} has no torch; install it{}", python_,
-                           python ? "" : ", then run " + rebuild);
+                           is_chosen ? "" : ", then run " + rebuild);
 
   const auto describe = [](const std::string& version, const std::string& git,
                            const std::string& place) {
@@ -100,9 +107,10 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
   };
   const std::string& torch = found_.versions.at("torch");
   const std::string& folder = found_.folders.at("torch");
-  const bool moves = from_wheel && !python;
+  const bool moves = from_wheel && !is_chosen;
   std::vector<std::string> libraries = found_.library_folders;
-  if (moves) libraries.insert(libraries.begin(), folder + "/lib");
+  // Any torch with the same headers can stand in for the one that a worker was linked to.
+  if (moves || is_chosen) libraries.insert(libraries.begin(), folder + "/lib");
   if (!libraries.empty()) {
     if (const auto others = environment_variable("LD_LIBRARY_PATH")) libraries.push_back(*others);
     worker_environment_["LD_LIBRARY_PATH"] = fmt::format("{}", fmt::join(libraries, ":"));
@@ -110,7 +118,7 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
   const std::string wanted = describe(built.at("torch"), built.at("torch_git"),
                                       moves ? folder : built.at("torch_folder").get<std::string>());
   const std::string present = describe(torch, found_.versions.at("torch_git"), folder);
-  if (present != wanted && python) {
+  if (present != wanted && is_chosen) {
     worker_ = worker_for(found_, worker_, built, progress);
   } else if (present != wanted) {
     throw EnvironmentError("the worker was built for {}, but {} has {}; rebuild it with {}", wanted,
@@ -120,8 +128,11 @@ Installation::Installation(Progress& progress, const std::optional<std::string>&
 
 Command Installation::worker_of(const std::string& backend, const Executables& executables) const {
   const Host host = kind_of(backend, executables).host;
-  if (host == Host::kExecutable)
-    return {.arguments = executables.at(backend), .environment = {{"TORCHGAUGE_PYTHON", python_}}};
+  if (host == Host::kExecutable) {
+    Command own{.arguments = executables.at(backend), .environment = python_environment_};
+    own.environment["TORCHGAUGE_PYTHON"] = python_;
+    return own;
+  }
   if (host == Host::kOwnTool) return tool("runtimes." + backend);
   return host == Host::kCpp ? worker() : tool("worker");
 }

@@ -23,6 +23,15 @@ std::string no_graphs_message(Device kind);
 /// Ends the advice about a worker that is missing or does not start.
 std::string_view or_unset_the_worker();
 
+struct PythonChoice {
+  std::optional<std::string> executable;    ///< In place of the build's.
+  std::optional<std::string> leading_path;  ///< Comes first in its `PYTHONPATH`.
+  auto operator<=>(const PythonChoice&) const = default;
+};
+
+/// What puts a folder first in `PYTHONPATH`.
+std::map<std::string, std::string> leading_python_path(const std::string& folder);
+
 /// The worker, the Python tools, and the torch that they share.
 class Installation {
  public:
@@ -30,10 +39,9 @@ class Installation {
   static constexpr std::string_view kNoCompiler = "none";
 
   /// Throws an EnvironmentError if a part is missing, or torch is not the one the worker was built
-  /// for. Another `python` than the build's gets a worker for its own torch, which may take
+  /// for. Another choice than the build's gets a worker for its own torch, which may take
   /// minutes.
-  explicit Installation(Progress& progress,
-                        const std::optional<std::string>& python = std::nullopt);
+  explicit Installation(Progress& progress, const PythonChoice& choice = {});
 
   [[nodiscard]] Command worker() const {
     return {.arguments = {worker_}, .environment = worker_environment_};
@@ -43,6 +51,7 @@ class Installation {
                                   const Executables& executables = {}) const;
   [[nodiscard]] Command tool(std::string_view name) const {
     return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)},
+            .environment = python_environment_,
             .gets_hub_token = name == "fetch"};
   }
 
@@ -69,6 +78,7 @@ class Installation {
   std::string worker_;
   std::map<std::string, std::string> worker_environment_;
   std::string python_;
+  std::map<std::string, std::string> python_environment_;
   fs::path tools_;
   protocol::Locate::Reply found_;
 };

@@ -6,8 +6,7 @@ namespace torchgauge {
 
 /// One Python with its torch, and the devices that they see.
 struct PythonEnvironment {
-  /// With no `python`, that of the build.
-  PythonEnvironment(const std::optional<std::string>& python, Workers& pool, Progress& reporter)
+  PythonEnvironment(const PythonChoice& python, Workers& pool, Progress& reporter)
       : workers(pool), progress(reporter), installation(progress, python) {
     for (const char* part : kCacheFolders) TemporaryFolder::remove_abandoned(cache_folder() / part);
   }

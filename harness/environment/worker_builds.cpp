@@ -11,9 +11,16 @@
 namespace torchgauge {
 namespace {
 
-std::string content_of(const fs::path& folder) {
-  return fs::is_directory(folder) ? folder_fingerprint(folder, cache_folder() / "fingerprints")
-                                  : "";
+/// All that linking to it depends on. The libraries' code is loaded at each start.
+Json interface_of(const fs::path& torch) {
+  std::set<std::string> libraries;
+  std::error_code absent;
+  for (const fs::directory_entry& file : fs::directory_iterator(torch / "lib", absent))
+    libraries.insert(file.path().filename());
+  const fs::path headers = torch / "include";
+  return {libraries, fs::is_directory(headers)
+                         ? folder_fingerprint(headers, cache_folder() / "fingerprints")
+                         : ""};
 }
 
 void build(const protocol::Locate::Reply& found, const Json& built, const fs::path& worker,
@@ -32,6 +39,7 @@ void build(const protocol::Locate::Reply& found, const Json& built, const fs::pa
   Command configure{.arguments = {cmake, "-S", source, "-B", tree.path(),
                                   "-DPython_EXECUTABLE=" + found.executable,
                                   "-DTORCHGAUGE_DASHBOARD=OFF"}};
+  configure.environment = leading_python_path(fs::path(found.folders.at("torch")).parent_path());
   for (const Json& option : built.at("options")) configure.arguments.push_back(option);
   run_command(configure, show);
   run_command({.arguments = {cmake, "--build", tree.path(), "--target", "torchgauge-worker",
@@ -44,19 +52,11 @@ void build(const protocol::Locate::Reply& found, const Json& built, const fs::pa
 
 std::string worker_for(const protocol::Locate::Reply& found, const std::string& own_worker,
                        const Json& built, Progress& progress) {
-  const fs::path torch = found.folders.at("torch");
-  const fs::path own_torch = built.at("torch_folder").get<std::string>();
-  const std::string& version = found.versions.at("torch");
-  const std::string headers = content_of(torch / "include");
-  if (version == built.at("torch").get<std::string>() &&
-      headers == content_of(own_torch / "include") &&
-      content_of(torch / "lib") == content_of(own_torch / "lib"))
-    return own_worker;
+  const Json needed = interface_of(found.folders.at("torch"));
+  if (needed == interface_of(built.at("torch_folder").get<std::string>())) return own_worker;
 
-  // The libraries are loaded from the folder at each start, so their content is no part of the key.
   const fs::path folder = cache_folder() / "workers" /
-                          digest(dump_json({torch.string(), version, found.versions.at("torch_git"),
-                                            headers, digest(MappedFile(own_worker).bytes())}));
+                          digest(dump_json({needed, digest(MappedFile(own_worker).bytes())}));
   CacheScope::keep(folder);
   const FileDescriptor lock = lock_folder(folder);
   const fs::path worker = folder / "torchgauge-worker";

@@ -7,8 +7,8 @@
 namespace torchgauge {
 
 /// A C++ worker for the torch of another Python than the build's. That is `own_worker` where the
-/// two differ in their Python files alone, and otherwise one that is built once and then cached.
-/// `built` is worker.json.
+/// two have the same headers and libraries by name, and otherwise one that is built once and then
+/// cached. `built` is worker.json.
 std::string worker_for(const protocol::Locate::Reply& found, const std::string& own_worker,
                        const Json& built, Progress& progress);
 

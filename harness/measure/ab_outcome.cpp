@@ -1,5 +1,6 @@
 #include "harness/measure/ab_outcome.hpp"
 
+#include "harness/measure/profiles.hpp"
 #include "harness/measure/timing.hpp"
 
 namespace torchgauge {
@@ -38,6 +39,7 @@ Result ab_result(const BackendRun& a, const Conditions& a_conditions, const Back
     result.status = first.status;
     result.message = first.message;
     result.log = first.log;
+    result.explanation = first.explanation;
   }
   if (result.status != Status::kPass) {
     result.message = (blames_a ? "A: " : "B: ") + result.message.value_or("");
@@ -58,6 +60,7 @@ Result ab_result(const BackendRun& a, const Conditions& a_conditions, const Back
         "slowing down; --warm-up SECONDS waits for it",
         100 * (std::max(*drift, 1 / *drift) - 1)));
   }
+  explain_differences(a, first, b, result);
   return result;
 }
 

@@ -23,6 +23,7 @@ struct BackendRun {
   SoloFindings solo;
   AccuracyFindings accuracy;
   std::optional<std::string> generated_text;
+  std::optional<Explanation> diagnosis;
 
   [[nodiscard]] bool is_wanted() const { return plan.has_row && !failure; }
   [[nodiscard]] Status status() const {

@@ -1,6 +1,7 @@
 #include "harness/measure/backend_sampler.hpp"
 
 #include "harness/environment/machine.hpp"
+#include "harness/operators/trace.hpp"
 #include "harness/process/out_of_memory.hpp"
 
 namespace torchgauge {
@@ -99,6 +100,36 @@ void BackendSampler::capture() {
   });
 }
 
+void BackendSampler::profile(Sample place, std::optional<int> core) {
+  if (!is_alive() || timing_.profile_failure || !plan().profiles_launch(place.launch)) return;
+  const protocol::Profile request{.output = plan_.trace,
+                                  .iterations = place.iterations,
+                                  .core = core,
+                                  .with_shapes = false,
+                                  .with_code = plan().spec.explain && timing_.profiles.empty()};
+  const Work work(plan().spec.series);
+  const std::int64_t profiled_steps = request.max_new_tokens - 1;
+  const TraceKind kind{
+      .on_gpu = plan_.load.device != Device::kCpu,
+      .step_weight = static_cast<double>(std::max(work.decode_steps, profiled_steps)) /
+                     static_cast<double>(profiled_steps),
+      .starts_with_steps = !work.task.times_prompt};
+  const auto failure = attempt([&] {
+    TimeLimit own_limit{.allowed = limit_.allowed};
+    Worker& worker = launch_->worker();
+    worker.resume();
+    timing_.kernel_code.merge(worker.call(request, own_limit).kernel_code);
+    worker.suspend();
+    OperatorTable table = operators_in(MappedFile(plan_.trace).text(), kind);
+    timing_.profiles[place.launch].push_back(std::move(table));
+  });
+  std::error_code absent;
+  fs::remove(plan_.trace, absent);  // Before the kernel writes it back, beside later samples.
+  if (!failure) return;
+  timing_.profile_failure = failure->what();
+  stop();
+}
+
 void BackendSampler::capture_untimed(Workers& workers) {
   start(workers);
   await_start();
@@ -118,6 +149,8 @@ void BackendSampler::forget_launch(int number) {
 void BackendSampler::start_over() {
   if (found_no_room()) timing_.failure.reset();
   timing_.samples.clear();
+  timing_.profiles.clear();
+  timing_.profile_failure.reset();
   timing_.disturbances.start_over();
   timing_.reports.load_s.clear();
   for (auto& [digest, choice] : timing_.reports.choices) choice.capture.reset();

@@ -2,6 +2,7 @@
 
 #include "harness/environment/disturbance.hpp"
 #include "harness/measure/launch.hpp"
+#include "harness/operators/ranking.hpp"
 
 namespace torchgauge {
 
@@ -12,6 +13,9 @@ struct Timing {
   std::vector<Sample> samples;
   DisturbanceLog disturbances;
   int voided_samples = 0;
+  std::map<int, LaunchTables> profiles;  ///< By launch, with the profiler's cost in them.
+  protocol::KernelCode kernel_code;
+  std::optional<std::string> profile_failure;  ///< It ends the profiles, and not the case.
 };
 
 /// Takes one backend's samples, launch after launch. Its worker is suspended between requests,
@@ -33,6 +37,8 @@ class BackendSampler {
   /// Over all samples so far, since the machine may stall during any one.
   void check_clock();
   void capture();
+  /// Comes last in a launch, since a profiler may slow the process for good, or end it.
+  void profile(Sample place, std::optional<int> core);
   /// A whole launch that takes no sample.
   void capture_untimed(Workers& workers);
   void stop() { launch_.reset(); }

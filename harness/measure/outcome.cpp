@@ -1,5 +1,6 @@
 #include "harness/measure/outcome.hpp"
 
+#include "harness/measure/profiles.hpp"
 #include "harness/measure/timing.hpp"
 #include "harness/planning/memory.hpp"
 #include "harness/planning/work_estimate.hpp"
@@ -175,6 +176,7 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
                 .seed = run.plan.spec.seed,
                 .log = run.log()};
   result.artifacts = run.artifacts;
+  result.explanation = run.diagnosis;
   for (const auto& warnings : {run.solo.warnings, run.accuracy.warnings})
     std::ranges::copy(warnings, std::back_inserter(result.warnings));
   if (conditions.model) result.demand = estimate_work(*conditions.model, result.series);
@@ -198,6 +200,7 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
   result.trace = run.solo.trace;
   result.metrics.set(kLoadTime, across_single_values(run.solo.reports.load_s));
   if (!run.timing.samples.empty()) add_times(run, conditions, result);
+  add_operators(run, result);
   add_device_facts(run, conditions, result);
   return result;
 }

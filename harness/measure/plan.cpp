@@ -4,6 +4,12 @@
 
 namespace torchgauge {
 
+bool BackendPlan::profiles_launch(int launch) const {
+  const Host host = spec.kind().host;
+  if (!has_row || host == Host::kExecutable || host == Host::kOwnTool) return false;
+  return spec.explain || (spec.measures.operators && launch == 0);
+}
+
 std::vector<BackendPlan> plan_backends(std::span<const Case> cases) {
   std::vector<BackendPlan> plans;
   for (const Case& spec : cases) plans.push_back({.spec = spec, .number = plans.size()});
@@ -21,14 +27,16 @@ std::vector<BackendPlan> plan_backends(std::span<const Case> cases) {
   return plans;
 }
 
-std::vector<BackendPlan> plan_ab_pair(const Case& a, const Case& b, double confidence) {
+std::vector<BackendPlan> plan_ab_pair(const Case& a, const Case& b, double confidence,
+                                      const StoppingRule& is_enough) {
   return {{.spec = a, .title = "A", .is_in_ab_pair = true},
           {.spec = b,
            .title = "B",
            .number = 1,
            .baseline = 0,
            .is_in_ab_pair = true,
-           .confidence = confidence}};
+           .confidence = confidence,
+           .is_enough = is_enough}};
 }
 
 std::optional<CaseFailure> obstacle_of(const Case& spec) {

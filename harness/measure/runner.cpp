@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/measure/ab_outcome.hpp"
+#include "harness/measure/profiles.hpp"
 #include "harness/suite/keys.hpp"
 
 namespace torchgauge {
@@ -35,9 +36,9 @@ void attempt_for_all(std::span<BackendRun> runs, const std::function<void()>& wo
 Runner::Runner(RunnerOptions options, Progress& progress)
     : options_(std::move(options)), progress_(progress), workers_(progress) {}
 
-Tools& Runner::tools(const std::optional<std::string>& python) {
-  const std::optional<std::string>& chosen = python ? python : options_.python;
-  return tools_.try_emplace(chosen, chosen, options_.cold, workers_, progress_).first->second;
+Tools& Runner::tools(PythonChoice python) {
+  if (!python.executable) python.executable = options_.python;
+  return tools_.try_emplace(python, python, options_.cold, workers_, progress_).first->second;
 }
 
 std::vector<Result> Runner::run_workload(std::span<const Case> cases,
@@ -79,9 +80,10 @@ void Runner::run(std::span<const Case> cases, const std::string& run_id,
 }
 
 Result Runner::compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case& b,
-                       double confidence, const std::string& run_id) {
+                       double confidence, const std::string& run_id,
+                       const StoppingRule& is_enough) {
   throw_if_interrupted();
-  std::vector<BackendRun> runs = runs_of(plan_ab_pair(a, b, confidence));
+  std::vector<BackendRun> runs = runs_of(plan_ab_pair(a, b, confidence, is_enough));
   std::array workloads{Workload{.tools = a_tools, .runs = std::span(runs).first(1)},
                        Workload{.tools = b_tools, .runs = std::span(runs).last(1)}};
   bool same_program = false;
@@ -95,6 +97,10 @@ Result Runner::compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case
   Result result = ab_result(runs.front(), workloads.front().conditions, runs.back(),
                             workloads.back().conditions, same_program);
   result.revision = b_tools.models.sources().revision(b);
+  attempt_or_warn("no diff of the kernel's code", result.warnings, [&] {
+    if (result.explanation)
+      add_code_diff(runs.front(), runs.back(), a_tools.python, *result.explanation);
+  });
   return result;
 }
 

@@ -15,7 +15,7 @@ class Runner {
   Runner(RunnerOptions options, Progress& progress);
 
   /// Those of this Python, or with none those of the options. They are made on first use.
-  Tools& tools(const std::optional<std::string>& python = std::nullopt);
+  Tools& tools(PythonChoice python = {});
 
   /// Calls `on_result` as each resolved case ends, in the order of the cases.
   void run(std::span<const Case> cases, const std::string& run_id,
@@ -24,7 +24,7 @@ class Runner {
   /// Samples two resolved cases side by side. The result is B's, with A's time over B's as its
   /// speedup, and an interval of this confidence.
   Result compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case& b, double confidence,
-                 const std::string& run_id);
+                 const std::string& run_id, const StoppingRule& is_enough = {});
 
  private:
   std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,
@@ -34,7 +34,7 @@ class Runner {
   RunnerOptions options_;
   Progress& progress_;
   // The workers end first, since they use files in the environments' folders.
-  std::map<std::optional<std::string>, Tools> tools_;
+  std::map<PythonChoice, Tools> tools_;
   Workers workers_;
 };
 

@@ -62,7 +62,7 @@ class Alternation {
   }
 
   [[nodiscard]] bool out_of_time() const {
-    return elapsed_.elapsed() >= budget().max_time ||
+    return elapsed_.elapsed() - profiling_ >= budget().max_time ||
            std::ranges::any_of(alive(), &BackendSampler::is_short_of_time);
   }
 
@@ -74,8 +74,9 @@ class Alternation {
       const std::vector<Sample>& samples = one->timing().samples;
       latencies.push_back(latency_of(samples));
       for (const BackendSampler* other : alive()) {
-        if (other->plan().number == one->plan().baseline)
-          speedups.push_back(speedup_of(samples, other->timing().samples, one->plan().confidence));
+        if (other->plan().number != one->plan().baseline) continue;
+        if (one->plan().is_enough) return one->plan().is_enough(samples, other->timing().samples);
+        speedups.push_back(speedup_of(samples, other->timing().samples, one->plan().confidence));
       }
     }
     return std::ranges::all_of(speedups.empty() ? latencies : speedups, [&](const Estimate& one) {
@@ -96,10 +97,10 @@ class Alternation {
   }
 
   void take_rounds(Order order, int number) {
-    std::optional<int> core;
+    core_.reset();
     for (int round = 0; round < rounds_; ++round) {
       for (BackendSampler* one : order) {
-        one->take({.launch = number, .round = round, .iterations = iterations_}, core, [&] {
+        one->take({.launch = number, .round = round, .iterations = iterations_}, core_, [&] {
           return card_.look(std::ranges::count_if(order, &BackendSampler::is_alive));
         });
         if (!one->is_alive()) continue;
@@ -125,6 +126,21 @@ class Alternation {
     for (BackendSampler* one : order) one->spoil_launch(number, *trouble);
   }
 
+  void take_profiles(Order order, int number) {
+    // Reading a profile takes longer than its runs. Short runs have several, for a median.
+    constexpr int kMostIterations = 3;
+    const int for_a_table = rounds_ >= kMaxRounds / 2 ? 3 : 1;
+    const int rounds = order.front()->plan().spec.explain ? std::min(rounds_, 8) : for_a_table;
+    const Stopwatch profiling;
+    for (int round = 0; round < rounds; ++round) {
+      for (BackendSampler* one : order)
+        one->profile({.launch = number, .iterations = std::min(iterations_, kMostIterations)},
+                     core_);
+      std::ranges::reverse(order);
+    }
+    profiling_ += profiling.elapsed();
+  }
+
   void launch(const Order& order, int number) {
     for (BackendSampler* one : order) one->start(workers_);
     workers_.dismiss_spares();
@@ -139,6 +155,7 @@ class Alternation {
       one->check_clock();
       if (number == 0) one->capture();
     }
+    take_profiles(order, number);
     for (BackendSampler* one : order) one->stop();
   }
 
@@ -158,6 +175,8 @@ class Alternation {
   Progress& progress_;
   SamplingMethod method_;
   Stopwatch elapsed_;
+  Seconds profiling_{};
+  std::optional<int> core_;  ///< Where the last sample ended.
   int iterations_ = 0;
   int rounds_ = 0;
   bool was_throttled_ = false;  ///< The last launch, to its end.

@@ -5,6 +5,7 @@
 #include "harness/base/digest.hpp"
 #include "harness/cache/cache_limit.hpp"
 #include "harness/environment/turns.hpp"
+#include "harness/measure/diagnosis.hpp"
 #include "harness/measure/sampler.hpp"
 #include "harness/planning/memory.hpp"
 #include "harness/results/run_json.hpp"
@@ -47,6 +48,7 @@ class Steps {
     });
     in_turn(Use::kTiming, [&] { take_times(); });
     for (const Workload& workload : workloads_) in_turn(Use::kWorking, [&] { check(workload); });
+    for (const Workload& workload : workloads_) explain_wrong_results(workload);
     for (Workload& workload : workloads_) find_limits(workload);
   }
 
@@ -145,7 +147,8 @@ class Steps {
                                            .load = load,
                                            .capture = kept_in / (stem + ".safetensors"),
                                            .experts = folder / (stem + ".experts.safetensors"),
-                                           .artifacts = run.artifacts},
+                                           .artifacts = run.artifacts,
+                                           .trace = folder / (stem + ".trace.json")},
                                           workload.upcoming, folder, run.limit);
       });
     }
@@ -235,6 +238,21 @@ class Steps {
         const auto first_row_end = tokens.begin() + Work(spec.series).logit_positions;
         run.generated_text =
             workload.tools.models.sources().decode(spec, {tokens.begin(), first_row_end}, limit);
+      });
+    }
+  }
+
+  void explain_wrong_results(const Workload& workload) {
+    for (BackendRun& run : workload.runs) {
+      if (!run.plan.spec.explain || !run.plan.has_row || run.status() != Status::kFailAccuracy)
+        continue;
+      const std::string stem = file_stem(run.plan.spec.series, run_id_ + run.plan.title);
+      const fs::path folder = run.artifacts.value_or(fs::absolute("torchgauge-repro") / stem);
+      attempt_or_warn("the model could not be taken apart", run.warnings, [&] {
+        in_turn(Use::kWorking, [&] {
+          trusted_.progress.stage(fmt::format("finding what is wrong in {}", run.plan.title));
+          run.diagnosis = diagnose(run.preparation.launch, workload.tools.python, trusted_, folder);
+        });
       });
     }
   }

@@ -15,9 +15,8 @@ struct RunnerOptions {
 
 /// A Python environment, with the models that it finds and the packages that it compiles.
 struct Tools {
-  Tools(const std::optional<std::string>& executable, bool cold, Workers& workers,
-        Progress& progress)
-      : python(executable, workers, progress), models(python), packages(models, cold) {}
+  Tools(const PythonChoice& choice, bool cold, Workers& workers, Progress& progress)
+      : python(choice, workers, progress), models(python), packages(models, cold) {}
 
   PythonEnvironment python;
   ModelLibrary models;
@@ -35,7 +34,8 @@ struct Workload {
 };
 
 /// Takes the workloads' backends through every step: prepare, sample, launch solo, check accuracy,
-/// and find the device's limits. The first workload's reference judges them all.
+/// explain a wrong result, and find the device's limits. The first workload's reference judges them
+/// all.
 void take_steps(std::span<Workload> workloads, const RunnerOptions& options,
                 const std::string& run_id);
 

@@ -173,6 +173,9 @@ struct Constant {
   JSON_FIELDS(name, shape, weight, dtype, values)
 };
 
+/// The source of generated kernels, by the ids that a trace has for them.
+using KernelCode = std::map<std::string, std::string>;
+
 struct Package {
   std::string path;
   std::vector<WeightShape> weights;  ///< The last of the graph's inputs, in order.
@@ -181,7 +184,9 @@ struct Package {
   std::vector<double> arena_bytes;         ///< What the program plans for itself.
   std::optional<std::string> code_digest;  ///< Of what the compiler generated, with no paths.
   std::vector<std::string> patches;        ///< The private functions that its compile replaced.
-  JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest, patches)
+  KernelCode kernel_code;
+  JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest, patches,
+                       kernel_code)
 };
 
 /// Which sizes `torch.compile` makes symbolic from the start.
@@ -328,9 +333,17 @@ struct Profile {
   std::string output;
   /// A trace grows by megabytes with each token, and the later ones show nothing new.
   std::int64_t max_new_tokens = 8;
-  JSON_FIELDS(output, max_new_tokens)
+  int iterations = 1;
+  std::optional<int> core;
+  /// If not, the trace is for a table of operators, which needs no shapes and may need the code.
+  bool with_shapes = true;
+  bool with_code = false;
+  JSON_FIELDS(output, max_new_tokens, iterations, core, with_shapes, with_code)
 
-  using Reply = Json;
+  struct Reply {
+    KernelCode kernel_code;
+    JSON_OPTIONAL_FIELDS(kernel_code)
+  };
 };
 
 /// What the reference counted in one run, for a model that has no ModelShape.
@@ -381,6 +394,35 @@ struct ScoreTensors {
     CountedWork work;
     std::vector<TensorScore> tensors;  ///< In the order in which a step computes them.
     JSON_FIELDS(numerics, work, tensors)
+  };
+};
+
+/// Writes a part of each module's output in float64, with the error that the load's dtype gives.
+struct SampleModules {
+  static constexpr std::string_view kOperation = "sample_modules";
+  Load load;
+  std::string output;
+  JSON_FIELDS(load, output)
+  using Reply = Json;
+};
+
+/// Takes a load's model apart, to find the module and the compiler's stage that are wrong.
+struct Diagnose {
+  static constexpr std::string_view kOperation = "diagnose";
+  Load load;
+  std::string module_samples;  ///< As a trusted environment wrote them.
+  bool dynamic = false;        ///< Whether a package's sizes are.
+  std::string folder;          ///< For the script.
+  JSON_FIELDS(load, module_samples, dynamic, folder)
+
+  struct Reply {
+    std::optional<std::string> module;
+    std::optional<std::string> stage;
+    std::optional<std::string> subsystem;
+    bool vanishes = false;
+    std::optional<std::string> script;
+    std::string message;
+    JSON_OPTIONAL_FIELDS(module, stage, subsystem, vanishes, script, message)
   };
 };
 

@@ -89,10 +89,11 @@ struct Compile {
   Json inductor_configs;
   bool offload_to_cpu = false;
   bool returns_experts = false;  ///< After the logits, what each router chose.
+  bool marks_kernels = false;    ///< For the worker's profiler.
   std::string output;
   std::optional<std::string> code_folder;  ///< Where a copy of the generated code is wanted.
   JSON_FIELDS(target, model, device, threads, numerics, graph, inductor_configs, offload_to_cpu,
-              returns_experts, output, code_folder)
+              returns_experts, marks_kernels, output, code_folder)
 
   struct Reply {
     std::vector<WeightShape> weights;
@@ -101,12 +102,25 @@ struct Compile {
     std::vector<double> arena_bytes;
     std::optional<std::string> code_digest;
     std::vector<std::string> patches;
+    KernelCode kernel_code;
     Json arguments;  ///< With `results`, for a manifest.
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
-    JSON_OPTIONAL_FIELDS(weights, cache, constants, arena_bytes, code_digest, patches, arguments,
-                         results, compile_s, peak_device_bytes)
+    JSON_OPTIONAL_FIELDS(weights, cache, constants, arena_bytes, code_digest, patches, kernel_code,
+                         arguments, results, compile_s, peak_device_bytes)
+  };
+};
+
+struct DiffTexts {
+  static constexpr std::string_view kOperation = "diff";
+  std::string base;
+  std::string head;
+  JSON_FIELDS(base, head)
+
+  struct Reply {
+    std::optional<std::string> diff;  ///< Unified. Absent for equal texts.
+    JSON_FIELDS(diff)
   };
 };
 

@@ -1,6 +1,7 @@
 #include "harness/report/markdown.hpp"
 
 #include "harness/report/columns.hpp"
+#include "harness/report/explanations.hpp"
 #include "harness/report/run_notes.hpp"
 
 namespace torchgauge {
@@ -35,7 +36,7 @@ std::string format_markdown(const Run& run) {
   const std::vector<std::string> notes = run_notes(run);
   if (!notes.empty()) text += '\n';
   for (const std::string& note : notes) text += fmt::format("- Case {}\n", escape_markdown(note));
-  return text;
+  return text + report_in_markdown(explanations_of(run));
 }
 
 }  // namespace torchgauge

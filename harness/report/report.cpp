@@ -34,6 +34,13 @@ std::string aligned(const Section& section) {
   return text;
 }
 
+/// Which is also how Markdown takes code.
+std::string indented(const Listing& listing) {
+  std::string text;
+  for (const std::string& line : split(listing.text, '\n')) text += "    " + printable(line) + "\n";
+  return text;
+}
+
 std::string markdown_row(std::vector<std::string> cells) {
   std::ranges::transform(cells, cells.begin(), escape_markdown);
   return fmt::format("| {} |\n", fmt::join(cells, " | "));
@@ -63,6 +70,9 @@ std::string report_for_terminal(const Report& report) {
   }
   if (!report.notes.empty()) text += '\n';
   for (const std::string& note : report.notes) text += printable(note) + "\n";
+  for (const Listing& listing : report.listings)
+    text += fmt::format("\n{}\n{}", printable(listing.title), indented(listing));
+  for (const Report& part : report.parts) text += "\n" + report_for_terminal(part);
   return text;
 }
 
@@ -77,6 +87,9 @@ std::string report_in_markdown(const Report& report) {
           fmt::format("\n#### {}\n\n{}", escape_markdown(section.title), markdown_table(section));
   }
   for (const std::string& note : report.notes) text += fmt::format("\n{}\n", escape_markdown(note));
+  for (const Listing& listing : report.listings)
+    text += fmt::format("\n#### {}\n\n{}", escape_markdown(listing.title), indented(listing));
+  for (const Report& part : report.parts) text += "\n" + report_in_markdown(part);
   return text;
 }
 

@@ -20,13 +20,22 @@ struct Section {
   JSON_FIELDS(title, headings, rows)
 };
 
+/// Lines that are shown as they are, such as code.
+struct Listing {
+  std::string title;
+  std::string text;
+  JSON_FIELDS(title, text)
+};
+
 /// Findings in plain text, to be laid out for a terminal or as Markdown.
 struct Report {
   std::string headline;  ///< Empty in a part that continues another.
   std::vector<std::string> facts;
   std::vector<Section> sections;
   std::vector<std::string> notes;
-  JSON_FIELDS(headline, facts, sections, notes)
+  std::vector<Listing> listings;
+  std::vector<Report> parts;  ///< That follow it.
+  JSON_OPTIONAL_FIELDS(headline, facts, sections, notes, listings, parts)
 };
 
 std::string report_for_terminal(const Report& report);

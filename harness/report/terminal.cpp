@@ -6,6 +6,7 @@
 
 #include "harness/base/system.hpp"
 #include "harness/report/cells.hpp"
+#include "harness/report/explanations.hpp"
 #include "harness/report/report.hpp"
 #include "harness/report/run_notes.hpp"
 
@@ -61,7 +62,8 @@ std::string terminal_foot(const TableLayout& layout, const Run& run) {
   if (layout.left_out > 0)
     text = fmt::format("--format wide shows {}\n", counted(layout.left_out, "more column"));
   for (const std::string& note : run_notes(run)) text += note + "\n";
-  return (text.empty() ? "" : "\n" + text) + "\n" + describe_tally(tally(run)) + "\n";
+  return (text.empty() ? "" : "\n" + text) + report_for_terminal(explanations_of(run)) + "\n" +
+         describe_tally(tally(run)) + "\n";
 }
 
 std::string format_terminal(const Run& run, std::size_t width) {

@@ -8,6 +8,7 @@
 
 #include "harness/results/accuracy.hpp"
 #include "harness/results/device.hpp"
+#include "harness/results/explanation.hpp"
 #include "harness/results/ledger.hpp"
 #include "harness/results/metrics.hpp"
 #include "harness/results/series.hpp"
@@ -76,14 +77,6 @@ bool is_comparable(const Metric& metric, std::optional<CompileCache> cache, cons
   return metric.is_watched() && (metric.follows.empty() || !has(metric.follows));
 }
 
-/// One reason that Dynamo gave, at one place in the model's code.
-struct GraphBreak {
-  std::string reason;
-  std::optional<std::string> file;
-  std::optional<std::int64_t> line;
-  JSON_OPTIONAL_FIELDS(reason, file, line)
-};
-
 /// B beside A.
 enum class AbVerdict : std::uint8_t { kFaster, kSlower, kNoChange, kInconclusive };
 constexpr std::array<std::string_view, 4> names_of(AbVerdict) {
@@ -136,11 +129,14 @@ struct Result {
   std::optional<Ledger> ledger;
   std::optional<Prediction> predicted;
   std::optional<AbOutcome> ab;
+  OperatorTable operators;
+  std::optional<Explanation> explanation;
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
   TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, tensor_accuracy, sampling,
                     samples, baseline_samples, compile_cache, warnings, break_reasons, patches,
                     revision, seed, command, outputs, log, generated_text, trace, artifacts,
-                    numerics, telemetry, limits, demand, ledger, predicted, ab, machine, metrics)
+                    numerics, telemetry, limits, demand, ledger, predicted, ab, operators,
+                    explanation, machine, metrics)
 };
 
 /// What every table says beside a result's status, so that nobody trusts it further than it goes.

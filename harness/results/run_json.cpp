@@ -53,15 +53,19 @@ void read_outcome(const Json& in, Result& result) { read_fields(in, result); }
 StoredOutcome dump_outcome(const Result& result) {
   Json summary = Json::object();
   for_each_field(result, [&]<typename Value>(std::string_view name, const Value& value) {
-    if constexpr (!std::is_same_v<Value, std::vector<Sample>> && !std::is_same_v<Value, Metrics>) {
+    if constexpr (!std::is_same_v<Value, std::vector<Sample>> && !std::is_same_v<Value, Metrics> &&
+                  !std::is_same_v<Value, OperatorTable>) {
       if (name == "status" || name == "verdict" || name == "machine" || name == "log") return;
       if (Json json = value; !json.empty()) summary[name] = std::move(json);
     }
   });
   return {.summary = masked_document(dump_json(summary)),
-          .raw = fmt::format(R"({{"samples":{},"baseline_samples":{},"log":{}}})",
-                             dump_samples(result.samples), dump_samples(result.baseline_samples),
-                             masked_document(dump_json(result.log)))};
+          .raw = fmt::format(
+              R"({{"samples":{},"baseline_samples":{},"log":{}{}}})", dump_samples(result.samples),
+              dump_samples(result.baseline_samples), masked_document(dump_json(result.log)),
+              result.operators.empty()
+                  ? ""
+                  : R"(,"operators":)" + masked_document(dump_json(result.operators)))};
 }
 
 std::string series_id(const std::string& machine, const Series& series) {

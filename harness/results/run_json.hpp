@@ -33,7 +33,7 @@ Json standing_of(const Result& result);
 /// The fields of a result for which the store has no columns, as two JSON objects.
 struct StoredOutcome {
   std::string summary;
-  std::string raw;  ///< The samples and the log.
+  std::string raw;  ///< The samples, the log and the operators.
 };
 StoredOutcome dump_outcome(const Result& result);
 /// Reads whichever fields there are, but for the series'.

@@ -145,7 +145,7 @@ std::optional<Run> Store::find_run(const std::string& id) {
 constexpr const char* kBriefly = R"sql(
   json_replace(
     json_remove(summary, '$.command', '$.demand', '$.ledger', '$.limits', '$.numerics',
-                '$.predicted', '$.sampling', '$.break_reasons'),
+                '$.predicted', '$.sampling', '$.break_reasons', '$.explanation'),
     '$.accuracy',
     json_object('passed_by', json_extract(summary, '$.accuracy.passed_by'), 'self_check',
                 json(iif(json_extract(summary, '$.accuracy.self_check'), 'true', 'false')))))sql";
@@ -180,6 +180,14 @@ std::optional<StoredCase> Store::find_case(const RunSummary& run, const Track& t
   if (row.next()) read_case(database_, row, track.machine, track.series, own);
   if (own.results.empty()) return std::nullopt;
   return StoredCase{.result = std::move(own.results.front()), .pruned = row.is_null(4)};
+}
+
+OperatorTable Store::find_operators(const RunSummary& run, const Track& track) {
+  Statement row = database_.query(
+      select_cases("json_extract(raw, '$.operators')") + " WHERE run = ? AND series = ?", run.key,
+      track.key);
+  return row.next() && !row.is_null(3) ? Json::parse(row.view(3)).get<OperatorTable>()
+                                       : OperatorTable();
 }
 
 std::optional<Estimate> Store::find_estimate(const RunSummary& run, const Track& track,

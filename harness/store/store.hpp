@@ -83,6 +83,8 @@ class Store {
   /// Without its samples, logs, commands, accuracy and how it was measured. `tracks` are its own.
   Run load_briefly(const RunSummary& summary, std::span<const Track* const> tracks);
   std::optional<StoredCase> find_case(const RunSummary& run, const Track& track);
+  /// Empty if the result has none, or has been pruned.
+  OperatorTable find_operators(const RunSummary& run, const Track& track);
   /// Those of a result that passed.
   std::vector<std::string> find_caveats(const RunSummary& run, const Track& track);
   std::optional<Estimate> find_estimate(const RunSummary& run, const Track& track,

@@ -16,8 +16,8 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
       throw InputError("{}: \"{}\" is not KEY=VALUE, as in max_autotune=true", flag, assignment);
     within(flag, [&] {
       const Key& key = keys()[find_name("key", as_key(trim(assignment.substr(0, equals))), names)];
-      for (const char* shared :
-           {"baseline", "precision", "max_time", "min_launches", "max_disturbance", "steps"}) {
+      for (const char* shared : {"baseline", "precision", "max_time", "min_launches",
+                                 "max_disturbance", "steps", "explain"}) {
         if (key.name == shared) throw InputError("{} cannot differ between the sides", key.name);
       }
       std::vector<Value> values = read_flag(key, assignment.substr(equals + 1));

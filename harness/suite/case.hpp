@@ -41,6 +41,7 @@ struct Measures {
   bool time = true;
   bool memory = true;
   bool limits = true;
+  bool operators = true;
   bool operator==(const Measures&) const = default;
 };
 
@@ -84,6 +85,7 @@ struct Case {
   double tolerance = kDefaultTolerance;
   std::int64_t seed = 0;
   Measures measures;
+  bool explain = false;
   SamplingBudget budget;
   Seconds timeout{};
   std::optional<std::string> skip_reason;

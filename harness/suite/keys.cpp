@@ -105,17 +105,20 @@ void set_baseline(Case& spec, const Value& value) {
 void set_steps(Case& spec, const Value& value) {
   std::set<std::size_t> named;
   for (const std::string& word : split(value.text, ','))
-    named.insert(find_name("step", trim(word), {"time", "memory", "limits", "accuracy"}));
-  spec.measures = {
-      .time = named.contains(0), .memory = named.contains(1), .limits = named.contains(2)};
+    named.insert(
+        find_name("step", trim(word), {"time", "memory", "limits", "operators", "accuracy"}));
+  spec.measures = {.time = named.contains(0),
+                   .memory = named.contains(1),
+                   .limits = named.contains(2),
+                   .operators = named.contains(3)};
 }
 
 std::string get_steps(const Case& spec) {
-  const auto [time, memory, limits] = spec.measures;
+  const auto [time, memory, limits, operators] = spec.measures;
   return spec.measures == Measures{}
              ? ""
-             : fmt::format("accuracy{}{}{}", time ? ",time" : "", memory ? ",memory" : "",
-                           limits ? ",limits" : "");
+             : fmt::format("accuracy{}{}{}{}", time ? ",time" : "", memory ? ",memory" : "",
+                           limits ? ",limits" : "", operators ? ",operators" : "");
 }
 
 void set_config(Case& spec, const Value& value) {
@@ -275,9 +278,12 @@ constexpr auto kKeys = std::to_array<Key>({
     {"seed", kOne, "1337", "Seeds the prompts and random weights",
      [](Case& c, const Value& v) { c.seed = whole_number(v, 0, std::numeric_limits<std::uint32_t>::max()); },
      [](const Case& c) { return text(c.seed); }},
-    {"steps", kSet, "accuracy,time,memory,limits", "What to measure; accuracy is checked even if it is left out",
+    {"steps", kSet, "accuracy,time,memory,limits,operators", "What to measure; accuracy is checked even if it is left out",
      set_steps,
      get_steps},
+    {"explain", kSwitch, "", "Say where the time goes or what changed it, and which module and stage make a result wrong",
+     [](Case& c, const Value& v) { c.explain = truth(v); },
+     [](const Case& c) { return text(c.explain); }},
     {"precision", kOne, "2%", "Stop sampling once the 95% interval is within this many percent",
      [](Case& c, const Value& v) { c.budget.precision_percent = quantity(v, '%', 0, 100); },
      [](const Case& c) { return text(c.budget.precision_percent); }},

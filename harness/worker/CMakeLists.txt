@@ -1,5 +1,8 @@
 component(worker USES models LIBRARIES benchmark::benchmark HEADERS torch_headers)
 target_link_libraries(worker PUBLIC LibTorch::LibTorch)
+# Packages call this function. With these tags, LD_LIBRARY_PATH can lead a worker to another libtorch.
+target_link_options(worker INTERFACE
+  "LINKER:--undefined=torchgauge_kernel,--export-dynamic-symbol=torchgauge_kernel,--enable-new-dtags")
 allow_gpu_graphs(worker vendor.cpp)
 
 add_executable(torchgauge-worker main.cpp)

@@ -30,21 +30,6 @@ void note_calls(protocol::RunCounters& counters, const LoadedTask& task, Calls b
   counters.numerics = numerics_of(task.loop().device());
 }
 
-/// Moves this thread, and leaves it free: threads that it starts would inherit a binding.
-void move_to(int core) {
-  constexpr Seconds kForOthersToMoveAway{0.002};
-  cpu_set_t allowed;
-  if (core == sched_getcpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
-      !CPU_ISSET(core, &allowed))
-    return;
-  cpu_set_t only;
-  CPU_ZERO(&only);
-  CPU_SET(core, &only);
-  sched_setaffinity(0, sizeof only, &only);
-  for (const Stopwatch held; held.elapsed() < kForOthersToMoveAway;) continue;
-  sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
 /// Floating-point tensors are written as float32.
 void write_tensors(const std::string& path, const models::NamedTensors& tensors) {
   std::map<std::string, TensorLayout> layouts;
@@ -80,6 +65,20 @@ class SampleReporter : public benchmark::BenchmarkReporter {
 };
 
 }  // namespace
+
+void move_to(int core) {
+  constexpr Seconds kForOthersToMoveAway{0.002};
+  cpu_set_t allowed;
+  if (core == sched_getcpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+      !CPU_ISSET(core, &allowed))
+    return;
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(core, &only);
+  sched_setaffinity(0, sizeof only, &only);
+  for (const Stopwatch held; held.elapsed() < kForOthersToMoveAway;) continue;
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 protocol::TakeSample::Reply take_sample(LoadedTask& task, const protocol::TakeSample& request) {
   protocol::TakeSample::Reply reply;

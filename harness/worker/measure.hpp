@@ -4,6 +4,9 @@
 
 namespace torchgauge::worker {
 
+/// Moves this thread, and leaves it free: threads that it starts would inherit a binding.
+void move_to(int core);
+
 /// Times the task through Google Benchmark, which is given the device's own clock.
 protocol::TakeSample::Reply take_sample(LoadedTask& task, const protocol::TakeSample& request);
 

@@ -4,7 +4,7 @@
 
 namespace torchgauge::worker {
 
-/// Runs the task once under PyTorch's profiler.
+/// Runs the task under PyTorch's profiler.
 void profile(LoadedTask& task, const protocol::Profile& request);
 
 }  // namespace torchgauge::worker

@@ -150,6 +150,7 @@ class Package(TypedDict, total=False):
     arena_bytes: list[float]
     code_digest: str | None
     patches: list[str]
+    kernel_code: dict[str, str]
 
 
 class DynamoOptions(TypedDict):
@@ -267,6 +268,14 @@ class Profile(TypedDict):
     op: Literal["profile"]
     output: str
     max_new_tokens: int
+    iterations: int
+    core: int | None
+    with_shapes: bool
+    with_code: bool
+
+
+class ProfileReply(TypedDict, total=False):
+    kernel_code: dict[str, str]
 
 
 class Score(TypedDict):
@@ -386,6 +395,7 @@ class Compile(TypedDict):
     inductor_configs: Any
     offload_to_cpu: bool
     returns_experts: bool
+    marks_kernels: bool
     output: str
     code_folder: str | None
 
@@ -397,6 +407,7 @@ class CompileReply(TypedDict, total=False):
     arena_bytes: list[float]
     code_digest: str | None
     patches: list[str]
+    kernel_code: dict[str, str]
     arguments: Any
     results: Any
     compile_s: float
@@ -475,6 +486,39 @@ class FindModifiedReply(TypedDict):
     files: list[str]
 
 
+class SampleModules(TypedDict):
+    op: Literal["sample_modules"]
+    load: Load
+    output: str
+
+
+class Diagnose(TypedDict):
+    op: Literal["diagnose"]
+    load: Load
+    module_samples: str
+    dynamic: bool
+    folder: str
+
+
+class DiagnoseReply(TypedDict, total=False):
+    module: str | None
+    stage: str | None
+    subsystem: str | None
+    vanishes: bool
+    script: str | None
+    message: str
+
+
+class DiffTexts(TypedDict):
+    op: Literal["diff"]
+    base: str
+    head: str
+
+
+class DiffTextsReply(TypedDict):
+    diff: str | None
+
+
 Request = (
     Hello
     | TryKeys
@@ -497,4 +541,7 @@ Request = (
     | Split
     | Locate
     | FindModified
+    | SampleModules
+    | Diagnose
+    | DiffTexts
 )

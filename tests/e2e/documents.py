@@ -50,6 +50,18 @@ def nights(levels, first=0, metric="latency_ms", noise=0.01, **fields):
     ]
 
 
+def with_tables(documents, first_slow):
+    """The norm takes 20 ms more from that night on."""
+    for number, document in enumerate(documents):
+        (result,) = document["results"]
+        total, norm = result["metrics"]["latency_ms"]["value"], 25 if number >= first_slow else 5
+        result["operators"] = [
+            {"name": "mm", "module": "lm_head", "kind": "extern", "calls": 1, "ms": total - norm},
+            {"name": "rsqrt", "module": "norm", "kind": "kernel", "calls": 2, "ms": norm},
+        ]
+    return documents
+
+
 def store(gauge, documents, **settings):
     (gauge.folder / "runs.jsonl").write_text("".join(json.dumps(one) + "\n" for one in documents))
     return gauge("import", "runs.jsonl", **settings)

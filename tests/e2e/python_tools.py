@@ -15,6 +15,7 @@ runpy.run_path({str(ROOT / "python/run_tool.py")!r}, run_name="__main__")
 SHARED = {"device": "cpu", "threads": 1, "numerics": {"tf32": False, "deterministic": False}}
 SHARED |= {
     "code_folder": None,
+    "marks_kernels": False,
     "training": {"optimizer": "adam", "activation_checkpointing": False},
     "dynamo": {
         "mode": "default",

@@ -12,8 +12,9 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
-from documents import case, night, nights, store
+from documents import case, night, nights, store, with_tables
 from program import PROGRAM, ROOT
+from repositories import git, repository
 from served import serving
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -68,6 +69,15 @@ def furnish(gauge, plain):
         json.dumps(night(0, [case(), case(str(plain))], id="tonight"))
     )
     history = nights({"m": [100] * 20 + [130] * 6}, first=1)
+    for document in with_tables(history, 20):
+        document["results"][0]["command"] = f"torchgauge run --model {plain} --mode forward"
+        document["results"][0]["command"] += " --backend eager"
+    for name in ("pytorch", "transformers"):
+        commits = repository(folder / name, ["", ""])
+        git(folder / name, "checkout", "--quiet", "-B", "main")
+        git(folder / name, "tag", "v5.17.0", commits[0])
+        for tag, commit in zip(("0020abcd", "0021abcd"), commits, strict=True):
+            git(folder / name, "tag", tag, commit)
     store(gauge, history + nights({"m": [130] * 2}, first=30, branch="my-branch"))
     gauge.env |= {"HOME": str(folder), "NIGHT": "tonight", "HF_HUB_OFFLINE": "1"}
     gauge.env |= {"PATH": f"{PROGRAM.parent}:{gauge.env['PATH']}", "TORCHGAUGE": str(PROGRAM)}
@@ -91,6 +101,8 @@ def runnable(command, in_full):
     if " export " in command:
         is_possible = "stablehlo" not in command or importlib.util.find_spec("torch_mlir")
         return command if in_full and is_possible else None
+    if command.startswith("torchgauge bisect"):
+        return f"{command} --dry-run"
     if not re.match("torchgauge (run|ab) (?!--resume)", command):
         return command
     needs_more = re.search("cuda|--slurm", command)

@@ -53,7 +53,9 @@ def test_no_other_module_has_a_private_name():
     sources = {path.relative_to(ROOT): path.read_text() for path in ROOT.glob("python/**/*.py")}
     found = {str(path): names for path, text in sources.items() if (names := private_names(text))}
     assert found.pop("python/torchgauge/modeling/private_api.py")
-    assert found == {}
+    # This script stands alone, and these two are AOTInductor's documented entries.
+    standalone = found.pop("python/torchgauge/diagnosis/repro.py")
+    assert (standalone, found) == (["_inductor"] * 2, {})
 
 
 @pytest.mark.parametrize(

@@ -258,6 +258,7 @@ def test_every_reply_is_as_the_openapi_description_says(gauge, server, plain):
         "/case": {"series": series},
         "/compare": {"base": "main~1", "head": "main", "report": "true"},
         "/history": {"model": "m"},
+        "/explanation": {"base": "real", "head": "real"},
     }
 
     document = server.get("openapi.json")

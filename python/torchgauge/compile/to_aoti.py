@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch.export import ExportedProgram
 from torchgauge.compile import signature
 from torchgauge.compile.export import export
 from torchgauge.messages import Compile, CompileReply, Graph, ModelFiles
-from torchgauge.modeling import inductor, private_api
+from torchgauge.modeling import inductor, kernel_marks, private_api
 from torchgauge.modeling import model as modeling
 from torchgauge.protocol import stage
 
@@ -91,14 +92,11 @@ def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
         model = (modeling.load if files["checkpoint"] else modeling.skeleton)(files, device)
     private_api.allow_grouped_experts(model)
     autocast = modeling.compute_dtype(files) if files["autocast"] else None
-    exported = export(
-        model,
-        graph,
-        device,
-        "updated",
-        request["returns_experts"],
-        autocast,
-    )
+    marks = request["marks_kernels"]
+    if marks:
+        kernel_marks.mark_kernels(device)
+    with kernel_marks.naming_modules(model) if marks else nullcontext():
+        exported = export(model, graph, device, "updated", request["returns_experts"], autocast)
     reply = signature.describe(exported, files)
     if request["offload_to_cpu"]:
         reply["constants"] = signature.constants(exported.program, model)
@@ -107,4 +105,7 @@ def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     private_api.aoti_compile_and_package(exported.program, package_path=request["output"])
     if request["code_folder"]:
         _keep_generated_code(request["output"], Path(request["code_folder"]))
-    return reply | {"code_digest": _code_digest(request["output"])}
+    return reply | {
+        "code_digest": _code_digest(request["output"]),
+        "kernel_code": kernel_marks.kernel_code,
+    }

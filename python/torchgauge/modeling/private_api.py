@@ -81,6 +81,17 @@ aoti_build = Name("torch._inductor.codecache:AotCodeCompiler", "compile")
 save_output_code = Name("torch._inductor.graph:GraphLowering", "save_output_code")
 is_same_tensor = Name("torch._inductor.graph", "is_same_tensor")
 
+codegen_extern_call = Name("torch._inductor.scheduler:Scheduler", "codegen_extern_call")
+cpp_kernel_comment = Name("torch._inductor.codegen.cpp:CppScheduling", "codegen_comment")
+triton_kernel_comment = Name("torch._inductor.codegen.triton:TritonScheduling", "codegen_comment")
+write_kernel_call = Name(
+    "torch._inductor.codegen.wrapper:PythonWrapperCodegen", "generate_kernel_call"
+)
+make_comment = Name(write_kernel_call.place, "make_comment")
+inductor_state = Name("torch._inductor.virtualized", "V")
+generated_modules = Name("torch._inductor.codecache:PyCodeCache", "modules")
+do_bisect = Name("torch._inductor.compiler_bisector:CompilerBisector", "do_bisect")
+RecordFunctionFast = Name("torch._C._profiler", "_RecordFunctionFast")
 lookup_backend = Name("torch._dynamo", "lookup_backend")
 suppress_errors = Name("torch._dynamo.config", "suppress_errors")
 local_pgo = Name("torch._dynamo.config", "automatic_dynamic_local_pgo")

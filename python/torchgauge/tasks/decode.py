@@ -25,7 +25,8 @@ class Decode(Task):
 
     def run(self, run: Run) -> Tensors:
         run.note_memory("after_prefill")
-        token, steps = self.prefilled["tokens"], min(self.new_tokens, run.max_new_tokens)
+        # The prefill chose the first of the new tokens.
+        token, steps = self.prefilled["tokens"], min(self.new_tokens, run.max_new_tokens - 1)
         decoded = self.backend.greedy(token, self.depth, steps, run, lambda: None)
         run.note_memory("after_decode")
         # With the prefill's position first, they are what `generate` gives for one more token.

@@ -103,6 +103,13 @@ class Backend(ABC):
         """Within it, runs hand `note` each router's choice, if they can tell."""
         return nullcontext()
 
+    def profiled(self) -> AbstractContextManager[object]:
+        """Within it, runs add their modules and kernels to a profile, if they can tell."""
+        return nullcontext()
+
+    def kernel_code(self) -> dict[str, str]:
+        return {}
+
     def tracing(self) -> Tracing | None:
         return None
 

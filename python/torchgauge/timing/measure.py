@@ -19,6 +19,7 @@ from torchgauge.messages import (
     MeasureMemory,
     MeasureMemoryReply,
     Profile,
+    ProfileReply,
     Request,
     RunCounters,
     TakeSample,
@@ -155,9 +156,18 @@ class Worker:
             "after_decode": held.get("after_decode"),
         }
 
-    def profile(self, request: Profile) -> dict[str, object]:
+    def profile(self, request: Profile) -> ProfileReply:
         self._start_counting()
-        with torch.profiler.profile(record_shapes=True) as profiler:
-            self._run(Run(self.device, max_new_tokens=request["max_new_tokens"]))
+        # `torch.profiler` would import Inductor for a backend that has no use for it.
+        profiler = torch.autograd.profiler.profile(
+            use_device=None if self.device.type == "cpu" else self.device.type,
+            use_kineto=True,
+            record_shapes=request["with_shapes"],
+        )
+        with self.backend.profiled(), profiler:
+            cores.move_to(request["core"])
+            for _ in range(request["iterations"]):
+                tokens = request["max_new_tokens"]
+                self._run(Run(self.device, is_profiled=True, max_new_tokens=tokens))
         profiler.export_chrome_trace(request["output"])
-        return {}
+        return {"kernel_code": self.backend.kernel_code() if request["with_code"] else {}}

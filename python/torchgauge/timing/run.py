@@ -10,12 +10,14 @@ from typing import Any
 import torch
 
 from torchgauge.timing.device import synchronize
+from torchgauge.timing.ranges import MARK, trace_range
 
 
 @dataclass
 class Run:
     device: torch.device
     keep_outputs: bool = False
+    is_profiled: bool = False
     max_new_tokens: int = sys.maxsize
     note_memory: Callable[[str], object] = lambda _: None  # Takes the name of a ledger's stage.
     times: dict[str, float] = field(default_factory=dict)  # By their names in a sample's reply.
@@ -23,6 +25,9 @@ class Run:
 
     def mark(self, phase: str) -> None:
         """Ends a phase. On a GPU this queues an event, and nothing waits for it."""
+        if self.is_profiled:
+            with trace_range(MARK + phase):
+                pass
         if self.device.type == "cpu":
             self._marks[phase] = time.perf_counter()
         else:

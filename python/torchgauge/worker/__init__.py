@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import torch
 
+from torchgauge.diagnosis import search
 from torchgauge.messages import Load, Request
 from torchgauge.modeling import keys
 from torchgauge.timing.measure import Worker
@@ -35,4 +36,8 @@ def handle(request: Request) -> Mapping[str, object] | None:
         return reference.score(request)
     if request["op"] == "score_tensors":
         return _tensors.score(request)
+    if request["op"] == "sample_modules":
+        return search.sample_modules(request, backend_for)
+    if request["op"] == "diagnose":
+        return search.diagnose(request, backend_for)
     return _worker.handle(request)

@@ -1,22 +1,26 @@
 """Puts `torch.compile` on a model's forward and its training step, and counts what it does."""
 
 import functools
+import inspect
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from torchgauge.messages import Load, Tracing
-from torchgauge.modeling import inductor, private_api
+from torchgauge.modeling import inductor, kernel_marks, private_api
 from torchgauge.modeling.device_peak import DevicePeak
 from torchgauge.modeling.experts import TOP_K
 from torchgauge.protocol import UsageError, progress, stage
 from torchgauge.timing.call import named_tensors
+from torchgauge.timing.ranges import MODULE, trace_range
 from torchgauge.training.step import Step
+from torchgauge.worker import marked_graphs
 from torchgauge.worker.graph_breaks import BreakLog
 
 # A break inside a layer has its code compiled again for each layer, and each phase.
@@ -81,6 +85,10 @@ class Compiled:
 
         if request["code_folder"]:
             _keep_generated_code(Path(request["code_folder"]))
+        self.has_kernels = request["compiler"] == "inductor"
+        if self.has_kernels:
+            kernel_marks.mark_kernels(device)
+        self.profiled_paths: dict[int, str] = {}  # Of the modules, by id, during a profile.
         self.compiler = private_api.lookup_backend(request["compiler"])
         self.calls = 0  # Of the forward and the optimizer, that entered a compiled graph.
         self.replayed_calls = 0  # Likewise, that replayed a recorded one.
@@ -157,7 +165,11 @@ class Compiled:
 
         def enter(*inputs: Any) -> Any:
             self.entered = True
-            outputs = compiled(*inputs)
+            if self.profiled_paths:
+                with self._range_of_caller():
+                    outputs = compiled(*inputs)
+            else:
+                outputs = compiled(*inputs)
             if not routers:
                 return outputs
             for chosen in outputs[-routers:]:
@@ -165,6 +177,24 @@ class Compiled:
             return outputs[:-routers]
 
         return enter
+
+    def _range_of_caller(self) -> AbstractContextManager[object]:
+        """After a graph break, one graph serves many modules, and knows only what is below them."""
+        frame = inspect.currentframe()
+        while frame := frame and frame.f_back:
+            is_a_method = frame.f_code.co_varnames[:1] == ("self",)
+            if is_a_method and (caller := id(frame.f_locals.get("self"))) in self.profiled_paths:
+                return trace_range(MODULE + self.profiled_paths[caller])
+        return nullcontext()
+
+    @contextmanager
+    def profiled(self, model: torch.nn.Module) -> Iterator[None]:
+        self.profiled_paths = {id(module): path for path, module in model.named_modules()}
+        try:
+            with marked_graphs.kernel_ranges() if self.has_kernels else nullcontext():
+                yield
+        finally:
+            self.profiled_paths = {}
 
     def report(self) -> Tracing:
         spent, counters = private_api.calculate_time_spent(), private_api.counters.get()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 from unittest import mock
 
@@ -10,10 +10,12 @@ import torch
 
 from torchgauge.messages import Tracing
 from torchgauge.modeling.experts import ExpertWatch
+from torchgauge.modeling.module_scopes import module_scopes
 from torchgauge.protocol import UsageError
 from torchgauge.timing.backend import Backend
+from torchgauge.timing.ranges import MODULE, trace_range
 from torchgauge.training.step import Step
-from torchgauge.worker import dynamo
+from torchgauge.worker import dynamo, marked_graphs
 from torchgauge.worker.exported import ExportedForward
 
 
@@ -44,6 +46,14 @@ class ModuleBackend(Backend):
         if isinstance(self.compiled, dynamo.Compiled):
             return mock.patch.object(self.compiled, "note_experts", note)
         return ExpertWatch(note)
+
+    def profiled(self) -> AbstractContextManager[object]:
+        if isinstance(self.compiled, dynamo.Compiled):
+            return self.compiled.profiled(self.model)
+        return nullcontext() if self.compiled else module_scopes(self.model, trace_range, MODULE)
+
+    def kernel_code(self) -> dict[str, str]:
+        return marked_graphs.kernel_code() if self.request["compiler"] == "inductor" else {}
 
     def tracing(self) -> Tracing | None:
         return self.compiled.report() if self.compiled else None

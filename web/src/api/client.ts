@@ -4,6 +4,7 @@ import { keepToken, tokenOf } from "./tokens";
 import type {
   CaseReply,
   Comparison,
+  Explanations,
   HistoryReply,
   Metric,
   Overview,
@@ -48,6 +49,7 @@ interface Replies {
   results: RunTable;
   case: CaseReply;
   compare: Comparison;
+  explanation: Explanations;
   series: SeriesListing;
   history: HistoryReply;
 }

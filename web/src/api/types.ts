@@ -91,6 +91,48 @@ export interface GraphBreak {
   line: number | null;
 }
 
+/** One run's time in an operator or a kernel, over the same module of every layer. */
+export interface OperatorTime {
+  name: string;
+  module: string;
+  kind: string;
+  calls: number;
+  ms: number;
+}
+
+/** `low_ms` and `high_ms` bound the head's time less the base's. */
+export interface ExplainedOperator extends Pick<OperatorTime, "name" | "module" | "kind"> {
+  base_ms: number | null;
+  head_ms: number;
+  low_ms: number | null;
+  high_ms: number | null;
+  base_calls: number | null;
+  head_calls: number;
+  is_cause: boolean;
+  appeared: string[];
+  went: string[];
+}
+
+export interface Explanation {
+  operators: ExplainedOperator[];
+  base_ms: number | null;
+  head_ms: number | null;
+  explained_percent: number | null;
+  new_graph_breaks: GraphBreak[];
+  new_fallbacks: string[];
+  code_diff: string | null;
+  module: string | null;
+  stage: string | null;
+  subsystem: string | null;
+  script: string | null;
+  message: string | null;
+}
+
+export interface Explanations {
+  results: (PlacedSeries & { explanation: Explanation })[];
+  total: number;
+}
+
 export interface MemoryPlan {
   weight_bytes: number;
   cache_bytes: number | null;
@@ -177,6 +219,8 @@ export interface Result extends BriefResult {
   accuracy: Accuracy | null;
   tensor_accuracy: TensorAccuracy | null;
   break_reasons: GraphBreak[];
+  operators: OperatorTime[];
+  explanation: Explanation | null;
   sampling: Sampling | null;
   samples: Sample[];
   baseline_samples: Sample[];

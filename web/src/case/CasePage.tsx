@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { fetchCase } from "../api/client";
 import type { CaseReply, Metric, Result } from "../api/types";
+import { Causes } from "../causes/Causes";
 import { Card } from "../components/Card";
 import { Command } from "../components/Command";
 import { type Fact, Facts, hasValue } from "../components/Facts";
@@ -22,6 +23,7 @@ import { deviceFacts } from "./deviceFacts";
 import { GraphBreaks } from "./GraphBreaks";
 import { Log } from "./Log";
 import { MemoryLedger } from "./MemoryLedger";
+import { Operators } from "./Operators";
 import { SampleDistribution, TokenLatency, TrainingPhases } from "./SampleCharts";
 
 function FactCard({ title, facts }: { title: string; facts: Fact[] }): JSX.Element | null {
@@ -111,7 +113,8 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
       ))}
       {pruned && (
         <p class="message">
-          This run was pruned: its raw samples and logs are gone, and its figures are kept.
+          This run was pruned: its raw samples, logs and operators are gone, and its figures are
+          kept.
         </p>
       )}
       {headline.length > 0 && (
@@ -129,6 +132,12 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
           <TrainingPhases result={result} />
         </div>
       )}
+      {result.explanation && (result.explanation.message || result.explanation.base_ms) && (
+        <Card title={result.explanation.message ? "Why it is wrong" : "What differs from A"}>
+          <Causes of={result.explanation} most={10} />
+        </Card>
+      )}
+      {result.operators.length > 0 && <Operators operators={result.operators} />}
       {result.tensor_accuracy && <CheckedTensors accuracy={result.tensor_accuracy} />}
       {result.break_reasons.length > 0 && <GraphBreaks breaks={result.break_reasons} />}
       {result.ledger && <MemoryLedger ledger={result.ledger} history={remainders} />}

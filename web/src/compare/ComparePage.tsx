@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { get } from "../api/client";
 import type { Comparison, RunInfo } from "../api/types";
+import { StoredCauses } from "../causes/StoredCauses";
 import { Page, PageHeading, type PageProps } from "../components/Page";
 import { type Tile, Tiles } from "../components/Tiles";
 import { DASH, dotted, formatShare, formatTime, formatWhole, known, knownCommit } from "../format";
 import { useResource } from "../hooks/useResource";
-import { resultsLink } from "../links";
+import { caseLink, resultsLink } from "../links";
 import { countIn, href } from "../route";
 import { useSite } from "../site";
 import { MetricChanges, PAGE_SIZE } from "./MetricChanges";
@@ -126,6 +127,12 @@ export function ComparePage({ query }: PageProps): JSX.Element {
             <Means comparison={comparison} />
             <Environment comparison={comparison} />
           </div>
+          <StoredCauses
+            between={{ base: comparison.base.id, head: comparison.head.id, limit: 3 }}
+            title="Top causes"
+            note="of the cases whose latency changed most"
+            linkTo={({ series_id }) => caseLink(comparison.head.id, series_id)}
+          />
           <MetricChanges comparison={comparison} query={query} />
         </>
       )}

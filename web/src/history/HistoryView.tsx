@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Change, History } from "../api/types";
+import { StoredCauses } from "../causes/StoredCauses";
 import { ChangeRow } from "../changes/ChangeRow";
 import { Legend } from "../charts/Legend";
 import { Card } from "../components/Card";
@@ -16,6 +17,7 @@ import { PointTable } from "./PointTable";
 import { zoomIn, zoomParams } from "./zoom";
 
 const RECENT = [30, 100];
+const EXPLAINED_CHANGES = 3;
 const MOST_RUNS = 100_000;
 
 function Standing({ change }: { change: Change }): JSX.Element {
@@ -122,6 +124,17 @@ export function HistoryView({ history, branch, metricName, query }: Props): JSX.
           </ul>
         </Card>
       )}
+      {changes
+        .slice(-EXPLAINED_CHANGES)
+        .reverse()
+        .map(({ id, started_at }) => (
+          <StoredCauses
+            key={id}
+            between={{ change: id }}
+            title={`Causes of the step on ${formatDate(started_at)}`}
+            note="from the runs before it and after it"
+          />
+        ))}
       <PointTable history={history} metric={metric} zoom={zoom} query={query} />
     </>
   );
