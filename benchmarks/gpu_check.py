@@ -57,6 +57,7 @@ def architectures(stage: Stage) -> None:
     stage.test(
         every,
         "test_planted_faults.py",
+        "test_explain.py::test_the_time_goes_to_operators_with_their_modules_and_calls",
         "test_gpu.py::test_prefill_and_decode_pass_and_decode_replays",
         "test_gpu.py::test_experts_are_recorded_in_bfloat16",
         "test_gpu.py::test_inductor_replays_one_graph_past_a_sliding_window",

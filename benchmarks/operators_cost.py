@@ -35,7 +35,9 @@ def main() -> int:
             order = [(), (WITHOUT,)][:: 1 if pair % 2 else -1]
             seconds = {flags: run(folder, *flags)[0] for flags in order}
             ratios.append(seconds[()] / seconds[WITHOUT,])
-            print(f"{seconds[()]:.1f} s with the table, {seconds[WITHOUT,]:.1f} s without", flush=True)
+            print(
+                f"{seconds[()]:.1f} s with the table, {seconds[WITHOUT,]:.1f} s without", flush=True
+            )
     ratio = statistics.geometric_mean(ratios)
     print(f"{ratio:.3f} times the time, and at most {size} bytes a result")
     return int(ratio > MOST_TIME or size > MOST_BYTES)

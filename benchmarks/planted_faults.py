@@ -18,7 +18,7 @@ def hook_for(call: str) -> str:
     """The text of a sitecustomize.py that makes this call of a function below."""
     return (
         "import sys\nif sys.argv[-1].endswith(('worker', 'compile', 'repro.py')):\n"
-        f"    exec({Path(__file__).read_text()!r} + {call!r}, {{'__name__': 'planted'}})\n"
+        f"    exec({Path(__file__).read_text()!r} + {call!r}, globals())\n"
     )
 
 

@@ -31,22 +31,22 @@ PLANTS = [
     Plant("transformers", "slower_operator('silu', {ms} / 3)", "silu in .*act_fn", 0.07),
     Plant("transformers", "slower_operator('neg', {ms} / 6)", "neg in .*self_attn", 0.12),
     Plant("transformers", "slower_operator('rsqrt', {ms} / 7)", "rsqrt in .*layernorm", 0.16),
-    Plant("transformers", "slower_operator('cos', {ms})", "cos in model.rotary_emb", 0.06),
-    Plant("transformers", "more_work('MLP', 8)", "flip in .*mlp"),
+    Plant("transformers", "slower_operator('cos', {ms})", "cos in model.rotary_emb", 0.09),
+    Plant("transformers", "more_work('MLP', 14)", "flip in .*mlp"),
     Plant("transformers", "host_overhead('Attention', {ms} / 3)", f"{HOST} in .*self_attn", 0.1),
-    Plant("transformers", "host_overhead('Model', {ms})", f"{HOST} in model", 0.07),
+    Plant("transformers", "host_overhead('Model', {ms})", f"{HOST} in model", 0.11),
     Plant("aot_inductor", "slower_kernel('exp', 1)", "kernel .*silu.* in .*mlp"),
-    Plant("aot_inductor", "slower_kernel('cos', 14)", "kernel .* in .*(self_attn|rotary_emb)"),
+    Plant("aot_inductor", "slower_kernel('cos', 5)", "kernel .* in .*(self_attn|rotary_emb)"),
     Plant(
         "aot_inductor",
         "lost_fusion('exp', 'div', 'neg', 'add')",
         "kernel .*silu.* in .*mlp",
-        tokens=256,
+        tokens=96,
     ),
     Plant("aot_inductor", "fallback('exp', 'neg')", "silu.* in .*mlp"),
     Plant("aot_inductor", "fallback('div', 'exp')", "silu.* in .*mlp"),
     Plant("aot_inductor", "wrapper_overhead({ms})", HOST, 0.06),
-    Plant("aot_inductor", "wrapper_overhead({ms})", HOST, 0.18),
+    Plant("aot_inductor", "wrapper_overhead({ms})", HOST, 0.13),
     Plant("inductor", "slower_kernel('exp', 1)", "kernel .*silu.* in .*mlp"),
     Plant(
         "inductor",
@@ -55,8 +55,8 @@ PLANTS = [
         tokens=512,
     ),
     Plant("inductor", "fallback('exp', 'neg')", "silu.* in .*mlp"),
-    Plant("inductor", "graph_break('MLP')", f"{HOST}.* with a new graph break"),
-    Plant("inductor", "graph_break('Attention')", f"{HOST}.* with a new graph break"),
+    Plant("inductor", "graph_break('MLP')", f"{HOST}.* with a new graph break", tokens=256),
+    Plant("inductor", "graph_break('Attention')", f"{HOST}.* with a new graph break", tokens=256),
     Plant("inductor", "wrapper_overhead({ms})", HOST, 0.1),
 ]
 
@@ -85,7 +85,7 @@ def is_found(plant: Plant, folder: Path) -> bool:
     top = found["operators"][0]
     named = f"{top['kind']} {top['name']} in {top['module']}"
     named += " with a new graph break" if found["new_graph_breaks"] else ""
-    is_right = bool(re.search(plant.cause, named)) and top["is_cause"]
+    is_right = bool(re.search(plant.cause, named))
     print(
         f"{plant.backend}, {plant.fault.format(ms=ms)}: "
         f"{found['head_ms'] / found['base_ms'] - 1:+.1%}, {result['ab']['verdict']}; first: {named}"

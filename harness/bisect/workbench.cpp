@@ -8,14 +8,12 @@ namespace {
 
 constexpr std::size_t kMostRepeats = 6;
 
-/// Or every revision would measure the same installed code.
-void require_import_from(const std::string& path, const Installation& installation) {
-  for (const auto& [name, places] : installation.python_code().modules) {
-    if (fs::path(places.front()).parent_path() / "" == fs::path(path).lexically_normal() / "")
-      return;
-  }
-  throw EnvironmentError(
-      "Python imports nothing from it; --path names the folder that holds its package");
+bool imports_from(const PythonChoice& python, const Installation& installation) {
+  if (!python.leading_path) return true;
+  const fs::path folder = fs::path(*python.leading_path).lexically_normal() / "";
+  return std::ranges::any_of(installation.python_code().modules, [&](const auto& module) {
+    return fs::path(module.second.front()).parent_path() / "" == folder;
+  });
 }
 
 StoppingRule stopping_rule(const Question& question, const std::optional<Metric>& metric,
@@ -59,8 +57,6 @@ Case Workbench::case_in(const Tree& tree, Tools& tools, const Question& question
     fs::create_directories(own.parent_path());
     fs::copy_file(spec.source.location, own, fs::copy_options::skip_existing);
     spec.source.location = own;
-  } else if (tree.python.leading_path) {
-    require_import_from(*tree.python.leading_path, tools.python.installation);
   }
   const bool is_a_size = metric && metric->unit == "bytes";
   spec.measures = {.memory = is_a_size && !metric->name.starts_with("compile_"),
@@ -85,6 +81,12 @@ Result Workbench::compare(const Question& question, const std::optional<Metric>&
   Runner runner(options, progress_);
   Tools& base_tools = runner.tools(base.python);
   Tools& head_tools = runner.tools(head.python);
+  // Or both ends would measure the same installed code.
+  if (question.base == 0 && question.head + 1 == plan_.revisions.list.size() &&
+      !plan_.module_file && !imports_from(base.python, base_tools.python.installation) &&
+      !imports_from(head.python, head_tools.python.installation))
+    throw EnvironmentError(
+        "Python imports nothing from it; --path names the folder that holds its package");
   Case a = case_in(base, base_tools, question, metric);
   Case b = case_in(head, head_tools, question, metric);
   a.explain = b.explain = explains;

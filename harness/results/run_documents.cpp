@@ -42,6 +42,16 @@ void check_metrics(const Metrics& metrics) {
   }
 }
 
+void check_operators(const OperatorTable& table) {
+  constexpr std::size_t kMostRows = 1000;
+  constexpr double kLargest = 1e15;
+  if (table.size() > kMostRows) throw InputError("\"operators\" has over {} rows", kMostRows);
+  for (const OperatorTime& row : table) {
+    if (std::min(row.ms, row.calls) < 0 || std::max(row.ms, row.calls) > kLargest)
+      throw InputError(R"("operators": "{}" has {} ms in {} calls)", row.name, row.ms, row.calls);
+  }
+}
+
 RunInfo read_info(const Json& document) {
   require_fields(document, {"id", "started_at", "results"});
   if (const Json schema = document.value("schema", Json(kDocumentSchema));
@@ -66,6 +76,7 @@ Result checked_result(const Json& item) {
   auto result = item.get<Result>();
   settle_series(result.series);
   check_metrics(result.metrics);
+  check_operators(result.operators);
   return result;
 }
 

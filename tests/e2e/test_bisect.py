@@ -1,6 +1,5 @@
 """`bisect`, on real repositories whose commits change what a backend does."""
 
-import subprocess
 import sys
 import time
 from pathlib import Path

@@ -169,5 +169,7 @@ def test_the_store_explains_two_runs_and_a_change(gauge):
         assert found["explained_percent"] == pytest.approx(100, abs=15)
     assert "too few runs" in gauge("explain", "main-0", "main-25")[0]
     assert "no run" in gauge("explain", "main-0", "nonesuch", code=2)[1]
+    (negative,) = with_tables(nights({"m": [10]}, first=40), 0)
+    assert '"operators": "mm" has -1' in store(gauge, [negative], code=2)[1]
     gauge("db", "prune", older_than=0)
     assert "Nothing can be explained" in gauge("explain", change["id"], code=1)[0]
