@@ -5,6 +5,7 @@ Python needs the build's torch, transformers, pytest and pytest-xdist.
   2, architectures  every architecture at a small size, and the planted faults
   3, limits         the bandwidth target at 8B, telemetry, memory and out-of-memory
   4, training       BERT and Llama under amp, with and without cudagraphs, and the planted faults
+  5, models         a hybrid, torchao's schemes, each attention, and the time of each token
 
 Name the stages to run, or none for all. Each stands alone, and writes STAGE.json after every step.
 """
@@ -112,7 +113,18 @@ def training(stage: Stage) -> None:
     stage.run("figures", *bert, GRAPHS, keep=True, optional=True)
 
 
-STAGES = {one.__name__: one for one in (backends, architectures, limits, training)}
+def models(stage: Stage) -> None:
+    stage.test(
+        "test_gpu.py::test_a_hybrid_passes_with_and_without_graphs",
+        "test_gpu.py::test_a_quantised_model_passes",
+        "test_hybrids.py::test_a_hybrid_gives_transformers_logits",
+        "test_quantization.py",
+        "test_attention.py",
+        "test_token_times.py",
+    )
+
+
+STAGES = {one.__name__: one for one in (backends, architectures, limits, training, models)}
 
 
 def find_device() -> str:

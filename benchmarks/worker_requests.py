@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 def training_load(model_class: str, config: dict[str, int], checkpoint: Path) -> Any:
     """Of a float32 step with Adam under Inductor, on one thread. It still needs its `input_ids`."""
     files = {"config": config, "config_place": model_class, "model_class": model_class}
-    unset = dict.fromkeys(("autocast", "code", "function"))
+    unset = dict.fromkeys(("autocast", "code", "function", "quantize", "attention"))
     dynamo = {"mode": "default", "dynamic": "automatic"}
     return {
         "op": "load",

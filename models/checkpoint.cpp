@@ -139,6 +139,12 @@ at::Tensor Checkpoint::get(const WeightSpec& spec) {
   return first.mapped().to(device_);
 }
 
+at::Tensor Checkpoint::get_as(const WeightSpec& spec, at::ScalarType type) {
+  const Entry& entry = checked(spec.name, spec.shape, {layout_of(type, spec.shape).dtype});
+  touch_pages(entry.stored().bytes);
+  return entry.mapped().to(device_);
+}
+
 void Checkpoint::validate(const WeightList& wanted) const {
   std::map<std::string, Entry> left = entries_;
   for (const WeightSpec& spec : wanted.specs) {

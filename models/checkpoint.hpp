@@ -18,6 +18,9 @@ class Checkpoint : public WeightSource {
   /// On the CPU this is the mapped file itself, with its pages read in. MXFP4 is dequantised.
   at::Tensor get(const WeightSpec& spec) override;
 
+  /// The same for a tensor that is stored in exactly this type, which may be a quantised one.
+  at::Tensor get_as(const WeightSpec& spec, at::ScalarType type);
+
   /// Throws an InputError unless the checkpoint holds what the model asks for, and nothing else.
   void validate(const WeightList& wanted) const;
 

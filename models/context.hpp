@@ -4,6 +4,7 @@
 
 #include <map>
 #include <span>
+#include <vector>
 
 namespace torchgauge::models {
 
@@ -33,10 +34,14 @@ struct Context {
   Position position;
   std::span<const LayerCache> cache;    ///< One for each layer, or none for a pass with no cache.
   std::span<const LayerCache> encoded;  ///< What `encode` gave.
+  std::span<const at::Tensor> state;    ///< Of the recurrent layers, which update it in place.
 
   [[nodiscard]] const LayerCache* cache_of(std::size_t layer) const {
     return cache.empty() ? nullptr : &cache[layer];
   }
 };
+
+std::vector<at::Tensor> copies_of(std::span<const at::Tensor> state);
+void restore(std::span<const at::Tensor> state, std::span<const at::Tensor> copies);
 
 }  // namespace torchgauge::models

@@ -11,20 +11,25 @@ namespace {
 
 struct StoredType {
   std::string_view name;
+  std::string_view torch_name;
   at::ScalarType type;
 };
 
-constexpr std::array<StoredType, 6> kStoredTypes{{{"F64", at::kDouble},
-                                                  {"F32", at::kFloat},
-                                                  {"BF16", at::kBFloat16},
-                                                  {"F16", at::kHalf},
-                                                  {"I64", at::kLong},
-                                                  {"U8", at::kByte}}};
+constexpr auto kStoredTypes = std::to_array<StoredType>({{"F64", "float64", at::kDouble},
+  {"F32", "float32", at::kFloat}, {"BF16", "bfloat16", at::kBFloat16}, {"F16", "float16", at::kHalf},
+  {"F8_E4M3", "float8_e4m3fn", at::kFloat8_e4m3fn}, {"I64", "int64", at::kLong}, {"I32", "int32", at::kInt},
+  {"I8", "int8", at::kChar}, {"U8", "uint8", at::kByte}, {"BOOL", "bool", at::kBool}});
 
 }  // namespace
 
 at::ScalarType scalar_type(Dtype dtype) {
   return std::array{at::kFloat, at::kBFloat16, at::kHalf}.at(static_cast<std::size_t>(dtype));
+}
+
+at::ScalarType scalar_type(std::string_view torch_name) {
+  const auto* stored = std::ranges::find(kStoredTypes, torch_name, &StoredType::torch_name);
+  if (stored == kStoredTypes.end()) throw Error("tensors of {} are not implemented", torch_name);
+  return stored->type;
 }
 
 TensorLayout layout_of(at::ScalarType type, at::IntArrayRef shape) {

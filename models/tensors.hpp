@@ -11,6 +11,7 @@
 namespace torchgauge::models {
 
 at::ScalarType scalar_type(Dtype dtype);
+at::ScalarType scalar_type(std::string_view torch_name);
 
 TensorLayout layout_of(at::ScalarType type, at::IntArrayRef shape);
 

@@ -26,9 +26,10 @@ struct LogitSets {
   Dtype dtype = Dtype::kFloat32;
   bool tf32 = false;
   double tolerance = kDefaultTolerance;
+  bool int8_inputs = false;  ///< Of the linear layers, in the anchor too.
 
   /// Whether products round their inputs to fewer bits than float32 has.
-  [[nodiscard]] bool is_narrow() const { return dtype != Dtype::kFloat32 || tf32; }
+  [[nodiscard]] bool is_narrow() const { return dtype != Dtype::kFloat32 || tf32 || int8_inputs; }
   /// The error that any backend is allowed.
   [[nodiscard]] double slack() const { return tolerance / 10; }
 };

@@ -25,6 +25,10 @@ std::string backend_for(const std::string& format) {
 void require_one_model(const std::vector<Case>& cases) {
   for (const Case& spec : cases) {
     if (spec.skip_reason) throw InputError("{}: {}", label(spec.series), *spec.skip_reason);
+    if (spec.is_quantized())
+      throw InputError(
+          "--quantize: export writes no quantised weights, so nothing could run its package; drop "
+          "it, or measure the case with `torchgauge run`");
     Series other = spec.series;
     const Series& first = cases.front().series;
     if (other.mode != first.mode) other.new_tokens = first.new_tokens;

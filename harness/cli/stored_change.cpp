@@ -60,6 +60,8 @@ StoredChange read_change(const std::string& db, const std::string& id, CaseFlags
         change.id);
   if (found.metric.name == kBaselineLatency.name) {
     settings["backend"] = change.track->series.baseline;
+    settings.erase("quantize");
+    settings.erase("attention");
     found.metric = kLatency;
   }
   // The search decides these.

@@ -2,13 +2,34 @@
 
 #include "harness/compile/artifacts.hpp"
 #include "harness/environment/hardware.hpp"
+#include "harness/model_files/model_library.hpp"
 
 namespace torchgauge {
 namespace {
 
 using protocol::Role;
 
-std::vector<std::pair<std::string, protocol::Graph>> decoder_graphs(const Case& spec) {
+using NamedGraphs = std::vector<std::pair<std::string, protocol::Graph>>;
+
+/// transformers' scans loop over the prompt in Python, and a single token takes other code.
+NamedGraphs recurrent_graphs(const Case& spec) {
+  const Series& series = spec.series;
+  const Work work(series);
+  protocol::Graph prompt{.batch_size = series.batch_size, .tokens = series.prompt_tokens};
+  if (!work.task.uses_kv_cache) return {{"forward", prompt}};
+  if (spec.kind().target != Target::kAoti)
+    throw CaseFailure(Status::kSkipped,
+                      fmt::format("{} runs a model with recurrent layers in forward alone", series.backend));
+  prompt.role = Role::kStep;
+  if (spec.compile.shapes == Shapes::kStatic) prompt.capacity = work.cache_positions;
+  if (work.decode_steps == 0) return {{"prefill", prompt}};
+  protocol::Graph decode = prompt;
+  decode.tokens = 1;
+  decode.continues = true;
+  return {{"prefill", prompt}, {"decode", decode}};
+}
+
+NamedGraphs decoder_graphs(const Case& spec) {
   const Series& series = spec.series;
   const Work work(series);
   const bool cached = work.task.uses_kv_cache;
@@ -60,7 +81,7 @@ std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& m
                       "freezing folds the weights on the device, so offload_to_cpu cannot keep "
                       "them off it; drop one");
   protocol::Compile request{.target = spec.kind().target,
-                            .model = model,
+                            .model = with_changes(model, spec),
                             .device = series.device,
                             .threads = series.threads,
                             .numerics = spec.numerics,
@@ -68,7 +89,7 @@ std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& m
                             .offload_to_cpu = options.offload_to_cpu};
   if (!compiles_with_weights(spec)) request.model.checkpoint.reset();
 
-  auto graphs = decoder_graphs(spec);
+  NamedGraphs graphs = dimensions.is_recurrent ? recurrent_graphs(spec) : decoder_graphs(spec);
   if (!dimensions.inputs.empty())
     graphs.insert(graphs.begin(),
                   {"encoder", {.role = Role::kEncoder, .batch_size = series.batch_size}});

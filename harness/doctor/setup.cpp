@@ -107,6 +107,7 @@ void check_extras(const Installation& installation, Findings& findings) {
     findings.fine(
         installation.missing_extra(backend).value_or(fmt::format("{} is installed", backend.name)));
   }
+  findings.fine(installation.missing_quantizer().value_or("torchao is installed, for quantize"));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ std::string_view toolkit_remedy(Device kind) {
 fs::path bin_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 std::vector<std::string> compiler_modules(std::span<const BackendKind> backends) {
-  std::vector<std::string> modules{"torch", "transformers", "triton"};
+  std::vector<std::string> modules{"torch", "transformers", "triton", "torchao"};
   for (const BackendKind& backend : backends)
     std::ranges::copy(backend.modules, std::back_inserter(modules));
   return modules;
@@ -148,6 +148,16 @@ std::optional<std::string> Installation::missing_extra(const BackendKind& backen
       fmt::format(fmt::runtime(backend.requirements),
                   release_of(torch).second - backend.release_lag),
       split(torch, '+').front());
+}
+
+std::optional<std::string> Installation::missing_quantizer() const {
+  if (has("torchao") && (!versions().contains("torchao") ||
+                         release_of(versions().at("torchao")) >= release_of("0.18")))
+    return std::nullopt;
+  return fmt::format(
+      "quantize needs torchao 0.18 or newer, an optional extra that is not installed; run: {} -m "
+      "pip install 'torchao>=0.18'",
+      shell_quote(python_));
 }
 
 std::vector<fs::path> Installation::modeling_folders() const {

@@ -68,6 +68,7 @@ class Installation {
   }
   /// If a module that the backend needs is missing, says so, with the command that installs it.
   [[nodiscard]] std::optional<std::string> missing_extra(const BackendKind& backend) const;
+  [[nodiscard]] std::optional<std::string> missing_quantizer() const;
   [[nodiscard]] const protocol::Locate::Reply& python_code() const { return found_; }
   /// The folders whose code decides what model a config describes.
   [[nodiscard]] std::vector<fs::path> modeling_folders() const;

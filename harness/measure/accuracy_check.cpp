@@ -67,7 +67,8 @@ LogitSets reference_logits(const Safetensors& scores, const LaunchPlan& plan) {
                    .vocabulary = static_cast<std::size_t>(shape[2]),
                    .dtype = plan.backend.spec.series.compute_dtype(),
                    .tf32 = plan.backend.spec.numerics.tf32,
-                   .tolerance = plan.backend.spec.tolerance};
+                   .tolerance = plan.backend.spec.tolerance,
+ .int8_inputs = plan.load.model.quantize == Quantize::kInt8Dynamic};
   if (scores.tensors().contains("rerouted"))
     logits.rerouted = numbers<float>(scores, "rerouted", shape);
   return logits;
@@ -89,6 +90,10 @@ std::optional<RouterMargins> margins_of(const Safetensors& scores) {
                        .anchor = numbers<float>(scores, "anchor_margins", shape),
                        .positions = static_cast<std::size_t>(shape.at(1)),
                        .picks = static_cast<std::size_t>(shape.at(2))};
+}
+
+bool is_own_reference(const LaunchPlan& plan) {
+  return plan.load.backend == plan.backend.spec.scorer() && !plan.load.model.attention;
 }
 
 bool gives_tokens(const LaunchPlan& plan) { return task_of(plan.load.mode).uses_kv_cache; }
@@ -176,7 +181,7 @@ AccuracyFindings check_tensors(const LaunchPlan& plan, const WorkerReports& repo
   }
   if (judgement.tensor_accuracy) {
     judgement.tensor_accuracy->reference = spec.reference();
-    judgement.tensor_accuracy->self_check = plan.load.backend == spec.reference();
+    judgement.tensor_accuracy->self_check = is_own_reference(plan);
   }
   return found;
 }
@@ -205,8 +210,8 @@ AccuracyFindings check_logits(const LaunchPlan& plan, const WorkerReports& repor
                     reports.choices.size()));
   }
   if (judgement.accuracy) {
-    judgement.accuracy->reference = plan.backend.spec.reference();
-    judgement.accuracy->self_check = plan.load.backend == judgement.accuracy->reference;
+    judgement.accuracy->reference = plan.backend.spec.scorer();
+    judgement.accuracy->self_check = is_own_reference(plan);
   }
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/measure/accuracy_check.hpp"
 #include "harness/measure/prepare.hpp"
+#include "harness/measure/quality.hpp"
 #include "harness/measure/solo_launch.hpp"
 
 namespace torchgauge {
@@ -18,10 +19,12 @@ struct BackendRun {
   std::vector<std::string> warnings;
 
   std::optional<fs::path> artifacts;
+  std::optional<protocol::ModelShape> model;
   Preparation preparation;
   Timing timing;
   SoloFindings solo;
   AccuracyFindings accuracy;
+  std::optional<Quality> quality;
   std::optional<std::string> generated_text;
   std::optional<Explanation> diagnosis;
 

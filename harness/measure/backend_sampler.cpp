@@ -79,6 +79,7 @@ void BackendSampler::take(Sample place, std::optional<int>& core, const CardLook
     place.wall_ms = reply.wall_ms;
     for (const std::string& phase : plan_.load.phases) place.phases[phase] = reply.phases[phase];
     timing_.samples.push_back(place);
+    std::ranges::copy(reply.step_ms, std::back_inserter(timing_.steps[place.launch]));
   });
 }
 
@@ -120,8 +121,9 @@ void BackendSampler::profile(Sample place, std::optional<int> core) {
     worker.resume();
     timing_.kernel_code.merge(worker.call(request, own_limit).kernel_code);
     worker.suspend();
-    OperatorTable table = operators_in(MappedFile(plan_.trace).text(), kind);
-    timing_.profiles[place.launch].push_back(std::move(table));
+    TraceFindings found = read_trace(MappedFile(plan_.trace).text(), kind);
+    timing_.profiles[place.launch].push_back(std::move(found.operators));
+    timing_.attention_kernels.merge(found.attention_kernels);
   });
   std::error_code absent;
   fs::remove(plan_.trace, absent);  // Before the kernel writes it back, beside later samples.
@@ -138,17 +140,20 @@ void BackendSampler::capture_untimed(Workers& workers) {
     launch.first_run();
   });
   capture();
+  if (plan().spec.compile.attention) profile({}, std::nullopt);
   stop();
 }
 
 void BackendSampler::forget_launch(int number) {
   std::erase_if(timing_.samples, [&](const Sample& one) { return one.launch == number; });
+  timing_.steps.erase(number);
   timing_.disturbances.retake(number);
 }
 
 void BackendSampler::start_over() {
   if (found_no_room()) timing_.failure.reset();
   timing_.samples.clear();
+  timing_.steps.clear();
   timing_.profiles.clear();
   timing_.profile_failure.reset();
   timing_.disturbances.start_over();

@@ -2,6 +2,7 @@
 
 #include "harness/environment/disturbance.hpp"
 #include "harness/measure/launch.hpp"
+#include "harness/measure/token_times.hpp"
 #include "harness/operators/ranking.hpp"
 
 namespace torchgauge {
@@ -11,10 +12,12 @@ struct Timing {
   std::optional<CaseFailure> failure;
   WorkerReports reports;
   std::vector<Sample> samples;
+  StepTimes steps;
   DisturbanceLog disturbances;
   int voided_samples = 0;
   std::map<int, LaunchTables> profiles;  ///< By launch, with the profiler's cost in them.
   protocol::KernelCode kernel_code;
+  std::set<std::string> attention_kernels;  ///< That the profiles show.
   std::optional<std::string> profile_failure;  ///< It ends the profiles, and not the case.
 };
 

@@ -41,6 +41,7 @@ protocol::Load::Reply Launch::load() {
   if (!reply.load_s) throw Error("the reply to \"load\" is malformed: it has no \"load_s\"");
   reports_.load_s.push_back(*reply.load_s);
   reports_.patches = reply.patches;
+  reports_.kernels = reply.kernels;
   return reply;
 }
 
@@ -64,6 +65,7 @@ Launch::Runs Launch::run(int iterations, std::optional<int> core, CompileWatch* 
     const protocol::TakeSample::Reply reply =
         worker_->call(protocol::TakeSample{.iterations = iterations, .core = core}, limit_, watch);
     check_times(reply, plan_.load, worker_->last_wait() / iterations);
+    check_steps(reply, iterations, plan_.backend.spec.series);
     note(reply.evidence, iterations);
     if (reply.evidence.compilations == 0) return {.reply = reply, .voided = voided};
   }

@@ -25,6 +25,7 @@ struct WorkerReports {
   std::vector<double> warm_compile_s;  ///< Of the launches after the first.
   std::vector<double> load_s;
   std::vector<std::string> patches;
+  std::vector<std::string> kernels;
 
   /// One with nothing that the accuracy check could go by.
   [[nodiscard]] bool has_untold_choice() const {

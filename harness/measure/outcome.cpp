@@ -86,9 +86,9 @@ void add_compile_facts(const BackendRun& run, Result& result) {
         "on");
 }
 
-std::optional<MemoryPlan> memory_plan_of(const BackendRun& run, const Conditions& conditions) {
-  if (!conditions.model || task_of(run.plan.spec.series.mode).trains) return std::nullopt;
-  MemoryPlan plan = plan_memory(*conditions.model, run.plan.spec.series);
+std::optional<MemoryPlan> memory_plan_of(const BackendRun& run) {
+  if (!run.model || task_of(run.plan.spec.series.mode).trains) return std::nullopt;
+  MemoryPlan plan = plan_memory(*run.model, run.plan.spec.series);
   for (const protocol::Package& package : run.preparation.launch.load.packages)
     std::ranges::copy(package.arena_bytes, std::back_inserter(plan.arena_bytes));
   if (!plan.arena_bytes.empty()) plan.cache_bytes = plan.activation_bytes = std::nullopt;
@@ -108,7 +108,7 @@ void add_device_facts(const BackendRun& run, const Conditions& conditions, Resul
   }
   result.metrics.set(kPeakCard, peaks.peak_card_bytes);
   result.metrics.set(kEnergy, run.solo.joules_per_token);
-  add_ledger(memory_plan_of(run, conditions), run.solo.footprints, result);
+  add_ledger(memory_plan_of(run), run.solo.footprints, result);
   result.numerics = run.solo.reports.numerics;
   result.telemetry = conditions.telemetry;
   result.limits = conditions.limits;
@@ -126,7 +126,7 @@ void add_device_facts(const BackendRun& run, const Conditions& conditions, Resul
 }
 
 void add_prediction(const BackendRun& run, const Conditions& conditions, Result& result) {
-  const std::optional<MemoryPlan> plan = memory_plan_of(run, conditions);
+  const std::optional<MemoryPlan> plan = memory_plan_of(run);
   if (!plan || !result.demand || run.plan.spec.skip_reason) return;
   result.predicted
       .emplace(conditions.limits ? roofline(*result.demand, *conditions.limits, result.series)
@@ -159,11 +159,24 @@ void add_times(const BackendRun& run, const Conditions& conditions, Result& resu
   set_timing_metrics(result.series, run.timing.samples,
                      as_stopped(latency_of(run.timing.samples), run, conditions.sampling),
                      result.metrics);
+  const bool encodes_prompt = run.preparation.launch.load.dimensions.encodes_prompt;
+  add_token_times(run.timing.steps, encodes_prompt ? 1 : result.series.prompt_tokens, result);
   warn_of_drift(run, result);
   if (run.timing.voided_samples > 0) {
     result.warnings.push_back(fmt::format(
         "{} of its samples held a recompile, and were taken again", run.timing.voided_samples));
   }
+}
+
+void add_quality(const Quality& quality, Result& result) {
+  const Quantization& found = result.quantization.emplace(quality.quantization);
+  result.metrics.set(kKlDivergence, quality.kl_divergence);
+  result.metrics.set(kTopAgreement, quality.top1_agreement);
+  if (2 * found.weights.parameters >= found.all_parameters) return;
+  result.warnings.push_back(
+      fmt::format("only {}% of the parameters are quantised; embeddings, the head and stacked "
+                  "experts are not",
+                  100 * found.weights.parameters / found.all_parameters));
 }
 
 }  // namespace
@@ -179,7 +192,7 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
   result.explanation = run.diagnosis;
   for (const auto& warnings : {run.solo.warnings, run.accuracy.warnings})
     std::ranges::copy(warnings, std::back_inserter(result.warnings));
-  if (conditions.model) result.demand = estimate_work(*conditions.model, result.series);
+  if (run.model) result.demand = estimate_work(*run.model, result.series);
   if (const auto& counted = run.accuracy.work; counted && !result.demand)
     result.demand = {.prefill_flops = counted->flops, .weight_bytes = counted->weight_bytes};
   add_compile_facts(run, result);
@@ -196,6 +209,10 @@ Result own_result(const BackendRun& run, const Conditions& conditions) {
     result.metrics.set(kReferenceError, result.accuracy->reference_median_error);
   }
   result.tensor_accuracy = run.accuracy.judgement.tensor_accuracy;
+  if (run.quality) add_quality(*run.quality, result);
+  for (const std::string& kernel : run.timing.attention_kernels)
+    result.kernels.push_back("attention: " + kernel);
+  std::ranges::copy(run.timing.reports.kernels, std::back_inserter(result.kernels));
   result.generated_text = run.generated_text;
   result.trace = run.solo.trace;
   result.metrics.set(kLoadTime, across_single_values(run.solo.reports.load_s));

@@ -6,7 +6,7 @@ namespace torchgauge {
 
 /// What all the backends of a workload share.
 struct Conditions {
-  std::optional<protocol::ModelShape> model;
+  std::optional<std::string> checkpoint;  ///< Unquantised.
   Sampling sampling;
   std::optional<Telemetry> telemetry;
   std::optional<Limits> limits;

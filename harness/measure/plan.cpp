@@ -7,15 +7,14 @@ namespace torchgauge {
 bool BackendPlan::profiles_launch(int launch) const {
   const Host host = spec.kind().host;
   if (!has_row || host == Host::kExecutable || host == Host::kOwnTool) return false;
-  return spec.explain || (spec.measures.operators && launch == 0);
+  return spec.explain || ((spec.measures.operators || spec.compile.attention) && launch == 0);
 }
 
 std::vector<BackendPlan> plan_backends(std::span<const Case> cases) {
   std::vector<BackendPlan> plans;
   for (const Case& spec : cases) plans.push_back({.spec = spec, .number = plans.size()});
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (cases[i].skip_reason || !cases[i].measures.time ||
-        cases[i].series.backend == cases[i].series.baseline)
+    if (cases[i].skip_reason || !cases[i].measures.time || cases[i].series.is_its_own_baseline())
       continue;
     const Case baseline = baseline_of(cases[i]);
     const auto listed = std::ranges::find_if(

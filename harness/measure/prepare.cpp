@@ -11,7 +11,7 @@ SharedLoad prepare_model(ModelLibrary& models, const Case& workload, const fs::p
   TimeLimit limit{.allowed = workload.timeout};
   // A prompt that cannot be tokenized should not wait for the weights.
   const auto text = workload.prompt.empty() ? std::vector<std::int64_t>()
-                                            : models.sources().encode_prompt(workload, limit);
+                                            : models.sources().encode(workload, workload.prompt, limit);
   const auto [files, dimensions, untied, lacks_head] =
       models.prepare(workload, models.sources().files(workload, limit), limit);
   const Series& series = workload.series;
@@ -76,7 +76,7 @@ Json program_of(const LaunchPlan& launch, Toolchains& toolchains) {
       {"numerics", load.numerics},
       {"cudagraphs", load.cudagraphs},
       {"compiler", {load.compiler, load.inductor_configs, load.dynamo}},
-      {"model", {load.model.function, load.model.model_class, load.model.autocast, load.training}},
+      {"model", {load.model.function, load.model.model_class, load.model.autocast, load.training, load.model.quantize, load.model.attention}},
       {"executables", spec.executables},
       {"host",
        spec.kind().host == Host::kCpp ? toolchains.libtorch() : toolchains.of(work.backend)}};

@@ -58,7 +58,7 @@ void add_operators(const BackendRun& run, Result& result) {
   const bool explains = run.plan.spec.explain && result.status == Status::kPass;
   if (const auto& failure = run.timing.profile_failure)
     result.warnings.push_back("its operators could not be profiled: " + *failure);
-  if (run.timing.profiles.empty()) {
+  if (run.timing.profiles.empty() || run.timing.samples.empty()) {
     if (explains && !run.timing.profile_failure && !run.timing.samples.empty())
       result.warnings.emplace_back(
           "--explain has operators only on eager, aot_inductor, transformers and inductor");

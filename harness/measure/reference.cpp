@@ -18,6 +18,12 @@ void as_the_reference(std::string_view job, const std::function<void()>& work) {
                     failure->log());
 }
 
+/// Another attention computes the same model, and may have no float64.
+protocol::ModelFiles with_default_attention(protocol::ModelFiles files) {
+  files.attention.reset();
+  return files;
+}
+
 }  // namespace
 
 Safetensors Reference::score(const LaunchPlan& plan, const std::vector<std::int64_t>& generated,
@@ -27,7 +33,7 @@ Safetensors Reference::score(const LaunchPlan& plan, const std::vector<std::int6
   if (scored_ == choices) return Safetensors::open(scores_);
   scored_.reset();
   const protocol::Score request{
-      .model = plan.load.model,
+      .model = with_default_attention(plan.load.model),
       .device = plan.load.device,
       .threads = plan.load.threads,
       .numerics = plan.load.numerics,
@@ -49,6 +55,7 @@ Safetensors Reference::score(const LaunchPlan& plan, const std::vector<std::int6
 std::vector<protocol::TensorScore> Reference::score_tensors(const LaunchPlan& plan,
                                                             TimeLimit& limit) {
   protocol::ScoreTensors request{.load = plan.load, .capture = plan.capture};
+  request.load.model = with_default_attention(plan.load.model);
   if (fs::exists(plan.experts)) request.experts = plan.experts;
   protocol::ScoreTensors::Reply reply;
   as_the_reference("compute the tensors", [&] {

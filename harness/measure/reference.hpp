@@ -9,8 +9,8 @@ namespace torchgauge {
 /// own is thrown with the status that says so.
 class Reference {
  public:
-  Reference(Workers& workers, Command command, const fs::path& folder)
-      : workers_(workers), command_(std::move(command)), scores_(folder / "scores.safetensors") {}
+  Reference(Workers& workers, Command command, fs::path scores)
+      : workers_(workers), command_(std::move(command)), scores_(std::move(scores)) {}
 
   /// Its logits for the prompts and these `generated` tokens, by way of these `experts`.
   Safetensors score(const LaunchPlan& plan, const std::vector<std::int64_t>& generated,

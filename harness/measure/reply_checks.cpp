@@ -1,9 +1,12 @@
 #include "harness/measure/reply_checks.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace torchgauge {
 namespace {
+
+constexpr double kClockSlack = 1.01;
 
 void check_compiled(const protocol::RunCounters& counters, int runs, const Case& spec) {
   const Series& series = spec.series;
@@ -32,7 +35,6 @@ void check_replayed(const protocol::RunCounters& counters, int runs, const Serie
 
 void check_times(const protocol::TakeSample::Reply& reply, const protocol::Load& load,
                  Seconds waited_per_run) {
-  constexpr double kClockSlack = 1.01;
   const double waited_ms = 1000 * waited_per_run.count();
   for (const double time_ms : {reply.latency_ms, reply.wall_ms.value_or(reply.latency_ms)}) {
     if (time_ms > 0 && time_ms <= kClockSlack * waited_ms) continue;
@@ -45,6 +47,15 @@ void check_times(const protocol::TakeSample::Reply& reply, const protocol::Load&
     if (reply.phases[phase] <= 0 || rest_ms < 0)
       throw Error("the worker's \"{}\" is missing, or is not within its \"latency_ms\"", phase);
   }
+}
+
+void check_steps(const protocol::TakeSample::Reply& reply, int runs, const Series& series) {
+  const std::vector<double>& times = reply.step_ms;
+  const std::int64_t steps = runs * Work(series).decode_steps;
+  if (times.empty() || (std::ssize(times) == steps && std::ranges::min(times) > 0 &&
+                        std::reduce(times.begin(), times.end()) <= kClockSlack * runs * reply.latency_ms))
+    return;
+  throw Error("the worker's \"step_ms\" are not {} positive times within its \"latency_ms\"", steps);
 }
 
 void check_numerics(std::optional<Numerics> reported, Numerics wanted) {

@@ -9,6 +9,8 @@ namespace torchgauge {
 /// A worker's clock is its own, so its times are compared with how long the runner waited.
 void check_times(const protocol::TakeSample::Reply& reply, const protocol::Load& load,
                  Seconds waited_per_run);
+/// A user's worker need not time its steps.
+void check_steps(const protocol::TakeSample::Reply& reply, int runs, const Series& series);
 
 /// That so many runs took the path and used the settings that they were meant to.
 void check_counters(const protocol::RunCounters& counters, int runs, const LaunchPlan& plan);

@@ -5,6 +5,7 @@
 #include "harness/base/digest.hpp"
 #include "harness/cache/cache_limit.hpp"
 #include "harness/environment/turns.hpp"
+#include "harness/measure/attention_check.hpp"
 #include "harness/measure/diagnosis.hpp"
 #include "harness/measure/sampler.hpp"
 #include "harness/planning/memory.hpp"
@@ -24,6 +25,11 @@ std::string file_stem(const Series& series, const std::string& run_id) {
 
 bool has_wanted(const Workload& workload) {
   return std::ranges::any_of(workload.runs, &BackendRun::is_wanted);
+}
+
+bool is_described(const Workload& workload) {
+  return std::ranges::any_of(workload.runs,
+                             [](const BackendRun& run) { return run.model.has_value(); });
 }
 
 class Steps {
@@ -47,7 +53,10 @@ class Steps {
       for (Workload& workload : workloads_) prepare(workload);
     });
     in_turn(Use::kTiming, [&] { take_times(); });
-    for (const Workload& workload : workloads_) in_turn(Use::kWorking, [&] { check(workload); });
+    for (const Workload& workload : workloads_) {
+ in_turn(Use::kWorking, [&] { check(workload);
+ judge_quality(workload); });
+}
     for (const Workload& workload : workloads_) explain_wrong_results(workload);
     for (Workload& workload : workloads_) find_limits(workload);
   }
@@ -82,17 +91,33 @@ class Steps {
         .first->second.path();
   }
 
+  /// Backends that run the same model share one description.
+  static void describe(Workload& workload, const protocol::ModelFiles& files) {
+    std::map<std::string, std::optional<protocol::ModelShape>> known;
+    for (BackendRun& run : workload.runs) {
+      if (run.failure) continue;
+      const Case& spec = run.plan.spec;
+      const auto [found, is_new] = known.try_emplace(dump_json(with_changes({}, spec)));
+      TimeLimit limit = kSizingLimit;
+      const auto failure = attempt([&] {
+        if (is_new) found->second = workload.tools.models.describe(spec, files, limit);
+      });
+      // A change that cannot be made ends its own case later.
+      if (failure && !spec.compile.changes_model()) throw CaseFailure(*failure);
+      run.model = found->second;
+    }
+  }
+
   /// Comes before any weights are fetched or written.
   static void size_up(Workload& workload) {
     auto& [python, models, packages] = workload.tools;
     const Case& spec = workload.spec();
     TimeLimit limit = kSizingLimit;
-    const std::optional<protocol::ModelShape>& model = workload.conditions.model =
-        models.describe(spec, models.sources().without_weights(spec, limit), limit);
-    if (!model) return;
-    const double capacity = python.hardware.capacity_bytes(spec.device());
+    describe(workload, models.sources().without_weights(spec, limit));
     for (BackendRun& run : workload.runs) {
-      const MemoryPlan plan = plan_memory(*model, run.plan.spec.series);
+      if (!run.model) continue;
+      const double capacity = python.hardware.capacity_bytes(spec.device());
+      const MemoryPlan plan = plan_memory(*run.model, run.plan.spec.series);
       if (!run.is_wanted() || fits(plan, capacity)) continue;
       run.warnings.push_back(fmt::format(
           "it is not expected to fit: the plan is {}, beside {} for the runtime, and {} has {}",
@@ -106,6 +131,7 @@ class Steps {
     Conditions& conditions = workload.conditions;
     ModelLibrary& models = workload.tools.models;
     auto [load, untied, lacks_head] = prepare_model(models, workload.spec(), folder_of(workload));
+    conditions.checkpoint = load.model.checkpoint;
     if (lacks_head)
       conditions.warnings.emplace_back(
           "the checkpoint has no head for this class, so the head's weights are random");
@@ -113,8 +139,7 @@ class Steps {
     conditions.warnings.emplace_back(
         "\"tie_word_embeddings\" is true, but the checkpoint's head differs from its embedding, so "
         "the two are untied, as in transformers");
-    TimeLimit limit = kSizingLimit;
-    if (conditions.model) conditions.model = models.describe(workload.spec(), load.model, limit);
+    if (is_described(workload)) describe(workload, load.model);
     return load;
   }
 
@@ -142,9 +167,11 @@ class Steps {
       const fs::path kept_in = run.plan.has_row ? options_.save_outputs.value_or(folder) : folder;
       run.step([&] {
         run.artifacts = new_artifacts_folder(run.plan, stem);
+        protocol::Load own = load;
+        own.model = workload.tools.models.changed(run.plan.spec, load.model, run.limit);
         run.preparation = prepare_backend(workload.tools.packages,
                                           {.backend = run.plan,
-                                           .load = load,
+                                           .load = own,
                                            .capture = kept_in / (stem + ".safetensors"),
                                            .experts = folder / (stem + ".experts.safetensors"),
                                            .artifacts = run.artifacts,
@@ -174,6 +201,11 @@ class Steps {
       BackendRun& run = *runs_.at(sampler.plan().number);
       run.timing = sampler.timing();
       run.failure = run.timing.failure;
+      if (run.timing.reports.load_s.empty()) continue;
+      run.step([&] {
+        if (const auto warning = check_attention(run.plan.spec, run.timing))
+          run.warnings.push_back(*warning);
+      });
     }
     end_ab_pair_together();
     return sampling;
@@ -216,13 +248,18 @@ class Steps {
   /// In `ab` the reference is A's, so a kernel that B breaks for its reference too is still caught.
   void check(const Workload& workload) {
     const Case& spec = workload.spec();
-    Reference reference(trusted_.workers,
-                        on_device_of(spec, trusted_.installation.worker_of(spec.reference())),
-                        folder_of(workload));
+    std::map<Quantize, Reference> references;
     for (BackendRun& run : workload.runs) {
       // A baseline with no row is checked only for a backend that got as far.
       if (run.timing.reports.load_s.empty()) continue;
       run.step([&] {
+        const Quantize scheme = run.plan.spec.compile.quantize;
+        const Command scorer = trusted_.installation.worker_of(run.plan.spec.scorer());
+        Reference& reference =
+            references
+                .try_emplace(scheme, trusted_.workers, on_device_of(spec, scorer),
+                             folder_of(workload) / fmt::format("{}.scores", name_of(scheme)))
+                .first->second;
         trusted_.progress.stage(fmt::format("checking the accuracy of {}", run.plan.title));
         run.accuracy =
             check_accuracy(run.preparation.launch, run.solo.reports, reference, run.limit);
@@ -238,6 +275,22 @@ class Steps {
         const auto first_row_end = tokens.begin() + Work(spec.series).logit_positions;
         run.generated_text =
             workload.tools.models.sources().decode(spec, {tokens.begin(), first_row_end}, limit);
+      });
+    }
+  }
+
+  void judge_quality(const Workload& workload) {
+    std::map<Quantize, Quality> known;
+    for (BackendRun& run : workload.runs) {
+      const Quantize scheme = run.plan.spec.compile.quantize;
+      if (scheme == Quantize::kNone) continue;
+      run.step([&] {
+        if (!known.contains(scheme)) {
+          trusted_.progress.stage(fmt::format("measuring what {} costs", name_of(scheme)));
+          known.emplace(scheme, measure_quality(workload.tools.models, run.preparation.launch,
+                                                workload.conditions.checkpoint.value_or(""), run.limit));
+        }
+        run.quality = known.at(scheme);
       });
     }
   }
@@ -260,7 +313,7 @@ class Steps {
   void find_limits(Workload& workload) const {
     Conditions& conditions = workload.conditions;
     const bool has_demand =
-        conditions.model || std::ranges::any_of(workload.runs, [](const BackendRun& run) {
+        is_described(workload) || std::ranges::any_of(workload.runs, [](const BackendRun& run) {
           return run.accuracy.work.has_value();
         });
     if (!has_demand || !has_wanted(workload) || !workload.spec().measures.limits) return;

@@ -3,6 +3,8 @@
 #include "harness/base/digest.hpp"
 #include "harness/cache/cache_limit.hpp"
 #include "harness/cache/file_digests.hpp"
+#include "harness/cache/fingerprint.hpp"
+#include "harness/environment/machine.hpp"
 #include "harness/model_files/model_config.hpp"
 
 namespace torchgauge {
@@ -60,8 +62,16 @@ void check_length(const Series& series, const protocol::Dimensions& dimensions) 
 
 }  // namespace
 
+protocol::ModelFiles with_changes(protocol::ModelFiles files, const Case& spec) {
+  if (spec.is_quantized()) files.quantize = spec.compile.quantize;
+  files.attention = spec.compile.attention;
+  return files;
+}
+
 Json key_of(const protocol::ModelFiles& files) {
   Json key{{"config", files.config}, {"dtype", files.dtype}};
+  if (files.quantize) key["quantize"] = *files.quantize;
+  if (files.attention) key["attention"] = *files.attention;
   if (files.model_class) key["class"] = *files.model_class;
   if (files.checkpoint) {
     // By content, since a chmod, a copy or a new download changes no weight.
@@ -114,13 +124,55 @@ fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFil
   return folder;
 }
 
+fs::path ModelLibrary::quantized_weights(const Case& spec, const protocol::ModelFiles& files,
+                                         TimeLimit& limit) {
+  const Series& series = spec.series;
+  const Installation& installation = python_.installation;
+  const Quantize scheme = spec.compile.quantize;
+  // The packing depends on the device's instructions, and on torch's kernel for them.
+  Json key{key_of(files), scheme, series.device_name, cpu_features()};
+  for (const fs::path& code : installation.compiler_folders(kTransformers))
+    key.push_back(folder_fingerprint(code, cache_folder() / "fingerprints"));
+  const fs::path folder = cache_folder() / "weights" / digest(dump_json(key));
+  const fs::path file = folder / "model.safetensors";
+  CacheScope::keep(folder);
+  if (is_intact(file)) return folder;
+
+  python_.progress.stage(fmt::format("quantising the weights to {}", name_of(scheme)));
+  trim_cache();
+  const TemporaryFolder staging(folder.parent_path());
+  const fs::path staged = staging.path() / file.filename();
+  python_.workers.take(on_device_of(spec, installation.worker_of(spec.scorer())))
+      ->call(protocol::WriteQuantized{.model = files,
+                                      .scheme = scheme,
+                                      .device = series.device,
+                                      .threads = series.threads,
+                                      .numerics = spec.numerics,
+                                      .output = staged},
+             limit);
+  seal_into(file, staged, {{"model", series.model}, {"weights", scheme}, {"dtype", files.dtype}});
+  return folder;
+}
+
+protocol::ModelFiles ModelLibrary::changed(const Case& spec, const protocol::ModelFiles& files,
+                                           TimeLimit& limit) {
+  protocol::ModelFiles own = with_changes(files, spec);
+  if (own.quantize) own.checkpoint = quantized_weights(spec, files, limit);
+  return own;
+}
+
 std::optional<protocol::ModelShape> ModelLibrary::describe(const Case& spec,
                                                            const protocol::ModelFiles& files,
                                                            TimeLimit& limit) {
   if (files.function) return std::nullopt;
-  return python_.workers.ask(
-      python_.installation.worker_of(std::string(spec.eager_obstacle ? kTransformers : kEager)),
-      protocol::Describe{.model = files}, limit);
+  const bool in_python = spec.eager_obstacle || spec.compile.changes_model();
+  const Command worker =
+      python_.installation.worker_of(std::string(in_python ? kTransformers : kEager));
+  const protocol::Describe request{.model = with_changes(files, spec), .device = spec.series.device};
+  // A process that has imported torchao must not go on to host an unquantised backend.
+  return spec.is_quantized()
+             ? python_.workers.take(on_device_of(spec, worker))->call(request, limit)
+             : python_.workers.ask(worker, request, limit);
 }
 
 protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol::ModelFiles& files,

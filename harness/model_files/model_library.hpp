@@ -31,8 +31,12 @@ class ModelLibrary {
   protocol::Inspect::Reply inspect(const Case& spec, const protocol::ModelFiles& files,
                                    TimeLimit& limit);
   PreparedModel prepare(const Case& spec, protocol::ModelFiles files, TimeLimit& limit);
+  /// A prepared model with the case's attention and quantisation, and the weights for that.
+  protocol::ModelFiles changed(const Case& spec, const protocol::ModelFiles& files,
+                               TimeLimit& limit);
 
  private:
+  fs::path quantized_weights(const Case& spec, const protocol::ModelFiles& files, TimeLimit& limit);
   PreparedModel own_module(const Case& spec, protocol::ModelFiles files, TimeLimit& limit);
   fs::path cached_weights(const Case& spec, const protocol::ModelFiles& files, TimeLimit& limit);
 
@@ -40,6 +44,9 @@ class ModelLibrary {
   ModelSources sources_;
   EagerSupport eager_;
 };
+
+/// With the case's attention and quantisation, but the same checkpoint.
+protocol::ModelFiles with_changes(protocol::ModelFiles files, const Case& spec);
 
 /// What a cache key holds of a model: its config and dtype, and any checkpoint's and code's
 /// content.

@@ -24,7 +24,10 @@ class ModelSources {
   /// The same with the checkpoint and the model's own code, as far as the case uses them.
   protocol::ModelFiles files(const Case& spec, TimeLimit& limit);
 
-  std::vector<std::int64_t> encode_prompt(const Case& spec, TimeLimit& limit);
+  std::vector<std::int64_t> encode(const Case& spec, const std::string& text, TimeLimit& limit);
+  /// No tokens for a model that has no tokenizer. It throws if one cannot be fetched.
+  std::vector<std::int64_t> encode_if_possible(const Case& spec, const std::string& text,
+                                               TimeLimit& limit);
   std::string decode(const Case& spec, std::vector<std::int64_t> tokens, TimeLimit& limit);
 
   /// The commit that the Hub resolved the case's model to, if it was asked and did. For a user's

@@ -52,11 +52,14 @@ void fit_backend(ModelLibrary& models, Case& spec) {
 
 void fit_to_model(ModelLibrary& models, Case& spec) {
   models.python().hardware.survey();  // A worker that does not start is no fault of the model's.
+  if (const auto lack = models.python().installation.missing_quantizer();
+      lack && spec.is_quantized() && !spec.skip_reason)
+    throw EnvironmentError("{}", *lack);
   fit_backend(models, spec);
   if (spec.prompt.empty()) return;
   attempt([&] {
     TimeLimit limit{.allowed = spec.timeout};
-    spec.series.prompt_tokens = std::ssize(models.sources().encode_prompt(spec, limit));
+    spec.series.prompt_tokens = std::ssize(models.sources().encode(spec, spec.prompt, limit));
   });
 }
 

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "harness/base/json.hpp"
+#include "harness/operators/attention.hpp"
 #include "harness/operators/tables.hpp"
 
 namespace torchgauge {
@@ -206,10 +207,14 @@ class Attribution {
 
 }  // namespace
 
-OperatorTable operators_in(std::string_view trace, const TraceKind& kind) {
+TraceFindings read_trace(std::string_view trace, const TraceKind& kind) {
   Attribution attribution(kind);
-  for (const TraceEvent& event : events_in(trace)) attribution.add(event);
-  return attribution.table();
+  std::set<std::string> names;
+  for (const TraceEvent& event : events_in(trace)) {
+    attribution.add(event);
+    names.insert(event.name);
+  }
+  return {.operators = attribution.table(), .attention_kernels = attention_kernels_in(names)};
 }
 
 }  // namespace torchgauge

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string_view>
 
 #include "harness/results/explanation.hpp"
@@ -13,13 +14,18 @@ struct TraceKind {
   bool starts_with_steps = false;  ///< Otherwise they start at the first token.
 };
 
-/// The mean over the runs in a worker's Chrome trace. Workers add these ranges to PyTorch's own:
+struct TraceFindings {
+  OperatorTable operators;  ///< The mean over the runs.
+  std::set<std::string> attention_kernels;
+};
+
+/// Reads a worker's Chrome trace. Workers add these ranges to PyTorch's own:
 ///
 ///     torchgauge|mark|start, ttft or end
 ///     torchgauge|module|PATH
 ///     torchgauge|KIND|NAME|MODULE|OTHER MODULES|CODE ID    with paths below the enclosing module
 ///
 /// On a GPU the times are those of the device's kernels, and no row has the host's.
-OperatorTable operators_in(std::string_view trace, const TraceKind& kind);
+TraceFindings read_trace(std::string_view trace, const TraceKind& kind);
 
 }  // namespace torchgauge

@@ -16,6 +16,8 @@ protocol::ModelShape one_devices_part(protocol::ModelShape model, std::int64_t d
   };
   model.parameters -= split.parameters_elsewhere;
   scale(model.dense, split.dense_share);
+  scale(model.quantized.parameters, split.dense_share);
+  scale(model.quantized.bytes, split.dense_share);
   scale(model.expert, split.expert_share);
   scale(model.head, split.head_share);
   if (split.splits_mlp) model.mlp_size /= degree;

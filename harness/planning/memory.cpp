@@ -38,7 +38,9 @@ double score_entries(const protocol::ModelShape& model, const protocol::Attentio
 
 /// The most that is alive within one layer, since each layer's are freed before the next.
 double activation_entries(const protocol::ModelShape& model, const Series& series) {
-  double most = 0;
+  const double scan = model.recurrent.scan_entries * entry_bytes(Dtype::kFloat32) /
+                      entry_bytes(series.compute_dtype());
+  double most = real(series.batch_size) * real(series.prompt_tokens) * scan;
   for (const protocol::AttentionLayer& layer : model.attention) {
     const double rows =
         real(series.batch_size) * real(std::max(series.prompt_tokens, layer.encoded.value_or(0)));
@@ -58,7 +60,8 @@ double spared_cache_entries(const protocol::ModelShape& model, const Series& ser
   if (kind_of(series.backend).host != Host::kPython) return 0;
   const std::int64_t capacity = Work(series).cache_positions;
   double entries = 0;
-  for (const auto& [query_heads, cache, window, encoded] : model.attention) {
+  for (const auto& [query_heads, cache, window, encoded, shares_cache] : model.attention) {
+    if (shares_cache) continue;
     entries += real(cache.heads * (cache.key_size + cache.value_size)) *
                real(capacity - std::min(capacity, window.value_or(capacity)));
   }
@@ -103,8 +106,10 @@ MemoryPlan plan_memory(const protocol::ModelShape& model, const Series& series) 
   // glibc keeps freed blocks for later, and gives none back until they come to as much as this.
   constexpr double kKeptByMalloc = 64 << 20;
   if (series.device == Device::kCpu) activations += std::min(2 * activations, kKeptByMalloc);
+  // `decode` keeps a copy of the state that the prompt left.
+  const double held = task_of(series.mode).times_prompt ? 0 : state_bytes(model, series);
   return {.weight_bytes = weight_copies(series) * demand.weight_bytes,
-          .cache_bytes = demand.cache_bytes - (bytes * spared_cache_entries(model, series)),
+          .cache_bytes = demand.cache_bytes + held - (bytes * spared_cache_entries(model, series)),
           .activation_bytes = activations,
           .logit_bytes = bytes * positions * real(model.vocabulary)};
 }

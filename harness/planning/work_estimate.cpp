@@ -21,6 +21,8 @@ double head_width(const protocol::AttentionLayer& layer) {
 double pass_flops(const protocol::ModelShape& model, std::int64_t tokens, std::int64_t logits) {
   double products = (real(tokens) * real(model.dense + (model.expert * model.experts_per_token))) +
                     (real(logits) * real(model.head));
+  // Each entry of a state is written by one product and read by another, at the least.
+  products += 2 * real(tokens) * real(model.recurrent.entries + model.recurrent.float32_entries);
   for (const protocol::AttentionLayer& layer : model.attention)
     products += real(layer.query_heads) * head_width(layer) * keys_seen(layer, tokens);
   return (2 * products) + model.encoder_flops;
@@ -33,12 +35,23 @@ double active_experts(const protocol::ModelShape& model, std::int64_t rows) {
   return real(model.experts) * (1 - std::pow(passed_over, rows));
 }
 
-/// The weights that one pass over so many rows reads.
-double read_entries(const protocol::ModelShape& model, std::int64_t rows) {
-  return real(model.dense + model.head) + (real(model.expert) * active_experts(model, rows));
+/// Of so many weights, the quantised ones among them.
+double bytes_of(double entries, const protocol::ModelShape& model, Dtype dtype) {
+  const QuantizedWeights& quantized = model.quantized;
+  if (quantized.parameters == 0) return entries * entry_bytes(dtype);
+  const double packed = std::min(real(quantized.parameters), entries - real(model.head));
+  return (packed * real(quantized.bytes) / real(quantized.parameters)) +
+         ((entries - packed) * entry_bytes(dtype));
 }
 
-double decode_entries(const protocol::ModelShape& model, const Series& series) {
+/// The weights that one pass over so many rows reads.
+double read_bytes(const protocol::ModelShape& model, const Series& series, std::int64_t rows) {
+  return bytes_of(real(model.dense + model.head) + (real(model.expert) * active_experts(model, rows)),
+                  model, series.compute_dtype());
+}
+
+/// Of the KV cache, in the mean decode step.
+double attended_entries(const protocol::ModelShape& model, const Series& series) {
   const std::int64_t steps = Work(series).decode_steps;
   double cached = 0;
   for (const protocol::AttentionLayer& layer : model.attention) {
@@ -46,18 +59,27 @@ double decode_entries(const protocol::ModelShape& model, const Series& series) {
         keys_seen(layer, series.prompt_tokens + steps) - keys_seen(layer, series.prompt_tokens);
     cached += real(layer.cache.heads) * head_width(layer) * keys / real(steps);
   }
-  return read_entries(model, series.batch_size) + (real(series.batch_size) * cached);
+  return real(series.batch_size) * cached;
 }
 
 double cache_entries(const protocol::ModelShape& model, const Series& series) {
   const std::int64_t capacity = Work(series).cache_positions;
   double entries = 0;
-  for (const protocol::AttentionLayer& layer : model.attention)
+  for (const protocol::AttentionLayer& layer : model.attention) {
+    if (layer.shares_cache) continue;
     entries += real(layer.cache.heads) * head_width(layer) * real(layer.encoded.value_or(capacity));
+  }
   return real(series.batch_size) * entries;
 }
 
 }  // namespace
+
+double state_bytes(const protocol::ModelShape& model, const Series& series) {
+  if (!task_of(series.mode).uses_kv_cache) return 0;
+  return real(series.batch_size) *
+         ((entry_bytes(series.compute_dtype()) * real(model.recurrent.entries)) +
+          (entry_bytes(Dtype::kFloat32) * real(model.recurrent.float32_entries)));
+}
 
 WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series) {
   const double bytes = entry_bytes(series.compute_dtype());
@@ -69,11 +91,11 @@ WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& seri
   const double passes = work.task.trains ? 3 : 1;
   WorkEstimate demand{
       .prefill_flops = passes * rows * prompt,
-      .prefill_bytes = bytes * read_entries(model, series.batch_size * series.prompt_tokens),
-      .weight_bytes = entry_bytes(series.stored_dtype()) * real(model.parameters),
-      .cache_bytes = bytes * cache_entries(model, series)};
+      .prefill_bytes = read_bytes(model, series, series.batch_size * series.prompt_tokens),
+      .weight_bytes = bytes_of(real(model.parameters), model, series.stored_dtype()),
+      .cache_bytes = (bytes * cache_entries(model, series)) + state_bytes(model, series)};
   if (work.decode_steps > 0) {
-    demand.decode_bytes = bytes * decode_entries(model, series);
+    demand.decode_bytes = read_bytes(model, series, series.batch_size) + (bytes * attended_entries(model, series)) + state_bytes(model, series);
     demand.decode_flops = rows *
                           (pass_flops(model, work.positions, work.logit_positions) - prompt) /
                           real(work.decode_steps);

@@ -10,6 +10,9 @@ namespace torchgauge {
 inline double real(std::int64_t count) { return static_cast<double>(count); }
 inline double entry_bytes(Dtype dtype) { return dtype == Dtype::kFloat32 ? 4 : 2; }
 
+/// Of the recurrent layers, for the whole batch. It counts as a part of the cache.
+double state_bytes(const protocol::ModelShape& model, const Series& series);
+
 WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& series);
 
 /// What a pass waits for other devices.

@@ -18,6 +18,7 @@ std::optional<std::string> oom_kills() { return proc_field("/proc/vmstat", "oom_
 
 Status status_of(protocol::ErrorKind kind) {
   if (kind == protocol::ErrorKind::kModel) return Status::kModelFailToLoad;
+  if (kind == protocol::ErrorKind::kUnsupported) return Status::kSkipped;
   return kind == protocol::ErrorKind::kOutOfMemory ? Status::kOutOfMemory : Status::kFailToRun;
 }
 

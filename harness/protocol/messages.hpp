@@ -20,9 +20,9 @@ namespace torchgauge::protocol {
 /// Version 2 added a worker's `modes`, and a load's `phases`.
 inline constexpr int kVersion = 2;
 
-enum class ErrorKind : std::uint8_t { kFailure, kModel, kOutOfMemory };
-constexpr std::array<std::string_view, 3> names_of(ErrorKind) {
-  return {"failure", "model", "out_of_memory"};
+enum class ErrorKind : std::uint8_t { kFailure, kModel, kOutOfMemory, kUnsupported };
+constexpr std::array<std::string_view, 4> names_of(ErrorKind) {
+  return {"failure", "model", "out_of_memory", "unsupported"};
 }
 
 struct ErrorReply {
@@ -69,8 +69,10 @@ struct ModelFiles {
   /// `FILE.py:FUNCTION`, for a user's own module. It has no config, and its checkpoint has its
   /// inputs too.
   std::optional<std::string> function;
+  std::optional<Quantize> quantize;  ///< The checkpoint is then one that `WriteQuantized` wrote.
+  std::optional<std::string> attention;
   JSON_FIELDS(config, config_place, checkpoint, dtype, code, suite_keys, model_class, autocast,
-              function)
+              function, quantize, attention)
 };
 
 /// An input of a model beside its tokens, as Whisper's `input_features` is.
@@ -92,8 +94,9 @@ struct Dimensions {
   std::vector<InputShape> inputs;  ///< Those of its encoder, if it has one.
   bool encodes_prompt = false;  ///< The prompt goes to an encoder, and the decoder starts afresh.
   std::optional<std::string> cannot_generate;  ///< Why.
+  bool is_recurrent = false;  ///< Some of its layers keep a state in place of keys and values.
   JSON_OPTIONAL_FIELDS(vocabulary, classes, pooled, max_positions, start_token, end_token, inputs,
-                       encodes_prompt, cannot_generate)
+                       encodes_prompt, cannot_generate, is_recurrent)
 };
 
 /// Builds the C++ model from a config, with no weights.
@@ -140,7 +143,8 @@ struct Inspect {
 struct Describe {
   static constexpr std::string_view kOperation = "describe";
   ModelFiles model;
-  JSON_FIELDS(model)
+  Device device = Device::kCpu;  ///< Decides how quantised weights are packed.
+  JSON_FIELDS(model, device)
 
   using Reply = std::optional<ModelShape>;  ///< Absent for a model that is no causal decoder.
 };
@@ -156,10 +160,25 @@ struct WriteWeights {
   using Reply = Json;
 };
 
-struct WeightShape {
+/// Writes the model's checkpoint with its linear layers quantised, and packed for the device.
+struct WriteQuantized {
+  static constexpr std::string_view kOperation = "write_quantized";
+  ModelFiles model;
+  Quantize scheme = Quantize::kNone;
+  Device device = Device::kCpu;
+  std::int64_t threads = 0;
+  Numerics numerics;
+  std::string output;
+  JSON_FIELDS(model, scheme, device, threads, numerics, output)
+
+  using Reply = Json;
+};
+
+/// An input of a package.
+struct TensorShape {
   std::string name;
   std::vector<std::int64_t> shape;
-  Dtype dtype = Dtype::kFloat32;  ///< Some models keep a few weights in float32.
+  std::string dtype;  ///< As torch names it.
   JSON_FIELDS(name, shape, dtype)
 };
 
@@ -178,14 +197,15 @@ using KernelCode = std::map<std::string, std::string>;
 
 struct Package {
   std::string path;
-  std::vector<WeightShape> weights;  ///< The last of the graph's inputs, in order.
+  std::vector<TensorShape> weights;  ///< The last of the graph's inputs, in order.
   std::vector<CacheShape> cache;
+  std::vector<TensorShape> state;  ///< Of the recurrent layers. It follows the cache.
   std::vector<Constant> constants;
   std::vector<double> arena_bytes;         ///< What the program plans for itself.
   std::optional<std::string> code_digest;  ///< Of what the compiler generated, with no paths.
   std::vector<std::string> patches;        ///< The private functions that its compile replaced.
   KernelCode kernel_code;
-  JSON_OPTIONAL_FIELDS(path, weights, cache, constants, arena_bytes, code_digest, patches,
+  JSON_OPTIONAL_FIELDS(path, weights, cache, state, constants, arena_bytes, code_digest, patches,
                        kernel_code)
 };
 
@@ -233,7 +253,8 @@ struct Load {
     std::optional<double> load_s;  ///< Required.
     std::optional<double> device_bytes;
     std::vector<std::string> patches;
-    JSON_OPTIONAL_FIELDS(load_s, device_bytes, patches)
+    std::vector<std::string> kernels;  ///< The functions that its recurrent layers call.
+    JSON_OPTIONAL_FIELDS(load_s, device_bytes, patches, kernels)
   };
 };
 
@@ -281,7 +302,8 @@ struct TakeSample {
     std::optional<double> wall_ms;
     std::optional<int> core;
     RunCounters evidence;
-    JSON_OPTIONAL_FIELDS(latency_ms, phases, wall_ms, core, evidence)
+    std::vector<double> step_ms;  ///< Of every decode step, run after run.
+    JSON_OPTIONAL_FIELDS(latency_ms, phases, wall_ms, core, evidence, step_ms)
   };
 };
 
@@ -377,6 +399,23 @@ struct Score {
     Numerics numerics;  ///< As they stood afterwards.
     std::optional<CountedWork> work;
     JSON_OPTIONAL_FIELDS(numerics, work)
+  };
+};
+
+/// Runs a quantised model and its original over the same tokens, both uncompiled.
+struct ScoreQuality {
+  static constexpr std::string_view kOperation = "score_quality";
+  Load load;
+  std::string original;  ///< The unquantised checkpoint.
+  JSON_FIELDS(load, original)
+
+  struct Reply {
+    QuantizedWeights weights;  ///< As counted in the loaded model.
+    std::int64_t all_parameters = 0;
+    // For each position, unless the model gives no distribution.
+    std::vector<double> kl_divergence;
+    std::vector<bool> agrees;
+    JSON_FIELDS(weights, all_parameters, kl_divergence, agrees)
   };
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/base/json.hpp"
+#include "harness/results/quantization.hpp"
 
 namespace torchgauge::protocol {
 
@@ -22,7 +23,16 @@ struct AttentionLayer {
   std::optional<std::int64_t> window;
   /// For cross-attention, the positions that every token sees.
   std::optional<std::int64_t> encoded;
-  JSON_FIELDS(query_heads, cache, window, encoded)
+  bool shares_cache = false;  ///< It reads an earlier layer's, and has none of its own.
+  JSON_FIELDS(query_heads, cache, window, encoded, shares_cache)
+};
+
+/// What the recurrent layers keep for one row, whatever its length.
+struct RecurrentShape {
+  std::int64_t entries = 0;          ///< In the model's dtype.
+  std::int64_t float32_entries = 0;  ///< In float32, whatever the model's dtype.
+  double scan_entries = 0;  ///< The most that is alive in one layer for each token, in float32s.
+  JSON_FIELDS(entries, float32_entries, scan_entries)
 };
 
 /// The sizes that decide a model's work. Norms, biases and look-ups count as none.
@@ -41,8 +51,10 @@ struct ModelShape {
   std::int64_t hidden_size = 0;
   std::int64_t mlp_size = 0;    ///< Over all the experts that it goes through.
   bool fused_attention = true;  ///< Soft caps and sinks rule out the kernels that keep no scores.
+  RecurrentShape recurrent;
+  QuantizedWeights quantized;  ///< They are among the dense ones, unless experts are layers.
   JSON_FIELDS(parameters, dense, head, expert, experts, experts_per_token, attention, encoder_flops,
-              vocabulary, hidden_size, mlp_size, fused_attention)
+              vocabulary, hidden_size, mlp_size, fused_attention, recurrent, quantized)
 };
 
 }  // namespace torchgauge::protocol

@@ -74,7 +74,8 @@ struct Graph {
   std::optional<std::int64_t> tokens;
   std::optional<std::int64_t> capacity;
   std::optional<std::int64_t> max_tokens;
-  JSON_FIELDS(role, batch_size, tokens, capacity, max_tokens)
+  bool continues = false;  ///< Recurrent layers start from their state, and not from nothing.
+  JSON_FIELDS(role, batch_size, tokens, capacity, max_tokens, continues)
 };
 
 /// Exports one graph and compiles it.
@@ -96,8 +97,9 @@ struct Compile {
               returns_experts, marks_kernels, output, code_folder)
 
   struct Reply {
-    std::vector<WeightShape> weights;
+    std::vector<TensorShape> weights;
     std::vector<CacheShape> cache;
+    std::vector<TensorShape> state;
     std::vector<Constant> constants;
     std::vector<double> arena_bytes;
     std::optional<std::string> code_digest;
@@ -107,7 +109,7 @@ struct Compile {
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
-    JSON_OPTIONAL_FIELDS(weights, cache, constants, arena_bytes, code_digest, patches, kernel_code,
+    JSON_OPTIONAL_FIELDS(weights, cache, state, constants, arena_bytes, code_digest, patches, kernel_code,
                          arguments, results, compile_s, peak_device_bytes)
   };
 };

@@ -70,7 +70,7 @@ std::vector<Row> candidates(const Run& run, PytorchKind kind) {
     return row.series.weights == WeightsKind::kUnknown &&
            row.series.variant.ends_with(kAccuracyVariant) != (kind == PytorchKind::kAccuracy);
   });
-  const auto is_baseline = [](const Row& row) { return row.series.backend == row.series.baseline; };
+  const auto is_baseline = [](const Row& row) { return row.series.is_its_own_baseline(); };
   if (!std::ranges::all_of(rows, is_baseline)) std::erase_if(rows, is_baseline);
   return rows;
 }

@@ -21,7 +21,7 @@ bool is_too_noisy(const Estimate& estimate) {
 
 std::string format_value(const Metric& metric, double value) {
   if (metric.unit == "bytes") return format_bytes(value);
-  if (metric.unit == "RMSE") return fmt::format("{:.3g}", value);
+  if (metric.unit == "RMSE" || metric.unit == "nats") return fmt::format("{:.3g}", value);
   const bool is_whole = metric.unit == "count" || value <= 0;
   const int decimals =
       is_whole ? 0 : std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 4);

@@ -78,8 +78,7 @@ std::string both_sides(const std::string& a, const std::string& b) {
 
 std::string metric_cell(const Metric& metric, const Result& result) {
   if (const auto estimate = result.metrics.get(metric)) return format_estimate(metric, *estimate);
-  if (metric.name == kSpeedup.name && result.sampling &&
-      result.series.backend == result.series.baseline)
+  if (metric.name == kSpeedup.name && result.sampling && result.series.is_its_own_baseline())
     return "baseline";
   return metric.name == kCompileTime.name && result.compile_cache == CompileCache::kHit ? "cached"
                                                                                         : "-";
@@ -88,7 +87,7 @@ std::string metric_cell(const Metric& metric, const Result& result) {
 std::size_t rank_of(const Metric& metric) {
   if (metric.name == kSpeedup.name || metric.name == kLatency.name) return 0;
   constexpr std::array kMostTelling{
-      kTpot,          kTtft,           kForwardTime,     kBackwardTime,
+ kKlDivergence, kTopAgreement,      kTpot,          kTtft,           kForwardTime,     kBackwardTime,
       kOptimizerTime, kCompileTime,    kPeakDevice,      kPeakHost,
       kGraphBreaks,   kTokenRate,      kPromptRate,      kTpotSpeedup,
       kTtftSpeedup,   kForwardSpeedup, kBackwardSpeedup, kOptimizerSpeedup};
@@ -99,8 +98,11 @@ bool can_have(const Series& series, const Metric& metric) {
   if (metric.detail || metric.name == kInstructions.name || metric.name == kCompression.name)
     return false;
   const TaskKind& task = task_of(series.mode);
-  if (metric.is_speedup() && series.backend == series.baseline) return false;
+  if (metric.is_speedup() && series.is_its_own_baseline()) return false;
+  if (metric.name == kKlDivergence.name || metric.name == kTopAgreement.name)
+    return series.options.contains("quantize");
   const Work work(series);
+  if (metric.name == kItlMedian.name || metric.name == kItlTail.name) return work.decode_steps > 0;
   const auto is_of = [&](const Phase& phase) {
     return metric.name == phase.time.name || metric.name == phase.speedup.name;
   };
@@ -127,6 +129,16 @@ Column metric_column(const Metric& metric) {
           .width = std::max(title.size(), metric.is_speedup() ? 18 : usual),
           .cell = [metric](const Result& result) { return metric_cell(metric, result); },
           .rank = rank_of(metric)};
+}
+
+/// Memory is half of what quantising is for.
+void favour_memory(std::span<const Series> cases, TableLayout& layout) {
+  if (std::ranges::none_of(cases, [](const Series& one) { return one.options.contains("quantize"); }))
+    return;
+  const Metric& peak = cases.front().device == Device::kCpu ? kPeakHost : kPeakDevice;
+  for (Column& column : layout.columns) {
+    if (column.title == peak.label) column.rank = 1;
+  }
 }
 
 /// It comes last, where a word of any length leaves the other columns in line.
@@ -222,6 +234,7 @@ TableLayout lay_out_results(std::span<const Series> cases, bool with_verdicts) {
       layout.columns.push_back(metric_column(metric));
     }
   }
+  favour_memory(cases, layout);
   layout.columns.push_back(status_column(with_verdicts));
   return layout;
 }
@@ -239,6 +252,7 @@ TableLayout lay_out_run(const Run& run) {
     if (!metric.detail && !all_baselines && std::ranges::any_of(run.results, has_it))
       layout.columns.push_back(metric_column(metric));
   }
+  favour_memory(cases, layout);
   layout.columns.push_back(status_column(std::ranges::any_of(
       run.results, [](const Result& result) { return result.verdict.has_value(); })));
   return layout;

@@ -36,6 +36,9 @@ inline constexpr Metric kSpeedup{"speedup", "Speedup", "x", Better::kHigher, 0.0
 inline constexpr Metric kLatency{"latency_ms", "Latency", "ms", Better::kLower, 0.01};
 inline constexpr Metric kTtft{"ttft_ms", "TTFT", "ms", Better::kLower, 0.01};
 inline constexpr Metric kTpot{"tpot_ms", "TPOT", "ms", Better::kLower, 0.01};
+// TPOT is watched in their place: the first says the same, and the second is mostly noise.
+inline constexpr Metric kItlMedian{"itl_p50_ms", "ITL p50", "ms", Better::kLower};
+inline constexpr Metric kItlTail{"itl_p99_ms", "ITL p99", "ms", Better::kLower};
 inline constexpr Metric kForwardTime{"forward_ms", "Forward", "ms", Better::kLower, 0.01};
 inline constexpr Metric kBackwardTime{"backward_ms", "Backward", "ms", Better::kLower, 0.01};
 inline constexpr Metric kOptimizerTime{"optimizer_ms", "Optimizer", "ms", Better::kLower, 0.01};
@@ -112,6 +115,8 @@ inline constexpr Metric kLogitError{"logit_error",  "Logit error", "RMSE",
                                     Better::kLower, 0.5,           true};
 inline constexpr Metric kReferenceError{
     "reference_logit_error", "Reference's logit error", "RMSE", Better::kLower, 0.5, true};
+inline constexpr Metric kKlDivergence{"kl_divergence", "KL", "nats", Better::kLower, 0.1};
+inline constexpr Metric kTopAgreement{"top1_agreement", "Top-1", "share", Better::kHigher, 0.01};
 
 // These two are only in what is imported from PyTorch's harness.
 inline constexpr Metric kCompression{"compression_ratio", "Memory saving", "x", Better::kHigher,
@@ -129,6 +134,7 @@ inline constexpr std::array kMetrics{kSpeedup,
                                      kOptimizerTime,
                                      kTokenRate,
                                      kPromptRate,
+ kKlDivergence, kTopAgreement, kItlMedian, kItlTail,
                                      kTtftSpeedup,
                                      kTpotSpeedup,
                                      kForwardSpeedup,

@@ -11,6 +11,7 @@
 #include "harness/results/explanation.hpp"
 #include "harness/results/ledger.hpp"
 #include "harness/results/metrics.hpp"
+#include "harness/results/quantization.hpp"
 #include "harness/results/series.hpp"
 #include "harness/results/status.hpp"
 
@@ -50,6 +51,15 @@ struct Sample {
   std::optional<double> wall_ms;  ///< By the host's clock, where the latency is by a GPU's.
   JSON_OPTIONAL_FIELDS(launch, round, iterations, latency_ms, phases, wall_ms)
 };
+
+/// The time of the decode step at one position, or of a few steps from there.
+struct TokenTime {
+  std::int64_t position = 0;  ///< The tokens in the cache before it.
+  double median_ms = 0;
+  double p99_ms = 0;
+  JSON_FIELDS(position, median_ms, p99_ms)
+};
+inline constexpr std::size_t kMostTokenTimes = 256;
 
 enum class SamplingMethod : std::uint8_t { kPaired, kWholeLaunches, kAlone };
 constexpr std::array<std::string_view, 3> names_of(SamplingMethod) {
@@ -110,6 +120,9 @@ struct Result {
   std::optional<Sampling> sampling;
   std::vector<Sample> samples;
   std::vector<Sample> baseline_samples;
+  std::vector<TokenTime> token_times;
+  std::optional<Quantization> quantization;
+  std::vector<std::string> kernels;  ///< Those that ran of attention and of recurrent layers.
   std::optional<CompileCache> compile_cache;
   std::vector<std::string> warnings;
   std::vector<GraphBreak> break_reasons;
@@ -133,7 +146,7 @@ struct Result {
   std::optional<Explanation> explanation;
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
   TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, tensor_accuracy, sampling,
-                    samples, baseline_samples, compile_cache, warnings, break_reasons, patches,
+                    samples, baseline_samples, token_times, quantization, kernels, compile_cache, warnings, break_reasons, patches,
                     revision, seed, command, outputs, log, generated_text, trace, artifacts,
                     numerics, telemetry, limits, demand, ledger, predicted, ab, operators,
                     explanation, machine, metrics)

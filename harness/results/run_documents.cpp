@@ -77,6 +77,8 @@ Result checked_result(const Json& item) {
   settle_series(result.series);
   check_metrics(result.metrics);
   check_operators(result.operators);
+  if (result.token_times.size() > kMostTokenTimes)
+    throw InputError("\"token_times\" has over {} rows", kMostTokenTimes);
   return result;
 }
 

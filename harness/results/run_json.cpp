@@ -54,18 +54,19 @@ StoredOutcome dump_outcome(const Result& result) {
   Json summary = Json::object();
   for_each_field(result, [&]<typename Value>(std::string_view name, const Value& value) {
     if constexpr (!std::is_same_v<Value, std::vector<Sample>> && !std::is_same_v<Value, Metrics> &&
-                  !std::is_same_v<Value, OperatorTable>) {
+                  !std::is_same_v<Value, OperatorTable> &&
+                  !std::is_same_v<Value, std::vector<TokenTime>>) {
       if (name == "status" || name == "verdict" || name == "machine" || name == "log") return;
       if (Json json = value; !json.empty()) summary[name] = std::move(json);
     }
   });
-  return {.summary = masked_document(dump_json(summary)),
-          .raw = fmt::format(
-              R"({{"samples":{},"baseline_samples":{},"log":{}{}}})", dump_samples(result.samples),
-              dump_samples(result.baseline_samples), masked_document(dump_json(result.log)),
-              result.operators.empty()
-                  ? ""
-                  : R"(,"operators":)" + masked_document(dump_json(result.operators)))};
+  std::string raw = fmt::format(R"({{"samples":{},"baseline_samples":{},"log":{})",
+                                dump_samples(result.samples), dump_samples(result.baseline_samples),
+                                masked_document(dump_json(result.log)));
+  if (!result.operators.empty())
+    raw += R"(,"operators":)" + masked_document(dump_json(result.operators));
+  if (!result.token_times.empty()) raw += R"(,"token_times":)" + dump_json(result.token_times);
+  return {.summary = masked_document(dump_json(summary)), .raw = raw + "}"};
 }
 
 std::string series_id(const std::string& machine, const Series& series) {

@@ -80,6 +80,10 @@ struct Series {
 
   /// Whether the model is `FILE.py:FUNCTION`, whose inputs are its own and are no tokens.
   [[nodiscard]] bool is_own_module() const { return options.contains("function"); }
+  /// A baseline has the model as it is, with no quantisation and its default attention.
+  [[nodiscard]] bool is_its_own_baseline() const {
+    return backend == baseline && !options.contains("quantize") && !options.contains("attention");
+  }
   /// That of the weights and the inputs.
   [[nodiscard]] Dtype stored_dtype() const {
     return dtype == Dtype::kAutocast ? Dtype::kFloat32 : dtype;

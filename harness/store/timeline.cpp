@@ -58,13 +58,17 @@ Values watched_values(Database& database, std::int64_t result, std::optional<Com
 }
 
 /// The same for a backend's own result as for its part as another's baseline.
-std::string work_of(const Track& track, const std::string& backend) {
+std::string work_of(const Track& track, bool of_baseline) {
   Series series = track.series;
-  series.backend = backend;
+  if (of_baseline) {
+    series.backend = series.baseline;
+    series.options.erase("quantize");
+    series.options.erase("attention");
+  }
   series.baseline = series.variant = "";
-  if (backend == "eager" || backend == "transformers") {
+  if (series.backend == "eager" || series.backend == "transformers") {
     // The other options are a compiler's.
-    constexpr std::array<std::string_view, 4> kOwn{"cudagraphs", "deterministic", "prompt", "tf32"};
+    constexpr std::array<std::string_view, 6> kOwn{"attention", "cudagraphs", "deterministic", "prompt", "quantize", "tf32"};
     std::erase_if(series.options,
                   [&](const auto& option) { return std::ranges::count(kOwn, option.first) == 0; });
   }
@@ -94,9 +98,9 @@ Timeline::HeldTrack& Timeline::track_for(Database& database, const std::string& 
   HeldTrack& held = own.tracks.emplace(series, HeldTrack{.track = std::move(read)}).first->second;
   Track& track = held.track;
   track.id = series_id(track.machine, track.series);
-  held.work = work_of(track, track.series.backend);
+  held.work = work_of(track, /*of_baseline=*/false);
   // In `ab` the baseline is another Python's, which may be any.
-  if (track.series.baseline != "A") held.baseline_work = work_of(track, track.series.baseline);
+  if (track.series.baseline != "A") held.baseline_work = work_of(track, /*of_baseline=*/true);
   own.by_machine[track.machine][track.series] = &track;
   std::vector<const Track*>& alike = own.on_any_hardware[on_any_hardware(track.series)];
   alike.push_back(&track);

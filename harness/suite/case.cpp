@@ -39,9 +39,25 @@ void record_workload_options(const Case& spec, std::map<std::string, std::string
   if (spec.tolerance != kDefaultTolerance) options["tolerance"] = fmt::format("{}", spec.tolerance);
 }
 
+std::optional<std::string> why_the_model_cannot_change(const Case& spec) {
+  const Series& series = spec.series;
+  const char* option = spec.is_quantized() ? "quantize" : "attention";
+  if (!spec.kind().changes_models)
+    return fmt::format("{} has no {} option", series.backend, option);
+  if (spec.source.function) return fmt::format("a module of your own has no {} option", option);
+  if (!spec.is_quantized()) return std::nullopt;
+  if (task_of(series.mode).trains) return "a quantised model does not train";
+  if (series.dtype == Dtype::kAutocast) return "a quantised model does not run under amp";
+  if (spec.compile.offload_to_cpu) return "offload_to_cpu takes no quantised weights";
+  return std::nullopt;
+}
+
 std::optional<std::string> what_it_cannot_do(const Case& spec) {
   const Series& series = spec.series;
   const BackendKind& kind = spec.kind();
+  if (spec.compile.changes_model()) {
+    if (auto reason = why_the_model_cannot_change(spec)) return reason;
+  }
   if (spec.compile.cudagraphs && series.device == Device::kCpu) return "cudagraphs needs a GPU";
   if (kind.only_on && kind.only_on != series.device)
     return fmt::format("{} runs on {} alone", series.backend, name_of(*kind.only_on));
@@ -98,9 +114,11 @@ Case with_backend(Case spec, const std::string& backend) {
 Case baseline_of(Case spec) {
   if (auto& variant = spec.requested.variant; variant && covers(variant, spec.series.backend)) {
     variant->backends.clear();
+    variant->options.keep_model_plain();
   } else {
     variant.reset();
   }
+  spec.requested.plain.keep_model_plain();
   const std::string baseline = spec.series.baseline;
   return with_backend(std::move(spec), baseline);
 }

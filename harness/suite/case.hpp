@@ -107,6 +107,11 @@ struct Case {
     return series.mode == Mode::kTrain || series.dtype == Dtype::kAutocast || source.function;
   }
   [[nodiscard]] std::string reference() const { return chosen_reference.value_or(plain_backend()); }
+  [[nodiscard]] bool is_quantized() const { return compile.quantize != Quantize::kNone; }
+  /// The reference that scores its outputs. Only transformers has a quantised model.
+  [[nodiscard]] std::string scorer() const {
+    return is_quantized() ? std::string(kTransformers) : reference();
+  }
 
   bool operator==(const Case&) const = default;
 };

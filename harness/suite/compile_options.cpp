@@ -31,7 +31,7 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
   const bool ahead = any_has(backends, &BackendKind::compiles, Compiles::kAheadOfTime);
   const bool traced = any_has(backends, &BackendKind::compiles, Compiles::kJustInTime);
   const bool through_inductor = ahead || (traced && compiler == Compiler::kInductor);
-  CompileOptions kept;
+  CompileOptions kept{.quantize = quantize, .attention = attention};
   if (traced) kept.compiler = compiler;
   if (traced && compiler != Compiler::kExport) {
     // PyTorch's harness is given both, for the batch alone.
@@ -90,6 +90,8 @@ std::map<std::string, std::string> CompileOptions::record(
   }
   if (any_has(backends, &BackendKind::compiles, Compiles::kJustInTime))
     options["compiler"] = name_of(compiler);
+  if (quantize != Quantize::kNone) options["quantize"] = name_of(quantize);
+  if (attention) options["attention"] = *attention;
   if (mode != CompileMode::kDefault) options["compile_mode"] = name_of(mode);
   if (freezing) options["freezing"] = "true";
   for (const auto& [name, is_set] : kSwitches) {
@@ -101,6 +103,8 @@ std::map<std::string, std::string> CompileOptions::record(
 
 std::string CompileOptions::describe() const {
   std::vector<std::string> parts;
+  if (quantize != Quantize::kNone) parts.emplace_back(name_of(quantize));
+  if (attention) parts.push_back("attention_" + *attention);
   if (compiler != Compiler::kInductor)
     parts.push_back(
         fmt::format("{}{}", compiler == Compiler::kExport ? "" : "dynamo_", name_of(compiler)));

@@ -35,6 +35,10 @@ constexpr std::array<std::string_view, 5> names_of(CompileMode) {
 }
 
 struct CompileOptions {
+  // These two change the model itself. A baseline runs without them.
+  Quantize quantize = Quantize::kNone;
+  std::optional<std::string> attention;
+
   Shapes shapes = Shapes::kDynamic;
   WeightsAs weights_as = WeightsAs::kInputs;
   Compiler compiler = Compiler::kInductor;
@@ -50,6 +54,11 @@ struct CompileOptions {
   bool offload_to_cpu = false;
   Json inductor_configs = Json::object();
 
+  [[nodiscard]] bool changes_model() const { return quantize != Quantize::kNone || attention; }
+  void keep_model_plain() {
+    quantize = Quantize::kNone;
+    attention.reset();
+  }
   /// Those that act on any of these backends, with the rest at their defaults.
   [[nodiscard]] CompileOptions for_backends(const std::set<std::string>& backends) const;
   /// Everything that is set in `torch._inductor.config`.

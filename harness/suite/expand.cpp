@@ -95,7 +95,8 @@ void drop_what_does_not_apply(Case& spec) {
 void choose_default_backend(Case& spec) {
   std::string& backend = spec.series.backend;
   if (backend == kEager) {
-    backend = spec.plain_backend();
+    const bool changes_model = with_backend(spec, backend).compile.changes_model();
+    backend = changes_model ? std::string(kTransformers) : spec.plain_backend();
   } else if (task_of(spec.series.mode).trains || spec.source.function) {
     backend = kTorchCompile;
   }
@@ -140,10 +141,11 @@ void check_model(const Case& spec, const std::string& place) {
         "\"prompt\"",
         place, spec.series.model);
   }
-  if (spec.chosen_reference == kEager && spec.needs_python()) {
+  if (spec.chosen_reference == kEager &&
+      (spec.needs_python() || with_backend(spec, spec.series.backend).is_quantized())) {
     throw InputError(
-        "{}: eager is no reference for training, amp or a module of your own; use --reference "
-        "transformers",
+        "{}: eager is no reference for training, amp, quantisation or a module of your own; use "
+        "--reference transformers",
         place);
   }
   if (spec.source.revision && (spec.source.is_folder() || spec.source.location.empty())) {

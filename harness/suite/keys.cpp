@@ -102,6 +102,17 @@ void set_baseline(Case& spec, const Value& value) {
   if (!is_auto(value)) spec.requested.baseline = find_backend(value.text, spec.executables);
 }
 
+void set_attention(Case& spec, const Value& value) {
+  const std::string name = as_key(value.text);
+  // transformers would take a name with a slash for code to fetch from the Hub.
+  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
+    throw InputError("\"{}\" is not the name of an attention, such as sdpa, eager or flex",
+                     value.text);
+  std::optional<std::string>& attention = spec.requested.plain.attention;
+  attention = name == "flex_attention" ? "flex" : name;
+  if (name == "default" || name == kAuto) attention.reset();
+}
+
 void set_steps(Case& spec, const Value& value) {
   std::set<std::size_t> named;
   for (const std::string& word : split(value.text, ','))
@@ -206,6 +217,12 @@ constexpr auto kKeys = std::to_array<Key>({
     {"activation_checkpointing", kSwitch, "", "In train, compute each layer's activations again in the backward pass",
      [](Case& c, const Value& v) { c.training.activation_checkpointing = truth(v); },
      [](const Case& c) { return text(c.training.activation_checkpointing); }},
+    {"quantize", kList, "none", "torchao's int8_weight, int8_dynamic, int4_weight or float8_weight",
+     [](Case& c, const Value& v) { c.requested.plain.quantize = parse_name<Quantize>("value", v.text); },
+     [](const Case& c) { return unless_default(c.compile.quantize); }},
+    {"attention", kList, "default", "sdpa, eager, flex, or another attention that transformers has",
+     set_attention,
+     [](const Case& c) { return c.compile.attention.value_or(""); }},
     {"shapes", kList, "dynamic", "dynamic for one compiled graph at all lengths, static for one each",
      [](Case& c, const Value& v) { c.requested.plain.shapes = parse_name<Shapes>("value", v.text); },
      [](const Case& c) { return text(c.compile.shapes); }},
@@ -248,7 +265,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"inductor_configs", kMapping, "", "Settings of torch._inductor.config",
      [](Case& c, const Value& v) { c.requested.plain.inductor_configs.update(mapping(v, "Inductor's settings with their values")); },
      [](const Case& c) { return c.compile.inductor_configs.empty() ? "" : dump_json(c.compile.inductor_configs); }},
-    {"variants", kMapping, "", "Named sets of the options from shapes to inductor_configs",
+    {"variants", kMapping, "", "Named sets of the options from quantize to inductor_configs",
      set_variants,
      [](const Case&) { return std::string(); }},
     {"variant", kList, "", "Which variants to run; by default all, and the backend as it is",

@@ -14,26 +14,17 @@ namespace {
 using torch::inductor::AOTIModelPackageLoader;
 
 at::Tensor written_out(const protocol::Constant& constant) {
-  const std::map<std::string, at::ScalarType> types{
-      {"bool", at::kBool},        {"int32", at::kInt},     {"int64", at::kLong},
-      {"float16", at::kHalf},     {"float32", at::kFloat}, {"float64", at::kDouble},
-      {"bfloat16", at::kBFloat16}};
-  return at::tensor(constant.values, at::kDouble).to(types.at(constant.dtype)).view(constant.shape);
+  return at::tensor(constant.values, at::kDouble).to(models::scalar_type(constant.dtype)).view(constant.shape);
 }
 
 class AotInductor : public Backend {
  public:
   AotInductor(const protocol::Load& request, at::Device device)
-      : cache_shapes_(request.packages.back().cache), first_decoder_(request.features ? 1 : 0) {
+      : cache_shapes_(request.packages.back().cache), state_shapes_(request.packages.back().state), first_decoder_(request.features ? 1 : 0) {
     models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
-    // All graphs take the same weights, and share one copy of them.
-    for (const auto& [name, shape, dtype] : request.packages.at(0).weights) {
-      weights_.push_back(checkpoint.get({.name = name, .shape = shape}));
-      // Compiled code does not check its inputs, and would read these bytes as another dtype.
-      if (weights_.back().scalar_type() != models::scalar_type(dtype)) {
-        throw Error("the weight \"{}\" is not {}", name, name_of(dtype));
-      }
-    }
+    // All graphs share one copy of the weights. Compiled code does not check its inputs' dtypes.
+    for (const auto& [name, shape, dtype] : request.packages.at(0).weights)
+      weights_.push_back(checkpoint.get_as({.name = name, .shape = shape}, models::scalar_type(dtype)));
     for (const protocol::Package& package : request.packages) {
       graphs_.emplace_back(package.path, "model", /*run_single_threaded=*/true, /*num_runners=*/1,
                            device.index());
@@ -43,6 +34,9 @@ class AotInductor : public Backend {
 
   [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
     return cache_shapes_;
+  }
+  [[nodiscard]] std::vector<protocol::TensorShape> state_shapes() const override {
+    return state_shapes_;
   }
 
   std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
@@ -99,6 +93,7 @@ class AotInductor : public Backend {
     for (const auto layers : {context.cache, context.encoded}) {
       for (const auto& [keys, values] : layers) inputs.insert(inputs.end(), {keys, values});
     }
+    inputs.insert(inputs.end(), context.state.begin(), context.state.end());
     ++calls_;
     const std::vector<at::Tensor> outputs = run(graph, std::move(inputs));
     at::Tensor logits = outputs.at(0);
@@ -107,6 +102,7 @@ class AotInductor : public Backend {
   }
 
   std::vector<protocol::CacheShape> cache_shapes_;
+  std::vector<protocol::TensorShape> state_shapes_;
   std::size_t first_decoder_;
   std::vector<at::Tensor> weights_;
   std::map<std::string, at::Tensor> constants_;

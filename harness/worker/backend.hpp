@@ -26,6 +26,7 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual std::vector<protocol::CacheShape> cache_shapes() const = 0;
+  [[nodiscard]] virtual std::vector<protocol::TensorShape> state_shapes() const { return {}; }
 
   /// The inputs beside the tokens, to what the calls that follow attend to.
   virtual std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) = 0;

@@ -92,6 +92,7 @@ protocol::TakeSample::Reply take_sample(LoadedTask& task, const protocol::TakeSa
       };
       times.phases.spread(add);
       add(kWall.name, times.wall_ms);
+      std::ranges::copy(times.step_ms, std::back_inserter(reply.step_ms));
       note_tokens(reply.evidence, tokens);
     }
   };

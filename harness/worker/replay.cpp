@@ -14,6 +14,9 @@ class Replayed : public Backend {
   [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
     return inner_->cache_shapes();
   }
+  [[nodiscard]] std::vector<protocol::TensorShape> state_shapes() const override {
+    return inner_->state_shapes();
+  }
 
   std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
     const std::vector<models::LayerCache> fresh = inner_->encode(inputs);
@@ -44,7 +47,8 @@ class Replayed : public Backend {
       record(&Backend::step, input_ids,
              {.position = {.start = start, .on_device = position_},
               .cache = context.cache,
-              .encoded = encoded_});
+              .encoded = encoded_,
+              .state = context.state});
     }
     position_.fill_(start);
     return replay(input_ids);
@@ -58,8 +62,10 @@ class Replayed : public Backend {
 
  private:
   /// The warm-up is this very step, and writes to the cache only what the replay will write again.
+  /// It also advances any recurrent state, which is put back.
   void record(decltype(&Backend::step) pass, const at::Tensor& input_ids,
               const models::Context& context) {
+    const std::vector<at::Tensor> state = models::copies_of(context.state);
     input_ids_ = input_ids.clone();
     replay_ = recorder_(input_ids.device(), [this, pass, context] {
       const std::int64_t before = inner_->calls().compiled;
@@ -67,6 +73,7 @@ class Replayed : public Backend {
       recorded_experts_ = inner_->chosen_experts();
       recorded_calls_ = inner_->calls().compiled - before;
     });
+    models::restore(context.state, state);
   }
 
   at::Tensor replay(const at::Tensor& input_ids) {

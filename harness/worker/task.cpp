@@ -1,7 +1,5 @@
 #include "harness/worker/task.hpp"
 
-#include <ATen/record_function.h>
-
 #include "harness/worker/tasks/decode.hpp"
 #include "harness/worker/tasks/forward.hpp"
 #include "harness/worker/tasks/generate.hpp"
@@ -9,8 +7,6 @@
 
 namespace torchgauge::worker {
 namespace {
-
-void mark_in_trace(const char* label) { RECORD_USER_SCOPE(label); }
 
 std::unique_ptr<Task> make_task(const protocol::Load& request, TokenLoop& loop) {
   if (request.mode == Mode::kForward) return std::make_unique<ForwardTask>(loop);
@@ -21,32 +17,6 @@ std::unique_ptr<Task> make_task(const protocol::Load& request, TokenLoop& loop) 
 }
 
 }  // namespace
-
-void PhaseClock::start() {
-  marked_.clear();
-  synchronize(device_);
-  mark_in_trace("torchgauge|mark|start");
-  start_.mark();
-}
-
-void PhaseClock::mark(const Metric& phase) {
-  marks_.try_emplace(phase.name, device_).first->second.mark();
-  marked_.push_back(phase.name);
-  if (phase.name == kTtft.name) mark_in_trace("torchgauge|mark|ttft");
-}
-
-protocol::TakeSample::Reply PhaseClock::stop() {
-  end_.mark();
-  mark_in_trace("torchgauge|mark|end");
-  protocol::TakeSample::Reply times{.latency_ms = end_.milliseconds_since(start_),
-                                    .wall_ms = start_.wall_milliseconds_ago()};
-  const Moment* last = &start_;
-  for (const std::string_view phase : marked_) {
-    const Moment& mark = marks_.at(phase);
-    times.phases[phase] = mark.milliseconds_since(*std::exchange(last, &mark));
-  }
-  return times;
-}
 
 LoadedTask::LoadedTask(const protocol::Load& request, at::Device device,
                        std::unique_ptr<Backend> backend)

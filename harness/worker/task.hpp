@@ -1,27 +1,8 @@
 #pragma once
 
-#include "harness/worker/device.hpp"
 #include "harness/worker/token_loop.hpp"
 
 namespace torchgauge::worker {
-
-/// Times a run and its phases, by the device's own clock.
-class PhaseClock {
- public:
-  explicit PhaseClock(at::Device device) : device_(device), start_(device), end_(device) {}
-
-  void start();
-  /// Ends this phase, which began where the last one ended.
-  void mark(const Metric& phase);
-  /// Waits for the device.
-  protocol::TakeSample::Reply stop();
-
- private:
-  at::Device device_;
-  Moment start_, end_;
-  std::map<std::string_view, Moment> marks_;
-  std::vector<std::string_view> marked_;  ///< In this run, in order.
-};
 
 /// A mode's work, as harness/tasks/ declares it. Its constructor is part of loading.
 class Task {

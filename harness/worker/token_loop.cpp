@@ -37,6 +37,8 @@ void TokenLoop::allocate_cache(std::int64_t positions) {
     cache_.push_back({.keys = at::zeros({batch, heads, positions, key_size}, options_),
                       .values = at::zeros({batch, heads, positions, value_size}, options_)});
   }
+  for (const auto& [name, shape, dtype] : backend_->state_shapes())
+    state_.push_back(at::zeros(shape, options_.dtype(models::scalar_type(dtype))));
 }
 
 void TokenLoop::erase_cache_from(std::int64_t position) {
@@ -48,12 +50,16 @@ void TokenLoop::erase_cache_from(std::int64_t position) {
 
 void TokenLoop::rewind() {
   erase_cache_from(0);
+  for (const at::Tensor& tensor : state_) tensor.zero_();
   passes_.clear();
   encoded_.clear();
 }
 
+void TokenLoop::hold_prompt() { prompt_state_ = models::copies_of(state_); }
+
 void TokenLoop::rewind_to_prompt() {
   erase_cache_from(prompt_tokens());
+  models::restore(state_, prompt_state_);
   passes_.resize(1);
 }
 
@@ -74,7 +80,7 @@ void TokenLoop::step(const at::Tensor& input_ids, std::int64_t position) {
   RECORD_USER_SCOPE(position == 0 ? "prefill" : "decode");
   // [batch, tokens] to [batch, 1, vocabulary], and then to [batch, 1].
   const at::Tensor logits = backend_->step(
-      input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_});
+      input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_, .state = state_});
   Pass pass{.tokens = logits.argmax(-1)};
   if (extras_.keep_outputs) {
     // The next pass may overwrite them, and the device may have no room for every step's.
@@ -88,9 +94,12 @@ void TokenLoop::step(const at::Tensor& input_ids, std::int64_t position) {
 
 void TokenLoop::prefill() { step(input_ids_, 0); }
 
-void TokenLoop::decode(std::int64_t steps) {
-  for (; steps > 0 && passes_.size() < extras_.max_passes; --steps)
+void TokenLoop::decode(std::int64_t steps, PhaseClock& clock) {
+  clock.mark_token();
+  for (; steps > 0 && passes_.size() < extras_.max_passes; --steps) {
     step(passes_.back().tokens, prompt_tokens() + std::ssize(passes_) - 1);
+    clock.mark_token();
+  }
 }
 
 at::Tensor TokenLoop::chosen_experts(std::int64_t tokens) const {

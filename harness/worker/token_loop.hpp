@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/worker/backend.hpp"
+#include "harness/worker/phase_clock.hpp"
 
 namespace torchgauge::worker {
 
@@ -19,7 +20,9 @@ class TokenLoop {
   /// Forgets every pass. The last run left the right values in the KV cache, which would hide a
   /// write that is late or missing, so they are erased.
   void rewind();
-  /// The same for all that came after the prefill.
+  /// Keeps the recurrent state that the prefill has left.
+  void hold_prompt();
+  /// Forgets all that came after the prefill.
   void rewind_to_prompt();
 
   /// Runs the model's encoder, if it has one.
@@ -29,7 +32,7 @@ class TokenLoop {
   /// The prompt into the KV cache, to the first new token.
   void prefill();
   /// Feeds the last token back, so many times.
-  void decode(std::int64_t steps);
+  void decode(std::int64_t steps, PhaseClock& clock);
 
   /// [batch, positions] on the device: the most likely token wherever there were logits.
   at::Tensor tokens();
@@ -67,6 +70,7 @@ class TokenLoop {
   models::NamedTensors encoder_inputs_;
   std::vector<models::LayerCache> cache_;
   std::vector<models::LayerCache> encoded_;
+  std::vector<at::Tensor> state_, prompt_state_;
   std::vector<Pass> passes_;
   Extras extras_;
 };

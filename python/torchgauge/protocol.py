@@ -19,6 +19,10 @@ class UsageError(Exception):
     """The case cannot be run as it stands, for a reason that the message gives in full."""
 
 
+class UnsupportedError(UsageError):
+    """The model or the device has no such thing as the case asks for, so the case is skipped."""
+
+
 class PrivateApiError(Exception):
     """A private name that torchgauge relies on is gone, which is no fault of the case."""
 
@@ -39,6 +43,8 @@ def stage(name: str) -> None:
 
 def _describe(error: Exception) -> dict[str, str]:
     text = f"{' '.join(str(error).split()):.500}"
+    if isinstance(error, UnsupportedError):
+        return {"kind": "unsupported", "message": text}
     if isinstance(error, ModelError | UsageError | PrivateApiError):
         return {"kind": "model" if isinstance(error, ModelError) else "failure", "message": text}
     out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"

@@ -127,6 +127,87 @@ WITHOUT_CPP_MODEL = {
     "mixtral": SIZES | {"model_type": "mixtral", "num_local_experts": 4, "sliding_window": WINDOW},
 }
 
+DELTA_NET = {name: size for name, size in SIZES.items() if name != "intermediate_size"} | {
+    "head_dim": 48,
+    "layer_types": ["linear_attention", "full_attention"],
+    "linear_key_head_dim": 16,
+    "linear_value_head_dim": 24,
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 4,
+    "rope_parameters": {"rope_type": "default", "rope_theta": 1000, "mrope_section": [2, 2, 2]},
+}
+SMALL_EXPERTS = {"moe_intermediate_size": 64, "num_experts_per_tok": 2}
+EYES = {"hidden_size": 16, "intermediate_size": 16}
+
+# Some of their layers keep a state of a fixed size, in place of keys and values.
+RECURRENT = {
+    "lfm2": SIZES | {"model_type": "lfm2", "layer_types": ["conv", "full_attention"]},
+    "qwen3_5": {
+        "model_type": "qwen3_5",
+        "text_config": DELTA_NET | {"intermediate_size": 192},
+        "vision_config": EYES | {"depth": 1, "num_heads": 2, "out_hidden_size": 128},
+    },
+    "qwen3_5_moe_text": DELTA_NET
+    | SMALL_EXPERTS
+    | {"model_type": "qwen3_5_moe_text", "num_experts": 4, "shared_expert_intermediate_size": 64},
+    "granitemoehybrid": SIZES
+    | {
+        "model_type": "granitemoehybrid",
+        "layer_types": ["mamba", "attention"],
+        "num_local_experts": 0,
+        "shared_intermediate_size": 192,
+        "mamba_n_heads": 8,
+        "mamba_d_state": 16,
+        "mamba_chunk_size": 16,
+    },
+    "falcon_h1": SIZES
+    | {
+        "model_type": "falcon_h1",
+        "mamba_d_ssm": 128,
+        "mamba_n_heads": 8,
+        "mamba_d_state": 16,
+        "mamba_chunk_size": 16,
+    },
+    "mamba": {"model_type": "mamba", "vocab_size": 384, "hidden_size": 64, "num_hidden_layers": 2},
+}
+
+# Heads that differ by layer and a shared cache, experts, and keys that are wider than the values.
+UNEVEN = {
+    "gemma4": {
+        "model_type": "gemma4",
+        "text_config": SIZES
+        | {
+            "num_hidden_layers": 4,
+            "layer_types": ["sliding_attention", "full_attention"] * 2,
+            "num_kv_shared_layers": 2,
+            "sliding_window": WINDOW,
+            "head_dim": 32,
+            "global_head_dim": 64,
+            "vocab_size_per_layer_input": 384,
+            "hidden_size_per_layer_input": 32,
+        },
+        "vision_config": EYES
+        | {"num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2, "head_dim": 8},
+    },
+    "qwen3_moe": SIZES | SMALL_EXPERTS | {"model_type": "qwen3_moe", "num_experts": 4},
+    "deepseek_v3": SIZES
+    | SMALL_EXPERTS
+    | {
+        "model_type": "deepseek_v3",
+        "num_key_value_heads": 4,
+        "first_k_dense_replace": 1,
+        "n_routed_experts": 8,
+        "n_group": 2,
+        "topk_group": 1,
+        "kv_lora_rank": 32,
+        "q_lora_rank": 48,
+        "qk_rope_head_dim": 16,
+        "qk_nope_head_dim": 32,
+        "v_head_dim": 24,
+    },
+}
+ARCHITECTURES = WITH_CPP_MODEL | WITHOUT_CPP_MODEL | RECURRENT | UNEVEN
+
 
 def short_bfloat16_case(architecture):
     """Eight positions, where the largest error is at its noisiest."""

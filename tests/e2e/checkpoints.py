@@ -8,6 +8,7 @@ from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
     AutoConfig,
     Gemma3ForConditionalGeneration,
+    Qwen3_5ForConditionalGeneration,
     WhisperForConditionalGeneration,
 )
 
@@ -56,6 +57,7 @@ def model_class(config):
     return {
         "whisper": WhisperForConditionalGeneration,
         "gemma3": Gemma3ForConditionalGeneration,
+        "qwen3_5": Qwen3_5ForConditionalGeneration,
     }.get(config.model_type) or MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
 
 
@@ -72,7 +74,8 @@ def write_checkpoint(folder, config, dtype="float32", shards=1):
         # Large enough that a wrong detail shows, and with no gain or bias left neutral.
         for name, weight in model.named_parameters():
             is_gain = weight.dim() == 1 and name.endswith("weight")
-            mean = 1 if is_gain and not config["model_type"].startswith("gemma") else 0
+            adds_one = config["model_type"].startswith(("gemma2", "gemma3", "qwen3_5"))
+            mean = 1 if is_gain and (not adds_one or "linear_attn" in name) else 0
             # These reach gpt-oss's clamps, and give its sinks a share.
             weight.normal_(mean, {"gate_up_proj": 0.4, "sinks": 1}.get(name.split(".")[-1], 0.08))
     model.to(getattr(torch, dtype))

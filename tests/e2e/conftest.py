@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from architectures import WITH_CPP_MODEL, WITHOUT_CPP_MODEL
+from architectures import ARCHITECTURES
 from checkpoints import LLAMA3, PLAIN, write_checkpoint
 from program import Torchgauge
 
@@ -48,6 +48,6 @@ def tiny(tmp_path_factory):
     """Gives an architecture's checkpoint, by its `model_type`."""
     return functools.cache(
         lambda name: write_checkpoint(
-            tmp_path_factory.mktemp(name), (WITH_CPP_MODEL | WITHOUT_CPP_MODEL)[name]
+            tmp_path_factory.mktemp(name), ARCHITECTURES[name]
         )
     )

@@ -52,6 +52,9 @@ class Faulty : public Backend {
   [[nodiscard]] std::vector<protocol::CacheShape> cache_shapes() const override {
     return inner_->cache_shapes();
   }
+  [[nodiscard]] std::vector<protocol::TensorShape> state_shapes() const override {
+    return inner_->state_shapes();
+  }
 
   std::vector<models::LayerCache> encode(const models::NamedTensors& inputs) override {
     return inner_->encode(inputs);
@@ -68,6 +71,7 @@ class Faulty : public Backend {
     const std::int64_t start = context.position.start;
     if (start == 0) begin_run();
     if (fault_ == "slow") std::this_thread::sleep_for(start == 0 ? 60ms : 20ms);
+    if (!context.state.empty()) return step_with_state(input_ids, context);
     // Only the first run writes a position. Later ones would pass on what that left there.
     const bool loses_its_write =
         fault_ == "writes_once" && start > 0 && !written_.insert(start).second;
@@ -92,6 +96,15 @@ class Faulty : public Backend {
   }
 
  private:
+  at::Tensor step_with_state(const at::Tensor& input_ids, const models::Context& context) {
+    const auto spoilt = context.state.last(1);
+    const std::vector<at::Tensor> before = models::copies_of(spoilt);
+    at::Tensor logits = inner_->step(input_ids, context);
+    if (fault_ == (context.position.start == 0 ? "prefill_keeps_its_state" : "stale_state"))
+      models::restore(spoilt, before);
+    return logits;
+  }
+
   void begin_run() {
     ++runs_;
     if (fault_ == "warms_slowly")

@@ -13,6 +13,7 @@ import torch
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("TORCHGAUGE_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "bin/torchgauge"
+TORCHAO = BUILD / "torchao"
 PUBLIC_CONFIGS = ROOT.parent / "shared/data/hf-configs"
 # Shared by the tests, so that each graph is compiled once.
 CACHE = BUILD / "test-cache"
@@ -57,6 +58,11 @@ class Torchgauge:
         body = textwrap.indent(f"sys.path.insert(0, {tools!r})\n{code}", "    ")
         (site / "sitecustomize.py").write_text(f"import sys\nif sys.argv[-1] == 'worker':\n{body}")
         self.env["PYTHONPATH"] = str(site)
+
+    def with_torchao(self):
+        """scripts/setup keeps it out of the environment."""
+        paths = [*filter(None, [self.env.get("PYTHONPATH")]), str(TORCHAO)]
+        self.env["PYTHONPATH"] = ":".join(paths)
 
     def stand_in_gpu(self, kind, **settings):
         libraries = [str(BUILD / "stand-ins"), *filter(None, [self.env.get("LD_LIBRARY_PATH")])]

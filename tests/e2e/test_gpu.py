@@ -38,6 +38,21 @@ def test_an_architecture_passes_with_and_without_graphs(gauge, tiny, architectur
         assert_matches(load_oracle(model), result)
 
 
+def test_a_hybrid_passes_with_and_without_graphs(gauge, tiny):
+    model = tiny("granitemoehybrid")
+    case = CASE | {"backend": "aot_inductor,inductor", "mode": "decode", "steps": "accuracy"}
+    for result in gauge.results(model=model, variants=GRAPHS, save_outputs="out", **case):
+        assert_matches(load_oracle(model), result)
+
+
+@pytest.mark.parametrize("scheme", ["int8_weight", "int8_dynamic", "int4_weight", "float8_weight"])
+def test_a_quantised_model_passes(gauge, tiny, scheme):
+    gauge.with_torchao()
+    case = CASE | {"backend": "inductor,aot_inductor", "mode": "generate", "steps": "accuracy"}
+    results = gauge.results(model=tiny("llama"), quantize=scheme, dtype="bfloat16", **case)
+    assert statuses(results) == ["pass"] * 2
+
+
 def test_experts_are_recorded_in_bfloat16(gauge, tiny):
     if GPU != "cuda" or torch.cuda.get_device_capability()[0] not in (9, 10):
         pytest.skip("this GPU's grouped product waits for the host")

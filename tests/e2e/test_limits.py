@@ -13,19 +13,13 @@ from torch.utils.flop_counter import FlopCounterMode
 from architectures import WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import load_oracle
 from program import BUILD, ROOT, value
+from python_tools import model_files
 
 TOKENS = 5
 
 
 def describe(command, configs):
-    model = {
-        "config_place": "",
-        "checkpoint": None,
-        "dtype": "float32",
-        "code": None,
-        "suite_keys": [],
-    }
-    requests = [{"op": "describe", "model": model | {"config": one}} for one in configs]
+    requests = [{"op": "describe", "device": "cpu", "model": model_files(one)} for one in configs]
     lines = "".join(json.dumps(request) + "\n" for request in requests)
     replies = subprocess.run(command, input=lines, capture_output=True, text=True, check=True)
     assert '"error"' not in replies.stdout, replies.stderr[-2000:]

@@ -24,7 +24,7 @@ class CheckingAccuracy : public WithFakeWorkers {
     });
   }
 
-  Reference reference{workers, {.arguments = {"r"}}, path("")};
+  Reference reference{workers, {.arguments = {"r"}}, path("scores")};
   WorkerReports reports;
   AccuracyFindings found;
 };

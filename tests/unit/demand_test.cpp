@@ -29,6 +29,23 @@ TEST(WorkEstimate, OnlyTheActiveExpertsCount) {
   EXPECT_EQ(estimate_work(model, generating(2, 10, 2)).prefill_flops, 2 * 20 * 4 * 1000);
 }
 
+TEST(WorkEstimate, QuantisedWeightsCountAtTheirPackedSize) {
+  const protocol::ModelShape model{
+      .parameters = 1700, .dense = 1100, .head = 300, .quantized = {.parameters = 1000, .bytes = 530}};
+  const WorkEstimate demand = estimate_work(model, generating(1, 10, 2));
+  EXPECT_EQ(demand.decode_bytes, 530 + (2 * 400));
+  EXPECT_EQ(demand.weight_bytes, 530 + (2 * 700));
+}
+
+TEST(WorkEstimate, ARecurrentStateDoesNotGrowWithTheContext) {
+  const protocol::ModelShape model{.recurrent = {.entries = 10, .float32_entries = 100}};
+  for (const std::int64_t prompt_tokens : {1, 10'000}) {
+    const WorkEstimate demand = estimate_work(model, generating(3, prompt_tokens, 2));
+    EXPECT_EQ(demand.cache_bytes, 3 * 420);
+    EXPECT_EQ(demand.decode_bytes, 3 * 420);
+  }
+}
+
 TEST(WorkEstimate, PrefillHasTheHeadOnceAndForwardAtEveryPosition) {
   Series series = generating(3, 10, 2);
   const protocol::ModelShape model{.head = 7, .encoder_flops = 1000};

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "harness/base/json.hpp"
+#include "harness/operators/attention.hpp"
 #include "harness/operators/ranking.hpp"
 #include "harness/operators/tables.hpp"
 #include "harness/operators/trace.hpp"
@@ -33,7 +34,7 @@ struct MadeTrace {
   }
   [[nodiscard]] std::vector<std::string> rows(const TraceKind& kind = {}) const {
     std::vector<std::string> lines;
-    for (const OperatorTime& row : operators_in(dump_json({{"traceEvents", events}}), kind)) {
+    for (const OperatorTime& row : read_trace(dump_json({{"traceEvents", events}}), kind).operators) {
       if (row.ms != 0)
         lines.push_back(
             fmt::format("{} in {}: {:g} x, {:g}", row.name, row.module, row.calls, row.ms));
@@ -100,8 +101,8 @@ TEST(OperatorsInATrace, AGpusKernelsCountForWhatLaunchedThem) {
 }
 
 TEST(OperatorsInATrace, ThatIsDamagedOrHasNoRunAreRefused) {
-  EXPECT_THROW(operators_in(R"({"traceEvents": [{"ph": "X", "cat": "cpu_op"}]})", {}), InputError);
-  EXPECT_THROW(operators_in(R"({"traceEvents": [)", {}), InputError);
+  EXPECT_THROW(read_trace(R"({"traceEvents": [{"ph": "X", "cat": "cpu_op"}]})", {}), InputError);
+  EXPECT_THROW(read_trace(R"({"traceEvents": [)", {}), InputError);
   EXPECT_THROW(std::ignore = MadeTrace().add("aten::mm", 0, 1).rows(), Error);
 }
 
@@ -196,6 +197,22 @@ TEST(ShellWords, AreThoseThatWereQuoted) {
   std::string line;
   for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_quote(word);
   EXPECT_EQ(shell_words(line), words);
+}
+
+TEST(AttentionKernels, AreToldApartByTheNamesInAProfile) {
+  using Names = std::set<std::string>;
+  const Names flash = attention_kernels_in(
+      {"aten::scaled_dot_product_attention", "aten::_scaled_dot_product_flash_attention_for_cpu",
+       "aten::softmax"});  // A router's.
+  EXPECT_EQ(flash, Names{"sdpa (flash)"});
+  EXPECT_EQ(attention_kernels_in({"triton_tem_fused_flex_attention_3"}), Names{"flex"});
+  EXPECT_EQ(attention_kernels_in({"aten::bmm", "aten::_softmax"}), Names{"eager"});
+  EXPECT_EQ(attention_kernels_in({"aten::_log_softmax"}), Names{});
+  EXPECT_EQ(bear_out(flash, "sdpa"), true);
+  EXPECT_EQ(bear_out(flash, "flash_attention_2"), false);
+  EXPECT_EQ(bear_out({"flex", "sdpa (math)"}, "flex"), false);
+  EXPECT_EQ(bear_out({}, "eager"), false);
+  EXPECT_EQ(bear_out(flash, "registered_by_a_plugin"), std::nullopt);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ TEST(PythonTypes, AreThoseOfTheProtocol) {
           .of<Hello, TryKeys, Inspect, Describe, WriteWeights, Load, TakeSample, Capture,
               MeasureMemory, Profile, Score, ScoreTensors, Fetch, FetchTokenizer, Encode, Decode,
               Compile, CountWork, Split, Locate, FindModified, SampleModules, Diagnose,
-              DiffTexts>();
+              DiffTexts, WriteQuantized, ScoreQuality>();
   const fs::path kept = fs::path(SOURCE_FOLDER) / "python/torchgauge/messages.py";
   if (fs::exists(kept) && MappedFile(kept).text() == fresh) return;
   write_atomically(fs::absolute("messages.py"), fresh);

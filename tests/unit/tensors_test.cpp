@@ -109,7 +109,7 @@ TEST_F(CheckingAStep, EveryRunMustHaveStartedFromTheSameState) {
   tamper = [](Exchange& exchange) {
     exchange.reply = protocol::ScoreTensors::Reply{.tensors = step(1e-6)};
   };
-  Reference reference(workers, {.arguments = {"r"}}, path(""));
+  Reference reference(workers, {.arguments = {"r"}}, path("scores"));
   const auto message = [&](std::set<std::optional<double>> losses) {
     return check_accuracy(plan_of("a", Mode::kTrain), {.checksums = std::move(losses)}, reference,
                           limit)

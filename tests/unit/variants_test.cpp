@@ -35,6 +35,34 @@ TEST_F(VariantsTest, EachRunsOnTheBackendsThatItChangesInOneWorkload) {
   EXPECT_EQ(baseline_of(all[5]).series, all[0].series);
 }
 
+TEST_F(VariantsTest, AChangedModelIsSampledBesideThePlainOne) {
+  const std::vector<Case> all = cases(R"(models:
+  - {model: m, mode: forward, quantize: [none, INT8_weight], attention: [default, flex_attention]})");
+  std::vector<std::string> rows;
+  for (const Case& spec : all) {
+    rows.push_back(fmt::format("{} {}", spec.series.backend, spec.series.variant));
+    EXPECT_TRUE(same_workload(all.front(), spec)) << rows.back();
+    EXPECT_EQ(baseline_of(spec).series.variant, "default");
+    EXPECT_EQ(spec.series.is_its_own_baseline(), &spec == all.data());
+  }
+  EXPECT_THAT(rows, ElementsAre("eager default", "aot_inductor default", "transformers attention_flex",
+                                "aot_inductor attention_flex", "transformers int8_weight",
+                                "aot_inductor int8_weight", "transformers int8_weight+attention_flex",
+                                "aot_inductor int8_weight+attention_flex"));
+  EXPECT_THAT(flags_of(all.back()), HasSubstr("--quantize int8_weight --attention flex"));
+}
+
+TEST_F(VariantsTest, WhatCannotBeQuantisedIsASkipAndNeverAPlainRun) {
+  const auto reason = [&](const std::string& keys) {
+    return cases("models: [{model: m, quantize: int4_weight, " + keys + "}]")[0].skip_reason;
+  };
+  EXPECT_EQ(reason("backend: eager"), "eager has no quantize option");
+  EXPECT_EQ(reason("mode: train"), "a quantised model does not train");
+  EXPECT_EQ(reason("dtype: amp"), "a quantised model does not run under amp");
+  EXPECT_THROW(reason("reference: eager"), InputError);
+  EXPECT_THROW(reason("attention: someone/kernel"), InputError);
+}
+
 TEST_F(VariantsTest, OptionsWithNoNameAreDescribedHoweverTheyAreSpelt) {
   const auto series = [&](const std::string& keys) {
     return cases("models: [{model: m, backend: aot_inductor, " + keys + "}]")[0].series;

@@ -15,10 +15,11 @@ class DecodeTask : public Task {
   void setup() override {
     loop().encode();
     loop().prefill();
+    loop().hold_prompt();
   }
 
   void reset() override { loop().rewind_to_prompt(); }
-  void run(PhaseClock& /*clock*/) override { loop().decode(steps_); }
+  void run(PhaseClock& clock) override { loop().decode(steps_, clock); }
 
  private:
   std::int64_t steps_;

@@ -16,7 +16,7 @@ class GenerateTask : public Task {
     loop().encode();
     loop().prefill();
     clock.mark(kTtft);
-    loop().decode(steps_);
+    loop().decode(steps_, clock);
   }
 
  private:

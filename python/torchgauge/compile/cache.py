@@ -1,9 +1,12 @@
 """A transformers cache over buffers that the C++ generate loop owns."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
-from transformers.cache_utils import Cache, EncoderDecoderCache, StaticLayer
+from transformers.cache_utils import Cache, EncoderDecoderCache, LinearAttentionLayer, StaticLayer
+
+from torchgauge.modeling.cache_shapes import LayerShape
 
 
 class BufferLayer(StaticLayer):
@@ -32,6 +35,47 @@ class BufferLayer(StaticLayer):
         if self.scatters:
             return buffer.scatter_(2, self.positions[None, None, :, None].expand_as(states), states)
         return buffer.index_copy_(2, self.positions, states)
+
+
+class HybridLayer(LinearAttentionLayer, BufferLayer):
+    """Has attention beside its recurrence."""
+
+    is_compileable = False
+
+    def __init__(self, keys: torch.Tensor, values: torch.Tensor, positions: torch.Tensor) -> None:
+        BufferLayer.__init__(self, keys, values, positions)
+
+    get_max_length = BufferLayer.get_max_length
+
+
+def _recurrent_layer(
+    layer: Any, shape: LayerShape, states: Iterator[torch.Tensor], continues: bool
+) -> Any:
+    count = 1 + max((state.number for state in shape.states), default=0)
+    LinearAttentionLayer.__init__(layer, number_of_states=count)
+    for kind, number, size, _ in shape.states:
+        getattr(layer, f"{kind}_states")[number] = next(states)
+        getattr(layer, f"is_{kind}_states_initialized")[number] = True
+        layer.has_previous_state[number] = continues
+        if kind == "conv":
+            layer.conv_kernel_size[number] = size[-1]
+    return layer
+
+
+def with_states(
+    shapes: list[LayerShape], buffers: list[torch.Tensor], positions: torch.Tensor, continues: bool
+) -> Cache:
+    """`buffers` has all the keys and values, and then all the states."""
+    tensors = iter(buffers)
+    pairs = [(next(tensors), next(tensors)) if shape.cache else None for shape in shapes]
+    layers = []
+    for shape, pair in zip(shapes, pairs, strict=True):
+        if pair and not shape.states:
+            layers.append(BufferLayer(*pair, positions))
+        else:
+            layer = HybridLayer(*pair, positions) if pair else LinearAttentionLayer()
+            layers.append(_recurrent_layer(layer, shape, tensors, continues))
+    return Cache(layers=[*layers])
 
 
 def write_by_scatter() -> None:

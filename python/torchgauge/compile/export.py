@@ -8,9 +8,9 @@ import torch
 from torch.export import Dim, ExportedProgram
 
 from torchgauge.compile import graphs
-from torchgauge.messages import CacheShape, Graph, Role
+from torchgauge.messages import Graph, Role
 from torchgauge.modeling import encoder_decoder
-from torchgauge.modeling.cache_shapes import blank_weights, cache_shapes
+from torchgauge.modeling.cache_shapes import LayerShape, blank_weights, layer_shapes
 from torchgauge.modeling.model import max_positions, traceable
 from torchgauge.modeling.private_api import FakeTensorMode
 from torchgauge.protocol import UsageError
@@ -31,23 +31,23 @@ CacheIs = Literal["updated", "returned", "held"]
 class Exported:
     program: ExportedProgram
     weights: dict[str, torch.Tensor]  # The last of the graph's inputs, in order.
-    cache: list[CacheShape]
+    cache: list[LayerShape]
     cache_is: CacheIs
     role: Role
     encoder: encoder_decoder.EncoderDecoder | None
     examples: tuple[Any, ...]
 
 
-def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[CacheShape]:
+def _cache(model: Any, weights: dict[str, torch.Tensor]) -> list[LayerShape]:
     try:
-        return cache_shapes(model, weights)
+        return layer_shapes(model, weights)
     except UsageError as error:
         kind = model.config.model_type
         raise UsageError(f"{kind} cannot be exported for generate: {error}") from error
 
 
 def _inputs(
-    model: Any, graph: Graph, cache: list[CacheShape], dtype: torch.dtype
+    model: Any, graph: Graph, cache: list[LayerShape], dtype: torch.dtype
 ) -> list[tuple[Any, Any]]:
     """Each example input, with its dynamic dimensions, whose size in `graph` is None."""
     batch = graph["batch_size"]
@@ -70,11 +70,16 @@ def _inputs(
     if graph["role"] == "step":
         buffers = [
             torch.empty(batch, layer["heads"], capacity, size, dtype=dtype)
-            for layer in cache
+            for layer in (one.cache for one in cache if one.cache)
             for size in (layer["key_size"], layer["value_size"])
         ]
+        states = [
+            torch.empty(batch, *state.shape, dtype=state.dtype)
+            for layer in cache
+            for state in layer.states
+        ]
         inputs.append((torch.zeros(tokens, dtype=torch.int64), {0: token_dim}))
-        inputs.append((buffers, [{2: capacity_dim}] * len(buffers)))
+        inputs.append((buffers + states, [{2: capacity_dim}] * len(buffers) + [None] * len(states)))
     encoded = []
     if known := encoder_decoder.of(model.config):
         shape = (batch, known.heads, known.encoded_positions, known.head_size)
@@ -95,7 +100,8 @@ def export(
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
     with fake_mode, device:
         weights = blank_weights(model)
-        cache = _cache(model, weights) if graph["role"] == "step" else []
+        with torch.autocast(device.type, autocast) if autocast else nullcontext():
+            cache = _cache(model, weights) if graph["role"] == "step" else []
     with fake_mode if weightless else nullcontext(), device:
         inputs = _inputs(model, graph, cache, autocast or model.dtype)
 
@@ -104,6 +110,9 @@ def export(
         module = (graphs.Encoder if graph["role"] == "encoder" else graphs.Forward)(
             model, returns_experts
         )
+    elif any(layer.states for layer in cache):
+        module = step = graphs.RecurrentStep(model, returns_experts)
+        step.layers, step.continues = cache, graph["continues"]
     elif cache_is == "held":
         module = graphs.HoldingStep(model, inputs.pop(2)[0])
     else:

@@ -12,6 +12,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from torchgauge.compile import cache
 from torchgauge.modeling import encoder_decoder, heads
+from torchgauge.modeling.cache_shapes import LayerShape, cache_argument
 from torchgauge.modeling.experts import ExpertWatch
 
 Tensors = list[torch.Tensor]
@@ -64,7 +65,7 @@ class Function(torch.nn.Module):
             options["encoder_outputs"] = BaseModelOutput(last_hidden_state=encoded[0])  # type: ignore[arg-type]
         accepted = inspect.signature(self.model.forward).parameters
         given = {name: value for name, value in (arguments | options).items() if name in accepted}
-        return self.model(**given, past_key_values=own_cache, use_cache=True).logits
+        return self.model(**given, **{cache_argument(self.model): own_cache}, use_cache=True).logits
 
 
 class Encoder(Function):
@@ -107,6 +108,21 @@ class Step(Function):
         unpadded = input_ids.new_ones(input_ids.shape[0], buffers[0].shape[2])
         options = {"logits_to_keep": 1, "attention_mask": None if encoded else unpadded}
         return self.logits(input_ids, positions, own_cache, encoded, **options)[:, -1:]
+
+
+class RecurrentStep(Function):
+    """The same for a model with recurrent layers, whose states follow the keys and values."""
+
+    layers: list[LayerShape]
+    continues: bool
+
+    @_under_autocast
+    @_with_experts
+    def forward(
+        self, input_ids: torch.Tensor, positions: torch.Tensor, buffers: Tensors, encoded: Tensors
+    ) -> Any:
+        own_cache = cache.with_states(self.layers, buffers, positions, self.continues)
+        return self.logits(input_ids, positions, own_cache, encoded, logits_to_keep=1)[:, -1:]
 
 
 class ReturningStep(Step):

@@ -8,6 +8,7 @@ from torch.export.graph_signature import InputKind
 
 from torchgauge.compile.export import Exported
 from torchgauge.messages import CompileReply, Constant, ModelFiles
+from torchgauge.modeling.config import MULTIMODAL
 from torchgauge.modeling.model import weights_of
 
 
@@ -30,7 +31,13 @@ def describe(exported: Exported, files: ModelFiles) -> CompileReply:
     given = [values[str(name)] for name in program.graph_signature.user_inputs]
     returned = [values[str(name)] for name in program.graph_signature.user_outputs]
 
-    passed = _layers("cache", 0 if exported.cache_is == "held" else len(exported.cache))
+    cache = [layer.cache for layer in exported.cache if layer.cache]
+    states = [
+        f"state.{index}.{state.kind}.{state.number}"
+        for index, layer in enumerate(exported.cache)
+        for state in layer.states
+    ]
+    passed = _layers("cache", 0 if exported.cache_is == "held" else len(cache)) + states
     encoder = exported.encoder
     encoded = _layers("encoded", encoder.layers if encoder else 0)
     inputs, outputs = {
@@ -42,16 +49,23 @@ def describe(exported: Exported, files: ModelFiles) -> CompileReply:
         ),
     }[exported.role]
     outputs += [f"experts.{router}" for router in range(len(returned) - len(outputs))]
-    # Only the text model of a multimodal checkpoint is exported.
-    prefix = "language_model." if files["config"].get("model_type") == "gemma3" else ""
+    stored, own = MULTIMODAL.get(files["config"].get("model_type"), ("", ""))
     arguments = [{"name": name} for name in inputs]
-    arguments += [{"name": name, "tensor": prefix + name} for name in exported.weights]
+    arguments += [
+        {"name": name, "tensor": stored + name.removeprefix(own) if name.startswith(own) else name}
+        for name in exported.weights
+    ]
     return {
         "weights": [
             {"name": name, "shape": list(one.shape), "dtype": _dtype(one)}
             for name, one in exported.weights.items()
         ],
-        "cache": exported.cache,
+        "cache": cache,
+        "state": [
+            {"name": name, "shape": list(one.shape), "dtype": _dtype(one)}
+            for name, one in zip(inputs, given, strict=False)
+            if name in states
+        ],
         "arguments": [one | _layout(value) for one, value in zip(arguments, given, strict=True)],
         "results": [
             {"name": name, **_layout(value)} for name, value in zip(outputs, returned, strict=True)

@@ -89,7 +89,7 @@ def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
         _leave_constants_out()
         model = _with_fake_weights(files, device)
     else:
-        model = (modeling.load if files["checkpoint"] else modeling.skeleton)(files, device)
+        model = (modeling.load if files["checkpoint"] else modeling.as_stored)(files, device)
     private_api.allow_grouped_experts(model)
     autocast = modeling.compute_dtype(files) if files["autocast"] else None
     marks = request["marks_kernels"]

@@ -13,7 +13,7 @@ from transformers.dynamic_module_utils import get_class_from_dynamic_module
 from torchgauge.messages import ModelFiles
 from torchgauge.modeling import encoder_decoder, heads
 from torchgauge.modeling.private_api import ATTENTION_KEYS, attention
-from torchgauge.protocol import ModelError
+from torchgauge.protocol import ModelError, UnsupportedError
 
 MAX_LAYERS = 10_000
 # The others have no float64, which the accuracy check needs.
@@ -30,6 +30,12 @@ AUTO_CLASSES = {
     "AutoModelForNextSentencePrediction": "FOR_NEXT_SENTENCE_PREDICTION_",
 }
 TINY_DROPOUT = 1e-30
+# Only the text model of these is run. Each has what its weights' names start with in the checkpoint,
+# and in the text model.
+MULTIMODAL = {
+    "gemma3": ("language_model.", ""),
+    **dict.fromkeys(("gemma4", "qwen3_5", "qwen3_5_moe"), ("model.language_model.", "model.")),
+}
 
 
 def _own_class(files: ModelFiles, role: str) -> Any:
@@ -124,10 +130,10 @@ def _default_class(config: Any, place: str) -> Any:
 def _library_model(config: Any, name: str | None, place: str) -> tuple[Any, Any]:
     if (known := encoder_decoder.of(config)) and name in (None, known.model_class.__name__):
         return config, known.model_class
-    if config.model_type == "gemma3":
+    if config.model_type in MULTIMODAL:
         config.text_config.tie_word_embeddings = config.tie_word_embeddings
         config = config.text_config
-        name = None if name == "Gemma3ForConditionalGeneration" else name
+        name = None if name and name.endswith("ForConditionalGeneration") else name
     model_class = _chosen_class(name, config, place) if name else _default_class(config, place)
     if model_class.config_class is not type(config):
         config = config.get_text_config()
@@ -152,13 +158,18 @@ def _attention(files: ModelFiles, config: Any) -> str | None:
     key = next((key for key in [*keys, *ATTENTION_KEYS[:2]] if values.get(key)), None)
     # transformers' default, SDPA, leaves soft-capping out, and so computes another model.
     soft_caps = getattr(config, "attn_logit_softcapping", None)
+    if soft_caps and files["attention"] == "sdpa":
+        raise UnsupportedError(f"sdpa would leave out {config.model_type}'s soft cap on the scores")
+    if files["attention"]:
+        return "flex_attention" if files["attention"] == "flex" else files["attention"]
     allowed = ATTENTIONS[1:] if soft_caps else ATTENTIONS
     if key is None:
         return "eager" if soft_caps else None
     if values[key] not in allowed:
         raise ModelError(
             f'{place}: "{key}" ({json.dumps(values[key])}) is not implemented for this model, only '
-            f"{' and '.join(allowed)}; for the default, set `config: {{{key}: null}}`"
+            f"{' and '.join(allowed)}; set `config: {{{key}: null}}`, and choose any other with "
+            "--attention"
         )
     return str(values[key])
 

@@ -10,11 +10,12 @@ from safetensors.torch import load_file
 from torch.fx.node import map_aggregate
 from torch.nn.modules.module import register_module_parameter_registration_hook
 from torch.overrides import TorchFunctionMode
+from transformers import AttentionInterface
 
 from torchgauge.messages import ModelFiles
-from torchgauge.modeling import config, encoder_decoder, private_api
+from torchgauge.modeling import config, encoder_decoder, private_api, quantization
 from torchgauge.modeling.checkpoint import checkpoint_files
-from torchgauge.protocol import ModelError, PrivateApiError
+from torchgauge.protocol import ModelError, PrivateApiError, UnsupportedError
 
 LARGE_ELEMENTS = 1 << 20
 
@@ -64,9 +65,23 @@ def _unweighted(parsed: Any, model_class: Any, dtype: torch.dtype) -> Any:
         return build(parsed, dtype=dtype)
 
 
+def _with_its_attention(files: ModelFiles, training: bool) -> Any:
+    parsed, model_class = config.parse(files, training)
+    if not files["attention"]:
+        return _unweighted(parsed, model_class, dtype_of(files))
+    name, known = private_api.attention.get(parsed), {"eager", *AttentionInterface()}
+    if name not in known:
+        names = ", ".join(sorted(one for one in known if one.isidentifier()))
+        raise ModelError(f'--attention: transformers has no "{name}"; it has {names}')
+    try:
+        return _unweighted(parsed, model_class, dtype_of(files))
+    except (ImportError, ValueError) as error:  # The model has been built with its default.
+        raise UnsupportedError(f"{files['attention']} attention cannot run: {error}") from error
+
+
 def skeleton(files: ModelFiles, device: torch.device, training: bool = False) -> Any:
     """Parameters are on the meta device. Buffers are real, since no checkpoint holds most."""
-    model = _unweighted(*config.parse(files, training), dtype_of(files))
+    model = _with_its_attention(files, training)
     for name, tensor in model.state_dict(keep_vars=True).items():
         if any(re.search(part, name) for part in private_api.float32_modules.get(model) or ()):
             tensor.data = tensor.data.float()
@@ -107,7 +122,7 @@ def weights_of(model: Any) -> dict[str, torch.Tensor]:
     """What a checkpoint holds. A tied tensor has its first name alone."""
     first_names: dict[torch.Tensor, str] = {}
     for name, tensor in model.state_dict(keep_vars=True).items():
-        if not tensor.is_floating_point():
+        if not tensor.is_floating_point() and not quantization.is_a_part(model, name):
             raise ModelError(f'the tensor "{name}": weights of {tensor.dtype} are not implemented')
         first_names.setdefault(tensor, name)
     return {name: tensor for tensor, name in first_names.items()}
@@ -136,9 +151,15 @@ def with_weights(model: Any, make: Callable[[str, torch.Tensor], torch.Tensor]) 
     return model
 
 
+def as_stored(files: ModelFiles, device: torch.device, training: bool = False) -> Any:
+    """A skeleton whose weights are its checkpoint's tensors, which a quantised one has in parts."""
+    model = skeleton(files, device, training)
+    return quantization.split(model, files["quantize"], device) if files["quantize"] else model
+
+
 def load(files: ModelFiles, device: torch.device, training: bool = False) -> Any:
     """The model over a checkpoint that `inspect` found mappable, or that `write_weights` made."""
     stored: dict[str, torch.Tensor] = {}
     for file in checkpoint_files(files):
         stored |= load_file(file, device=str(device))
-    return with_weights(skeleton(files, device, training), lambda name, _: stored[name])
+    return with_weights(as_stored(files, device, training), lambda name, _: stored[name])

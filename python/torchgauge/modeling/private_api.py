@@ -120,6 +120,11 @@ attention = Name("transformers:PreTrainedConfig", "_attn_implementation")
 # transformers passes over the last in a config.json, but a suite that sets it means it.
 ATTENTION_KEYS = ("_attn_implementation", "attn_implementation", "_attn_implementation_internal")
 
+# It has transformers pass over the kernel packages for its own code.
+is_exporting = Name("transformers.integrations.hub_kernels", "is_torchdynamo_exporting")
+
+int4_for_cpu = Name("torchao.prototype.quantization.int4", "PrototypeInt4WeightOnlyConfig")
+
 reset_threadpool = Name("executorch.extension.pybindings.portable_lib", "_unsafe_reset_threadpool")
 check_ir_validity = Name("executorch.exir:EdgeCompileConfig", "_check_ir_validity")
 
@@ -132,6 +137,12 @@ def intercept(handler: Callable[[Any, Sequence[Any], dict[str, Any]], Any]) -> A
             return handler(operator, args, dict(kwargs or {}))
 
     return Mode()
+
+
+def avoid_kernel_packages() -> None:
+    """Those of recurrent layers, which have no float64."""
+    if is_exporting.exists():
+        is_exporting.patch(lambda _: True)
 
 
 def allow_grouped_experts(model: Any) -> None:

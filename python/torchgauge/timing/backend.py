@@ -23,6 +23,7 @@ class Backend(ABC):
         self.dtype = getattr(torch, request["model"]["dtype"])
         self.prompt = torch.tensor(request["input_ids"], dtype=torch.int64, device=device)
         self.inputs = read_inputs(request["features"], device, self.dtype)
+        self.kernels: list[str] = []  # Of its recurrent layers, once it is prepared.
 
     @abstractmethod
     def load(self) -> None:
@@ -80,6 +81,8 @@ class Backend(ABC):
         with run.timed():
             if depth == 0:
                 self.encode()
+            else:
+                run.mark_token()
             for size, positions in zip(sizes, calls, strict=True):
                 logits = self.step(tokens[-1], positions, depth)  # [batch, 1, vocabulary]
                 depth += size
@@ -88,6 +91,7 @@ class Backend(ABC):
                     kept.append(logits.clone())
                 if positions is calls[0]:
                     then()
+                run.mark_token()
         return {"tokens": torch.cat(tokens[1:], 1)} | (
             {"logits": torch.cat(kept, 1)} if kept else {}
         )

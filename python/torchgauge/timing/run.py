@@ -1,5 +1,6 @@
 """One run of a task: what is asked of it, and its clock."""
 
+import itertools
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -21,18 +22,28 @@ class Run:
     max_new_tokens: int = sys.maxsize
     note_memory: Callable[[str], object] = lambda _: None  # Takes the name of a ledger's stage.
     times: dict[str, float] = field(default_factory=dict)  # By their names in a sample's reply.
+    step_ms: list[float] = field(default_factory=list)
     _marks: dict[str, Any] = field(default_factory=dict)
+    _tokens: list[Any] = field(default_factory=list)
+
+    def _now(self) -> Any:
+        """On a GPU this queues an event, and nothing waits for it."""
+        if self.device.type == "cpu":
+            return time.perf_counter()
+        event = torch.Event(self.device, enable_timing=True)
+        event.record()
+        return event
+
+    def mark_token(self) -> None:
+        """Comes before the first decode step, and after each."""
+        self._tokens.append(self._now())
 
     def mark(self, phase: str) -> None:
-        """Ends a phase. On a GPU this queues an event, and nothing waits for it."""
+        """Ends a phase."""
         if self.is_profiled:
             with trace_range(MARK + phase):
                 pass
-        if self.device.type == "cpu":
-            self._marks[phase] = time.perf_counter()
-        else:
-            self._marks[phase] = event = torch.Event(self.device, enable_timing=True)
-            event.record()
+        self._marks[phase] = self._now()
 
     @contextmanager
     def timed(self) -> Iterator[None]:
@@ -46,6 +57,7 @@ class Run:
             end.synchronize()
             self.times["wall_ms"] = 1000 * (time.perf_counter() - started)
         self.times["latency_ms"] = self._milliseconds(start, end)
+        self.step_ms = [self._milliseconds(*pair) for pair in itertools.pairwise(self._tokens)]
         for phase, mark in self._marks.items():  # Each begins where the last one ended.
             self.times[f"{phase}_ms"], start = self._milliseconds(start, mark), mark
 

@@ -8,7 +8,7 @@ from torchgauge.diagnosis import search
 from torchgauge.messages import Load, Request
 from torchgauge.modeling import keys
 from torchgauge.timing.measure import Worker
-from torchgauge.worker import model_shape, own_module, prepare, reference, tensor_reference
+from torchgauge.worker import model_shape, own_module, prepare, quantized, reference, tensor_reference
 from torchgauge.worker.backend import Transformers
 from torchgauge.worker.module import ModuleBackend
 
@@ -32,6 +32,10 @@ def handle(request: Request) -> Mapping[str, object] | None:
     if request["op"] == "write_weights":
         is_own = request["model"]["function"]
         return own_module.write_weights(request) if is_own else prepare.write_weights(request)
+    if request["op"] == "write_quantized":
+        return quantized.write(request)
+    if request["op"] == "score_quality":
+        return quantized.score_quality(request)
     if request["op"] == "score":
         return reference.score(request)
     if request["op"] == "score_tensors":

@@ -14,27 +14,29 @@ from transformers.cache_utils import (
     StaticSlidingWindowLayer,
 )
 
-from torchgauge.modeling import encoder_decoder, heads, private_api
+from torchgauge.modeling import encoder_decoder, heads, private_api, quantization
 from torchgauge.modeling import model as modeling
+from torchgauge.modeling.cache_shapes import cache_argument, is_recurrent
 from torchgauge.protocol import UsageError
 from torchgauge.timing.backend import Tensors
 from torchgauge.timing.call import Call
 from torchgauge.timing.run import Run
-from torchgauge.worker import rewind
+from torchgauge.worker import recurrent_kernels, rewind
 from torchgauge.worker.module import ModuleBackend
 
 
-class FirstToken(StoppingCriteria):
-    """Calls `then` when `generate` first asks whether to stop, once it has chosen a token."""
+class EachToken(StoppingCriteria):
+    """`generate` asks whether to stop once it has chosen a token. `then` follows the first."""
 
-    def __init__(self, prompt: torch.Tensor, then: Callable[[], object]) -> None:
-        self.then, self.has_come = then, False
+    def __init__(self, prompt: torch.Tensor, run: Run, then: Callable[[], object]) -> None:
+        self.run, self.then, self.has_come = run, then, False
         self.never = prompt.new_zeros(len(prompt), dtype=torch.bool)
 
     def __call__(self, input_ids: Any, scores: Any, **options: Any) -> Any:
         if not self.has_come:
             self.has_come = True
             self.then()
+        self.run.mark_token()
         return self.never
 
 
@@ -64,10 +66,15 @@ class Transformers(ModuleBackend):
         # The load pays for reading mapped weights, not the first run.
         if self.device.type == "cpu":
             for weight in self.model.parameters():
-                weight.view(-1)[:: mmap.PAGESIZE // weight.itemsize].sum()
+                weight.view(-1).view(torch.uint8)[:: mmap.PAGESIZE].sum()
+        quantization.joined(self.model)
 
     def prepare(self, capacity: int) -> None:
         self.arguments = heads.arguments(self.model, self.prompt, self.inputs)
+        if is_recurrent(self.model):
+            decodes = capacity > self.prompt.shape[1]
+            with modeling.autocast(self.request["model"], self.device):
+                self.kernels = recurrent_kernels.called_by(self.model, self.prompt, decodes)
         if capacity:
             self._prepare_to_generate(capacity)
         super().prepare(capacity)
@@ -84,6 +91,7 @@ class Transformers(ModuleBackend):
         self.accepted = inspect.signature(self.model.forward).parameters
         self.capacity = capacity
         self.cache = self._static_cache(capacity)
+        self.cache_argument = {cache_argument(self.model): self.cache}
         # It makes its tensors on first use, which would cost the compiled model a graph.
         with modeling.autocast(self.request["model"], self.device):
             self.generate(self.prompt[:, :1], 1, Run(self.device), lambda: None)
@@ -135,7 +143,7 @@ class Transformers(ModuleBackend):
             options["attention_mask"] = input_ids.new_ones(batch, depth + tokens)
         arguments = self.model.prepare_inputs_for_generation(
             input_ids,
-            past_key_values=self.cache,
+            **self.cache_argument,
             use_cache=True,
             is_first_iteration=depth == 0,
             **options,
@@ -153,7 +161,7 @@ class Transformers(ModuleBackend):
     ) -> Tensors:
         """By transformers' own loop, which is what its users run."""
         prompt = self.decoder_prompt(prompt)
-        first_token, encoded = FirstToken(prompt, then), self._to_encode()
+        each_token, encoded = EachToken(prompt, run, then), self._to_encode()
         inputs: dict[str, Any] = encoded | {"decoder_input_ids" if encoded else "input_ids": prompt}
         if "input_ids" in inputs:
             inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
@@ -162,14 +170,14 @@ class Transformers(ModuleBackend):
             generated: Any = GenerationMixin.generate(
                 self.model,
                 **inputs,
-                past_key_values=self.cache,
+                **self.cache_argument,
                 max_new_tokens=new_tokens,
-                stopping_criteria=StoppingCriteriaList([first_token]),
+                stopping_criteria=StoppingCriteriaList([each_token]),
                 output_logits=run.keep_outputs,
                 return_dict_in_generate=True,
             )
         tokens = generated.sequences[:, prompt.shape[1] :]
-        if tokens.shape[1] != new_tokens or not first_token.has_come:
+        if tokens.shape[1] != new_tokens or not each_token.has_come:
             raise UsageError(f"`generate` gave {tokens.shape[1]} tokens, not {new_tokens}")
         logits = {"logits": torch.stack(generated.logits, dim=1)} if run.keep_outputs else {}
         return {"tokens": tokens} | logits

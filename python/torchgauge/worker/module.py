@@ -23,6 +23,11 @@ class ModuleBackend(Backend):
     model: Any
     compiled: dynamo.Compiled | ExportedForward | None = None
 
+    @property
+    def compiles_its_attention(self) -> bool:
+        """As transformers does with FlexAttention, which has no other fast way."""
+        return self.request["model"]["attention"] == "flex"
+
     def prepare(self, capacity: int) -> None:
         if self.request["compiler"] == "export":
             self.compiled = ExportedForward(self.model)
@@ -36,6 +41,8 @@ class ModuleBackend(Backend):
     def counters(self) -> Counter[str]:
         if self.compiled:
             return self.compiled.counters()
+        if self.compiles_its_attention:
+            return Counter(compilations=dynamo.graphs_compiled())
         if dynamo.graphs_compiled() > 0:
             raise UsageError("a part of the model was compiled, so its time is not that of eager")
         return Counter()
@@ -45,7 +52,8 @@ class ModuleBackend(Backend):
     ) -> AbstractContextManager[object]:
         if isinstance(self.compiled, dynamo.Compiled):
             return mock.patch.object(self.compiled, "note_experts", note)
-        return ExpertWatch(note)
+        # Under a mode, the attention would be compiled again.
+        return nullcontext() if self.compiles_its_attention else ExpertWatch(note)
 
     def profiled(self) -> AbstractContextManager[object]:
         if isinstance(self.compiled, dynamo.Compiled):

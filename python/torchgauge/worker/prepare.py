@@ -10,11 +10,12 @@ from safetensors.torch import save_file
 
 from torchgauge.messages import Dimensions, Inspect, InspectReply, ModelFiles, WriteWeights
 from torchgauge.modeling import config, encoder_decoder, heads, keys, model, private_api
+from torchgauge.modeling.cache_shapes import is_recurrent
 from torchgauge.modeling.checkpoint import checkpoint_files
 from torchgauge.protocol import ModelError
 
 STORED_AS = {torch.float32: "F32", torch.bfloat16: "BF16", torch.float16: "F16"}
-IMAGE_PARTS = re.compile("vision_tower|multi_modal_projector")
+OTHER_MODALITIES = re.compile("vision|visual|audio|multi_modal_projector")
 
 
 def _stored_layouts(files: ModelFiles) -> dict[str, tuple[str, list[int]]]:
@@ -45,6 +46,7 @@ def _dimensions(skeleton: Any) -> Dimensions:
         else None,
         "encodes_prompt": head is heads.Head.SEQ2SEQ,
         "cannot_generate": heads.cannot_generate(skeleton),
+        "is_recurrent": is_recurrent(skeleton),
         "max_positions": model.max_positions(parsed),
         "start_token": parsed.decoder_start_token_id if known else None,
         "inputs": [{"name": name, "shape": shape} for name, shape in inputs.items()],
@@ -110,7 +112,7 @@ def inspect(request: Inspect) -> InspectReply:
 def _converted(files: ModelFiles, seed: int) -> dict[str, torch.Tensor]:
     """transformers knows how each architecture's checkpoints are renamed and rearranged."""
     parsed, model_class = config.parse(files)
-    nested = files["config"]["model_type"] == "gemma3"
+    nested = config.MULTIMODAL.get(files["config"]["model_type"])
     if getattr(parsed, "quantization_config", None):
         parsed.quantization_config["dequantize"] = True
     torch.manual_seed(seed)
@@ -121,11 +123,11 @@ def _converted(files: ModelFiles, seed: int) -> dict[str, torch.Tensor]:
         use_safetensors=True,
         output_loading_info=True,
         ignore_mismatched_sizes=True,
-        key_mapping={r"^language_model\.": ""} if nested else None,
+        key_mapping={f"^{re.escape(nested[0])}": nested[1]} if nested else None,
     )
     # Only the text model of a multimodal checkpoint is run.
     faults["unexpected_keys"] = [
-        name for name in faults["unexpected_keys"] if not (nested and IMAGE_PARTS.search(name))
+        name for name in faults["unexpected_keys"] if not (nested and OTHER_MODALITIES.search(name))
     ]
     if files["model_class"] or heads.of(loaded) is not heads.Head.CAUSAL:
         # BERT's checkpoints, for one, hold the heads of all their pretraining tasks.

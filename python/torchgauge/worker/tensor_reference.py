@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torchgauge.messages import Load, ScoreTensors, ScoreTensorsReply, TensorKind, TensorScore
 from torchgauge.modeling import device
 from torchgauge.modeling.model import autocast, compute_dtype
-from torchgauge.modeling.private_api import intercept
+from torchgauge.modeling.private_api import avoid_kernel_packages, intercept
 from torchgauge.timing.call import Tensors
 from torchgauge.training import step as training
 from torchgauge.training.deviation import Deviations
@@ -50,6 +50,7 @@ class Passes:
         weight_bytes = sum(one.nbytes for one in self.call.module.parameters())
 
         files["autocast"] = None
+        avoid_kernel_packages()
         self.call.cast(torch.float64)
         if hasattr(self.call.module, "set_experts_implementation"):
             self.call.module.set_experts_implementation("eager")  # The others have no float64.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/measure/plan.hpp"
+#include "harness/model_files/model_library.hpp"
+
+namespace torchgauge {
+
+/// What quantising did to a model, whichever backend runs it.
+struct Quality {
+  Quantization quantization;
+  std::optional<double> kl_divergence;
+  std::optional<double> top1_agreement;
+};
+
+/// `original` is the unquantised checkpoint. Throws unless the plan's weights are quantised.
+Quality measure_quality(ModelLibrary& models, const LaunchPlan& plan, const std::string& original,
+                        TimeLimit& limit);
+
+}  // namespace torchgauge

@@ -1,0 +1,50 @@
+"""`--attention`, and the proof of which kernel ran."""
+
+import pytest
+
+from checkpoints import assert_matches, load_oracle
+from program import slow, statuses
+
+CASE = {"mode": "generate", "prompt_tokens": 12, "new_tokens": 4, "steps": "accuracy"}
+
+
+@pytest.mark.parametrize(
+    ("backend", "attention"),
+    [
+        ("transformers", "eager"),
+        slow("transformers", "sdpa"),
+        slow("transformers", "flex"),
+        *(slow("inductor", name) for name in ("sdpa", "eager", "flex")),
+        *(slow("aot_inductor", name) for name in ("sdpa", "eager")),
+    ],
+)
+def test_an_attention_is_right_and_its_kernel_is_named(gauge, tiny, backend, attention):
+    model = tiny("llama")
+    case = CASE | {"backend": backend, "attention": attention, "save_outputs": "out"}
+    (result,) = gauge.results(model=model, **case)
+    assert_matches(load_oracle(model), result)
+    assert (result["variant"], result["caveats"]) == (f"attention_{attention}", [])
+    (kernel,) = result["kernels"]
+    was_fused = any("fused the eager attention" in warning for warning in result["warnings"])
+    assert kernel.startswith(f"attention: {'sdpa' if was_fused else attention}")
+
+
+def test_another_kernel_than_the_cases_fails(gauge, tiny):
+    gauge.patch_python_workers(
+        "from transformers.integrations.sdpa_attention import sdpa_attention_forward\n"
+        "from transformers.models.llama import modeling_llama\n"
+        "modeling_llama.eager_attention_forward = sdpa_attention_forward"
+    )
+    case = CASE | {"backend": "transformers", "attention": "eager"}
+    (result,) = gauge.results(model=tiny("llama"), code=1, **case)
+    assert result["status"] == "fail_to_run"
+    assert "has eager attention, and its profile shows sdpa" in result["message"]
+
+
+@pytest.mark.slow
+def test_an_attention_that_cannot_run_is_a_skip_and_an_unknown_one_a_failure(gauge, tiny):
+    case = CASE | {"backend": "transformers", "attention": "sdpa,flash_attention_4,spda"}
+    results = gauge.results(model=tiny("gemma2"), code=1, **case)
+    assert statuses(results) == ["pass_due_to_skip", "pass_due_to_skip", "model_fail_to_load"]
+    for result, cause in zip(results, ["soft cap", "cannot run", "it has eager, "], strict=True):
+        assert cause in result["message"]
