@@ -32,7 +32,7 @@ PLANTS = [
     Plant("transformers", "slower_operator('neg', {ms} / 6)", "neg in .*self_attn", 0.12),
     Plant("transformers", "slower_operator('rsqrt', {ms} / 7)", "rsqrt in .*layernorm", 0.16),
     Plant("transformers", "slower_operator('cos', {ms})", "cos in model.rotary_emb", 0.09),
-    Plant("transformers", "more_work('MLP', 14)", "flip in .*mlp"),
+    Plant("transformers", "more_work('MLP', 60)", "flip in .*mlp"),
     Plant("transformers", "host_overhead('Attention', {ms} / 3)", f"{HOST} in .*self_attn", 0.1),
     Plant("transformers", "host_overhead('Model', {ms})", f"{HOST} in model", 0.11),
     Plant("aot_inductor", "slower_kernel('exp', 1)", "kernel .*silu.* in .*mlp"),

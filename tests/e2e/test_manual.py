@@ -52,6 +52,7 @@ def furnish(gauge, plain):
         "configs/offline",
         "configs/nightly",
         "configs/pytorch",
+        "small",
     ):
         (folder / f"{name}.yaml").write_text(json.dumps(suite))
     for name in ("main", "patched"):
@@ -79,6 +80,7 @@ def furnish(gauge, plain):
         for tag, commit in zip(("0020abcd", "0021abcd"), commits, strict=True):
             git(folder / name, "tag", tag, commit)
     store(gauge, history + nights({"m": [130] * 2}, first=30, branch="my-branch"))
+    gauge.with_torchao()
     gauge.env |= {"HOME": str(folder), "NIGHT": "tonight", "HF_HUB_OFFLINE": "1"}
     gauge.env |= {"PATH": f"{PROGRAM.parent}:{gauge.env['PATH']}", "TORCHGAUGE": str(PROGRAM)}
 

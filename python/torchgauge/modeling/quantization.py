@@ -15,7 +15,6 @@ from torchgauge.protocol import UnsupportedError
 LEFT_ALONE = ("gate", "router", "dt_proj")
 INT4_GROUPS = (128, 64, 32)
 INT4_ROWS = 16
-FLOAT8_CAPABILITY = (8, 9)
 
 
 def _int4(inputs: int, dtype: torch.dtype, device: torch.device) -> Any:
@@ -101,10 +100,6 @@ def _is_chosen(path: str, layer: Any, scheme: Quantize) -> bool:
 
 def split(model: Any, scheme: Quantize, device: torch.device) -> Any:
     """Replaces a skeleton's linear layers, but for its head."""
-    is_nvidia = device.type == "cuda" and not torch.version.hip
-    if scheme == "float8_weight" and is_nvidia:
-        if torch.cuda.get_device_capability(device) < FLOAT8_CAPABILITY:
-            raise UnsupportedError("float8_weight needs a GPU of compute capability 8.9 or more")
     head = model.get_output_embeddings()
     for path, layer in list(model.named_modules()):
         if layer is not head and _is_chosen(path, layer, scheme):

@@ -11,14 +11,19 @@ from torchgauge.messages import ScoreQuality, ScoreQualityReply, WriteQuantized
 from torchgauge.modeling import device, heads, quantization
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.checkpoint import read_inputs
+from torchgauge.protocol import UnsupportedError
 
 # Of the case's random tokens, where no text is given.
 MOST_POSITIONS = 1024
 INT8_LEVELS = 127.5
+FLOAT8_CAPABILITY = (8, 9)
 
 
 def write(request: WriteQuantized) -> dict[str, object]:
     files, place = request["model"], device.prepare(request)
+    needs_float8 = (request["scheme"], request["device"]) == ("float8_weight", "cuda")
+    if needs_float8 and torch.cuda.get_device_capability(place) < FLOAT8_CAPABILITY:
+        raise UnsupportedError("float8_weight needs a GPU of compute capability 8.9 or more")
     weights = modeling.weights_of(modeling.load(files, torch.device("cpu")))
     wanted = modeling.as_stored(files | {"quantize": request["scheme"]}, place)
     for path, _ in quantization.split_layers(wanted):
