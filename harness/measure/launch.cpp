@@ -1,5 +1,7 @@
 #include "harness/measure/launch.hpp"
 
+#include <utility>
+
 #include "harness/compile/artifacts.hpp"
 #include "harness/measure/reply_checks.hpp"
 
@@ -8,10 +10,11 @@ namespace {
 
 constexpr double kWarmUpMs = 100;
 constexpr int kMaxWarmUpRuns = 20;
+constexpr double kSettledRatio = 1.3;
 /// Dynamo may need a second run to settle which sizes are dynamic, and seldom a third.
 constexpr int kMaxCompilingRuns = 4;
 
-/// A first run this long is warm-up enough. On a GPU it includes seconds of one-off work.
+/// A first run this long is warm-up enough, once one launch has shown that the second is no faster.
 constexpr double self_warming_ms(Device device) { return device == Device::kCpu ? 1000 : 10'000; }
 
 }  // namespace
@@ -96,12 +99,16 @@ double Launch::warm_up() {
     for (const Stopwatch warming; warming.elapsed() < *wanted;) warm_ms = run(1).reply.latency_ms;
     return warm_ms;
   }
-  if (warm_ms > self_warming_ms(plan_.load.device)) return warm_ms;
-  // The first run pays for one-off work, and says little about how long the others take.
+  std::optional<bool>& is_typical = reports_.first_run_is_typical;
+  if (is_typical == true && warm_ms > self_warming_ms(plan_.load.device)) return warm_ms;
+  // The first runs pay for one-off work, and say little about how long the others take.
   double spent_ms = 0;
-  for (int runs = 0; spent_ms < kWarmUpMs && runs < kMaxWarmUpRuns; ++runs) {
-    warm_ms = run(1).reply.latency_ms;
+  for (int runs = 0; runs < kMaxWarmUpRuns; ++runs) {
+    const double before_ms = std::exchange(warm_ms, run(1).reply.latency_ms);
+    const bool has_settled = before_ms < kSettledRatio * warm_ms;
+    if (!is_typical) is_typical = has_settled;
     spent_ms += warm_ms;
+    if (has_settled && spent_ms >= kWarmUpMs) break;
   }
   return warm_ms;
 }

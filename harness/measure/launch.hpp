@@ -24,6 +24,7 @@ struct WorkerReports {
   std::optional<double> tracing_peak_host_bytes;
   std::vector<double> warm_compile_s;  ///< Of the launches after the first.
   std::vector<double> load_s;
+  std::optional<bool> first_run_is_typical;
   std::vector<std::string> patches;
   std::vector<std::string> kernels;
 
