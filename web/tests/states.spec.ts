@@ -103,7 +103,7 @@ test("an import that knows almost nothing breaks no page, and no null reads as 0
     { page: "compare", base: run, head: run },
     { page: "history", branch },
     { page: "history", branch, series },
-    { page: "history", branch, series, metric: "calls_captured" },
+    { page: "history", branch, series, metric: "frames_saved" },
     { page: "case", run, series },
     { page: "results", run },
   ];
@@ -117,5 +117,5 @@ test("an import that knows almost nothing breaks no page, and no null reads as 0
   await expect(cells(page, "speedup")).toHaveText([/^1\.50×/, "–", "–"]);
   await expect(cells(page, "graph_breaks")).toHaveText(["0", "–", "–"]);
   await menu(page, "Columns").selectOption("all");
-  await expect(cells(page, "calls_captured")).toHaveText(["175", "-3.00", "–"]);
+  await expect(cells(page, "frames_saved")).toHaveText(["175", "-3.00", "–"]);
 });

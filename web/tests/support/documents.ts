@@ -131,9 +131,9 @@ const SPARSE: Document = {
     {
       model: "resnet50",
       status: "pass",
-      metrics: { speedup: 1.5, calls_captured: 175, graph_breaks: 0 },
+      metrics: { speedup: 1.5, frames_saved: 175, graph_breaks: 0 },
     },
-    { model: "hf_Bert", status: "pass", metrics: { speedup: null, calls_captured: -3 } },
+    { model: "hf_Bert", status: "pass", metrics: { speedup: null, frames_saved: -3 } },
     { model: "timm_vit", status: "fail_accuracy" },
   ].map((result) => ({
     backend: "inductor",
