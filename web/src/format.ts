@@ -9,6 +9,9 @@ const BYTE_UNITS: [size: number, suffix: string][] = [
   [2 ** 10, " KiB"],
 ];
 
+/** Below this, the zeros are too many to count. */
+const LEAST_PLAIN_NATS = 1e-4;
+
 // One locale for everyone, so that a figure reads the same when it is pasted to someone else.
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en-US", {
@@ -26,7 +29,7 @@ function formatNumber(value: number): string {
   return (value === 0 || Math.abs(value) >= 100 ? whole : threeDigits).format(value);
 }
 
-function byteUnit(bytes: number): [size: number, suffix: string] {
+export function byteUnit(bytes: number): [size: number, suffix: string] {
   return BYTE_UNITS.find(([size]) => bytes >= size) ?? [1, " B"];
 }
 
@@ -41,7 +44,7 @@ export function bytesIfAny(bytes: number | null | undefined): string | null {
 
 /** The unit to write beside `formatValue`'s text; empty where that text has its own. */
 export function unitLabel(unit: string): string {
-  return ["bytes", "x", "count"].includes(unit) ? "" : unit;
+  return ["bytes", "x", "count", "share"].includes(unit) ? "" : unit;
 }
 
 function formatRatio(ratio: number): string {
@@ -51,6 +54,8 @@ function formatRatio(ratio: number): string {
 export function formatValue(value: number, unit: string): string {
   if (unit === "bytes") return formatBytes(value);
   if (unit === "count") return whole.format(value);
+  if (unit === "share") return formatShare(value);
+  if (unit === "nats" && Math.abs(value) < LEAST_PLAIN_NATS) return formatError(value);
   return unit === "x" ? `${formatRatio(value)}×` : formatNumber(value);
 }
 
@@ -62,6 +67,9 @@ export function formatQuantity(value: number | null, unit: string): string {
 
 /** With as many digits as it takes to tell ticks that are `step` apart. */
 export function formatTick(value: number, step: number, unit: string): string {
+  if (unit === "share") return `${formatTick(100 * value, 100 * step, "")}%`;
+  if (unit === "nats" && value !== 0 && Math.abs(value) < LEAST_PLAIN_NATS)
+    return Number(value.toPrecision(6)).toExponential();
   const plain: [number, string] = value >= 1e9 ? [1e9, "B"] : value >= 1e7 ? [1e6, "M"] : [1, ""];
   const [scale, suffix] = unit === "bytes" ? byteUnit(value) : plain;
   let digits = Math.max(0, Math.min(8, -Math.floor(Math.log10(step / scale) + 1e-9)));

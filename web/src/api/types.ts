@@ -173,6 +173,20 @@ export interface Sample {
   optimizer_ms: number | null;
 }
 
+/** One decode step, or in a long generation a run of steps. */
+export interface TokenTime {
+  /** The tokens in the KV cache before the step, or before the first of the run. */
+  position: number;
+  median_ms: number;
+  p99_ms: number;
+}
+
+/** The roofline times, and the planned peak of the device's memory. */
+export type Prediction = Record<
+  "latency_ms" | "ttft_ms" | "tpot_ms" | "memory_bytes",
+  number | null
+>;
+
 /** A card's state over the samples. Null is what its library did not tell. */
 export interface Telemetry {
   address: string;
@@ -206,10 +220,11 @@ export interface Result extends BriefResult {
   ab: { verdict: string } | null;
   demand: { weight_bytes: number | null; cache_bytes: number | null } | null;
   ledger?: Ledger | null;
-  predicted?: Record<"latency_ms" | "ttft_ms" | "tpot_ms", number | null> | null;
+  predicted?: Prediction | null;
   log: string | null;
   outputs: string | null;
   patches?: string[];
+  kernels?: string[];
   generated_text?: string | null;
   trace?: string | null;
   artifacts: string | null;
@@ -224,6 +239,7 @@ export interface Result extends BriefResult {
   sampling: Sampling | null;
   samples: Sample[];
   baseline_samples: Sample[];
+  token_times?: TokenTime[];
 }
 
 export interface Summary {

@@ -74,6 +74,7 @@ export function caseFacts(result: Result): Fact[] {
     // An import has no command, and its seed is only a default.
     ["Seed", result.command ? result.seed : null],
     ["Compile cache", result.compile_cache],
+    ["Kernels", result.kernels?.join("\n")],
     ["Patched functions", result.patches?.join(", ")],
     ["Verdict on B", result.ab?.verdict.replace("_", " ")],
     ["Generated text", result.generated_text],
