@@ -9,6 +9,7 @@ import "./styles/controls.css";
 import "./styles/components.css";
 import "./styles/table.css";
 import "./styles/charts.css";
+import "./styles/line-chart.css";
 import "./styles/causes.css";
 import "./styles/pages.css";
 

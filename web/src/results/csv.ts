@@ -1,4 +1,5 @@
 import type { Metric, RunHeader } from "../api/types";
+import { download } from "../download";
 import { formatSettings } from "../format";
 import { type Axis, fieldsAlong, figureOf, type Pivot, type PivotRow } from "./pivot";
 import { estimateOf, type Row } from "./rows";
@@ -116,10 +117,6 @@ export function csvOfPivot(
 }
 
 export function downloadCsv(runId: string, csv: string): void {
-  const link = document.createElement("a");
   // Without the mark, Excel does not read it as UTF-8.
-  link.href = URL.createObjectURL(new Blob(["\ufeff", csv], { type: "text/csv" }));
-  link.download = `torchgauge-${runId.replace(/[^\w.-]+/g, "_")}.csv`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  download(runId, "csv", new Blob(["\ufeff", csv], { type: "text/csv" }));
 }
