@@ -8,6 +8,7 @@ import { formatCount, formatWhole } from "../format";
 import { metricNamed, metricsMeasured, titleOf } from "../metrics";
 import { REPORT } from "../report";
 import { hrefWith, type Params, update } from "../route";
+import { Scaling } from "../scaling/Scaling";
 import { useSite } from "../site";
 import { columnsFor } from "./columns";
 import { csvOf, csvOfPivot, downloadCsv } from "./csv";
@@ -154,6 +155,7 @@ export function ResultsView({
           Download CSV
         </button>
       </div>
+      <Scaling run={run.id} all={all} wanted={rows} query={query} onChoose={set} />
       <section class="shared" aria-label="Settings of every case">
         <strong role="status">
           {rows.length < all.length && `${formatWhole(rows.length)} of `}
