@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import { chart, heightsOf, legend, openSvg, ticks } from "./support/charts";
 import { MARKUP_NAME, nights, plainRun, timeOf } from "./support/documents";
 import { test } from "./support/fixtures";
 import { card, cells, header, link, models, open, seriesOf, title } from "./support/pages";
@@ -22,6 +23,41 @@ test("samples are drawn beside the baseline's, whole and for each token", async 
   await expect(card(page, "Memory")).toContainText("3.00 GiB");
   await link(page, "Show its history").click();
   await expect(card(page, "Changes")).toBeVisible();
+});
+
+test("each token's time is drawn by position, beside the kernels and the drift", async ({
+  page,
+  serveRuns,
+}) => {
+  const token_times = [10, 11, 13].map((median_ms, step) => ({
+    position: 64 + step,
+    median_ms,
+    p99_ms: 2 * median_ms,
+  }));
+  const kernels = ["attention: aten::_scaled_dot_product_flash_attention_for_cpu", MARKUP_NAME];
+  const metrics = { kl_divergence: 0.0004, top1_agreement: 0.984375 };
+  const { url } = await serveRuns([
+    plainRun([{ token_times, kernels, metrics }, { model: "bare" }]),
+  ]);
+  await open(page, url, { page: "results" });
+  await link(page, "m").click();
+  await expect(card(page, "Settings")).toContainText(`Kernels${kernels.join(" ")}`);
+  await expect(page.getByRole("main")).toContainText("0.000400 nats");
+  await expect(page.getByRole("main")).toContainText("98.4%");
+
+  const times = chart(page, "Time per token by position");
+  await expect(ticks(times, "x")).toHaveText(["64", "65", "66", "67"]);
+  await times.locator(".curve.series-1 .marker").last().hover();
+  await expect(times.locator(".readout")).toHaveText("99th percentile position 66: 26.0 ms");
+  const svg = await openSvg(times);
+  await expect(legend(svg)).toHaveText(["median", "99th percentile"]);
+  expect(await heightsOf(svg.locator(".curve.series-0 .stroke"))).toEqual([10, 11, 13]);
+  expect(await heightsOf(svg.locator(".curve.series-1 .stroke"))).toEqual([20, 22, 26]);
+
+  await page.goBack();
+  await link(page, "bare").click();
+  await expect(title(page)).toHaveText("bare");
+  await expect(page.getByText(/Decode steps|Kernels/)).toHaveCount(0);
 });
 
 test("a ledger draws the remainder, whose history is a click away", async ({ page, serveRuns }) => {

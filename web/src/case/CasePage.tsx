@@ -25,6 +25,7 @@ import { Log } from "./Log";
 import { MemoryLedger } from "./MemoryLedger";
 import { Operators } from "./Operators";
 import { SampleDistribution, TokenLatency, TrainingPhases } from "./SampleCharts";
+import { TokenTimes } from "./TokenTimes";
 
 function FactCard({ title, facts }: { title: string; facts: Fact[] }): JSX.Element | null {
   if (!facts.some(hasValue)) return null;
@@ -132,6 +133,7 @@ function CaseView({ run, result, pruned }: CaseReply): JSX.Element {
           <TrainingPhases result={result} />
         </div>
       )}
+      <TokenTimes run={run.id} result={result} />
       {result.explanation && (result.explanation.message || result.explanation.base_ms) && (
         <Card title={result.explanation.message ? "Why it is wrong" : "What differs from A"}>
           <Causes of={result.explanation} most={10} />

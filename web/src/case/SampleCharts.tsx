@@ -68,7 +68,7 @@ export function TokenLatency({ result }: { result: Result }): JSX.Element | null
   if (result.samples.every(({ ttft_ms }) => ttft_ms === null)) return null;
   const later = result.new_tokens - 1;
   return (
-    <Card title="Per-token latency" note="one mark for each sample; single tokens are not timed">
+    <Card title="Per-token latency" note="one mark for each sample">
       <div class="card-body">
         <PhasePlot
           result={result}
