@@ -4,6 +4,7 @@ from typing import Any, Literal, TypedDict
 
 Device = Literal["cpu", "cuda", "rocm"]
 Dtype = Literal["float32", "bfloat16", "float16", "amp"]
+Quantize = Literal["none", "int8_weight", "int8_dynamic", "int4_weight", "float8_weight"]
 Mode = Literal["forward", "generate", "prefill", "decode", "train"]
 Dynamic = Literal["automatic", "batch", "all"]
 Optimizer = Literal["adam", "sgd", "none"]
@@ -42,6 +43,8 @@ class ModelFiles(TypedDict):
     model_class: str | None
     autocast: Dtype | None
     function: str | None
+    quantize: Quantize | None
+    attention: str | None
 
 
 class TryKeys(TypedDict):
@@ -74,6 +77,7 @@ class Dimensions(TypedDict, total=False):
     inputs: list[InputShape]
     encodes_prompt: bool
     cannot_generate: str | None
+    is_recurrent: bool
 
 
 class InspectReply(TypedDict):
@@ -86,6 +90,7 @@ class InspectReply(TypedDict):
 class Describe(TypedDict):
     op: Literal["describe"]
     model: ModelFiles
+    device: Device
 
 
 class CacheShape(TypedDict):
@@ -99,6 +104,19 @@ class AttentionLayer(TypedDict):
     cache: CacheShape
     window: int | None
     encoded: int | None
+    shares_cache: bool
+
+
+class RecurrentShape(TypedDict):
+    entries: int
+    float32_entries: int
+    scan_entries: float
+
+
+class QuantizedWeights(TypedDict):
+    layers: int
+    parameters: int
+    bytes: int
 
 
 class ModelShape(TypedDict):
@@ -114,6 +132,8 @@ class ModelShape(TypedDict):
     hidden_size: int
     mlp_size: int
     fused_attention: bool
+    recurrent: RecurrentShape
+    quantized: QuantizedWeights
 
 
 class WriteWeights(TypedDict):
@@ -128,10 +148,10 @@ class Numerics(TypedDict):
     deterministic: bool
 
 
-class WeightShape(TypedDict):
+class TensorShape(TypedDict):
     name: str
     shape: list[int]
-    dtype: Dtype
+    dtype: str
 
 
 class Constant(TypedDict):
@@ -144,8 +164,9 @@ class Constant(TypedDict):
 
 class Package(TypedDict, total=False):
     path: str
-    weights: list[WeightShape]
+    weights: list[TensorShape]
     cache: list[CacheShape]
+    state: list[TensorShape]
     constants: list[Constant]
     arena_bytes: list[float]
     code_digest: str | None
@@ -191,6 +212,7 @@ class LoadReply(TypedDict, total=False):
     load_s: float | None
     device_bytes: float | None
     patches: list[str]
+    kernels: list[str]
 
 
 class TakeSample(TypedDict):
@@ -235,6 +257,7 @@ class TakeSampleReply(TypedDict, total=False):
     wall_ms: float | None
     core: int | None
     evidence: RunCounters
+    step_ms: list[float]
 
 
 class Capture(TypedDict):
@@ -382,6 +405,7 @@ class Graph(TypedDict):
     tokens: int | None
     capacity: int | None
     max_tokens: int | None
+    continues: bool
 
 
 class Compile(TypedDict):
@@ -401,8 +425,9 @@ class Compile(TypedDict):
 
 
 class CompileReply(TypedDict, total=False):
-    weights: list[WeightShape]
+    weights: list[TensorShape]
     cache: list[CacheShape]
+    state: list[TensorShape]
     constants: list[Constant]
     arena_bytes: list[float]
     code_digest: str | None
@@ -519,6 +544,29 @@ class DiffTextsReply(TypedDict):
     diff: str | None
 
 
+class WriteQuantized(TypedDict):
+    op: Literal["write_quantized"]
+    model: ModelFiles
+    scheme: Quantize
+    device: Device
+    threads: int
+    numerics: Numerics
+    output: str
+
+
+class ScoreQuality(TypedDict):
+    op: Literal["score_quality"]
+    load: Load
+    original: str
+
+
+class ScoreQualityReply(TypedDict):
+    weights: QuantizedWeights
+    all_parameters: int
+    kl_divergence: list[float]
+    agrees: list[bool]
+
+
 Request = (
     Hello
     | TryKeys
@@ -544,4 +592,6 @@ Request = (
     | SampleModules
     | Diagnose
     | DiffTexts
+    | WriteQuantized
+    | ScoreQuality
 )
