@@ -24,7 +24,7 @@ class CheckingAccuracy : public WithFakeWorkers {
     });
   }
 
-  Reference reference{workers, {.arguments = {"r"}}, path("scores")};
+  Reference reference{workers, {.arguments = {"r"}}, path("scores.safetensors")};
   WorkerReports reports;
   AccuracyFindings found;
 };

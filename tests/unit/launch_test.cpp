@@ -102,11 +102,31 @@ TEST_F(Launching, AUsersBackendSkipsAModeThatItDoesNotList) {
 
 TEST_F(Launching, WarmUpIsATenthOfASecondAfterTheFirstRun) {
   for (const auto& [ms, runs] :
-       std::map<double, std::size_t>{{1, 21}, {30, 5}, {900, 2}, {1100, 1}}) {
+       std::map<double, std::size_t>{{1, 21}, {30, 5}, {900, 2}, {1100, 2}}) {
     run_ms = [ms](const std::string&, int) { return ms; };
     start_and_warm_up(plan_of("a"));
     EXPECT_EQ(order_of("sample").size(), runs) << ms;
   }
+}
+
+TEST_F(Launching, ALongFirstRunIsWarmUpEnoughOnlyIfTheSecondWasNoFaster) {
+  const LaunchPlan plan = plan_of("a");
+  run_ms = [](const std::string&, int) { return 1500; };
+  const auto runs_of_a_launch = [&](const std::vector<double>& times) {
+    exchanges.clear();
+    std::size_t taken = 0;
+    tamper = [&](Exchange& one) {
+      if (one.operation == "sample") one.reply.update({{"latency_ms", times.at(taken++)}, {"ttft_ms", 1}});
+    };
+    Launch launch(plan, workers, limit, reports);
+    launch.await_start();
+    launch.warm_up();
+    return taken;
+  };
+  EXPECT_EQ(runs_of_a_launch({1500, 1400}), 2);
+  EXPECT_EQ(runs_of_a_launch({1500}), 1);
+  reports = {};
+  for (int launch = 0; launch < 2; ++launch) EXPECT_EQ(runs_of_a_launch({1500, 330, 50, 50}), 4);
 }
 
 TEST_F(Launching, EnergyIsDividedAmongAllTheTokensOfItsRuns) {
