@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/suite/ranges.hpp"
 #include "harness/suite/suite.hpp"
 
 namespace torchgauge {
@@ -20,7 +21,12 @@ Settings read_side(std::string_view flag, const std::vector<std::string>& assign
                                  "max_disturbance", "steps", "explain"}) {
         if (key.name == shared) throw InputError("{} cannot differ between the sides", key.name);
       }
-      std::vector<Value> values = read_flag(key, assignment.substr(equals + 1));
+      const std::string text = assignment.substr(equals + 1);
+      if (is_range(key, text)) {
+        throw InputError("a side has one value of {}, not a range; {} takes one for both sides",
+                         key.name, flag_of(key));
+      }
+      std::vector<Value> values = read_flag(key, text);
       if (values.size() > 1 || settings.contains(key.name))
         throw InputError("a side has one value of {}", key.name);
       values.front().place = flag;

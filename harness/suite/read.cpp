@@ -2,6 +2,7 @@
 
 #include "harness/base/files.hpp"
 #include "harness/base/json.hpp"
+#include "harness/suite/ranges.hpp"
 #include "harness/suite/suite.hpp"
 #include "harness/suite/yaml_file.hpp"
 
@@ -14,6 +15,23 @@ Value checked(const Key& key, Value value) {
   Case scratch;
   apply(key, value, scratch);
   return value;
+}
+
+/// Adds an item to a key's list: one value, or each value of a range.
+void add_item(const Key& key, Value item, std::vector<Value>& values) {
+  if (!is_range(key, item.text)) {
+    values.push_back(checked(key, std::move(item)));
+    return;
+  }
+  within(fmt::format("{}: {}", item.place, key.name), [&] {
+    for (const std::int64_t number : numbers_in_range(item.text))
+      values.push_back({.text = std::to_string(number), .place = item.place});
+    if (values.size() > kMaxCases) {
+      throw InputError("with \"{}\" the list has {} values, past the limit of {} cases; shorten it",
+                       item.text, values.size(), kMaxCases);
+    }
+  });
+  checked(key, values.back());  // The largest.
 }
 
 std::string typed_value(const Key& key, std::string_view text) {
@@ -113,9 +131,18 @@ class SuiteReader : YamlFile {
   [[nodiscard]] Value read_value(const Key& key, const YAML::Node& node) const {
     if (!node.IsScalar())
       throw InputError("{}: {} takes a word or a number here", place(node.Mark()), key.name);
-    return checked(key, {.text = typed_value(key, node.Scalar()),
-                         .place = place(node.Mark()),
-                         .folder = path().parent_path()});
+    return {.text = typed_value(key, node.Scalar()),
+            .place = place(node.Mark()),
+            .folder = path().parent_path()};
+  }
+
+  /// So that ranges cannot make a small file a huge one.
+  void count_range_values(std::size_t added, const Member& member) {
+    constexpr std::size_t kMaxRangeValues = 10 * kMaxCases;
+    range_values_ += added;
+    if (range_values_ <= kMaxRangeValues) return;
+    throw InputError("{}: the suite's ranges have more than {} values in all; take larger steps",
+                     member.place, kMaxRangeValues);
   }
 
   std::vector<Value> read_values(const Member& member) {
@@ -126,7 +153,9 @@ class SuiteReader : YamlFile {
                             .folder = path().parent_path()})};
     }
     std::vector<Value> values;
-    for (const YAML::Node& item : items(member.value)) values.push_back(read_value(key, item));
+    const std::vector<YAML::Node> written = items(member.value);
+    for (const YAML::Node& item : written) add_item(key, read_value(key, item), values);
+    count_range_values(values.size() - written.size(), member);
     if (values.empty()) throw InputError("{}: {} has no value", member.place, key.name);
     while (key.takes == Takes::kSet && values.size() > 1) {
       values.front().text += "," + values.back().text;
@@ -182,9 +211,12 @@ class SuiteReader : YamlFile {
 
   SuiteEntry read_model(const YAML::Node& node) {
     if (node.IsMap()) return read_entry(node);
+    const Key& key = key_named("model");
     return {.place = place(node.Mark()),
-            .settings = {{"model", {read_value(key_named("model"), node)}}}};
+            .settings = {{key.name, {checked(key, read_value(key, node))}}}};
   }
+
+  std::size_t range_values_ = 0;
 };
 
 }  // namespace
@@ -198,7 +230,7 @@ std::vector<Value> read_flag(const Key& key, const std::string& text) {
       key.takes == Takes::kList && !(key.name == "model" && fs::is_directory(text, absent));
   std::vector<Value> values;
   for (const std::string& part : is_list ? split(text, ',') : std::vector{text}) {
-    values.push_back(checked(key, {.text = typed_value(key, part), .place = flag_of(key)}));
+    add_item(key, {.text = typed_value(key, part), .place = flag_of(key)}, values);
   }
   return values;
 }

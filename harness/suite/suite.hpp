@@ -40,7 +40,7 @@ struct Suite {
 /// Reads and checks a YAML suite. Any fault is an InputError with file, line and a suggestion.
 Suite read_suite(const std::filesystem::path& path);
 
-/// The values of a flag: a comma list where the key multiplies.
+/// The values of a flag: a comma list where the key multiplies, with its ranges spelt out.
 std::vector<Value> read_flag(const Key& key, const std::string& text);
 
 /// The cases, with those of one workload next to each other. Flags override the model's keys, which

@@ -4,6 +4,7 @@ defaults:
   mode: generate
   device: [cpu, "cuda:1"]
   prompt_tokens: &lengths [8, 16]
+  new_tokens: [1-2, 8-32*4, 40-50+10]
   precision: 2%
   warm_up: 0.5
 models:
