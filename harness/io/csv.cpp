@@ -18,9 +18,18 @@ namespace {
 
 constexpr std::size_t kMaxColumns = 1000;
 
+/// Also after the blanks that a spreadsheet strips, and in full-width forms.
 bool looks_like_formula(std::string_view cell) {
-  const std::size_t start = cell.find_first_not_of('\'');
-  return start != std::string_view::npos && start == cell.find_first_of("=+-@");
+  const auto take = [&](std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [&](std::string_view start) {
+      if (!cell.starts_with(start)) return false;
+      cell.remove_prefix(start.size());
+      return true;
+    });
+  };
+  while (take({"'", " ", "\t", "\r", "\n", "\v", "\f", "\u00A0", "\u3000", "\uFEFF"})) {
+  }
+  return take({"=", "+", "-", "@", "＝", "＋", "－", "＠"});
 }
 
 struct Rows {
@@ -95,7 +104,9 @@ void check_shape(CsvTable& table, std::string_view file) {
   }
 }
 
-std::string format_row(const CsvRow& row, char separator) {
+}  // namespace
+
+std::string format_csv_row(const CsvRow& row, char separator) {
   std::vector<std::string> cells = row.cells;
   for (std::string& cell : cells) {
     if (looks_like_formula(cell) && !parse_number(cell)) cell.insert(cell.begin(), '\'');
@@ -104,8 +115,6 @@ std::string format_row(const CsvRow& row, char separator) {
   }
   return fmt::format("{}\n", fmt::join(cells, std::string(1, separator)));
 }
-
-}  // namespace
 
 CsvTable parse_csv(std::string_view text, std::string_view file, std::string_view key_column) {
   const auto is_header = [&](const CsvRow& row) {
@@ -133,9 +142,9 @@ CsvTable parse_csv(std::string_view text, std::string_view file, std::string_vie
 
 std::string format_csv(const CsvTable& table) {
   std::string text;
-  for (const CsvRow& row : table.titles) text += format_row(row, table.separator);
-  text += format_row(table.header, table.separator);
-  for (const CsvRow& row : table.rows) text += format_row(row, table.separator);
+  for (const CsvRow& row : table.titles) text += format_csv_row(row, table.separator);
+  text += format_csv_row(table.header, table.separator);
+  for (const CsvRow& row : table.rows) text += format_csv_row(row, table.separator);
   return text;
 }
 

@@ -27,6 +27,8 @@ CsvTable parse_csv(std::string_view text, std::string_view file, std::string_vie
 /// A cell that a spreadsheet would run as a formula gets a leading apostrophe, which parse_csv
 /// drops.
 std::string format_csv(const CsvTable& table);
+/// One line of the same.
+std::string format_csv_row(const CsvRow& row, char separator = ',');
 
 /// A whole number from 0. pandas writes a column of counts as 2.0 once a cell of it is blank.
 std::optional<std::int64_t> parse_count(std::string_view cell);
