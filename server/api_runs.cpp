@@ -6,19 +6,19 @@
 #include "harness/base/dates.hpp"
 #include "harness/history/compare.hpp"
 #include "harness/history/difference_report.hpp"
+#include "harness/results/run_dates.hpp"
 #include "harness/results/run_json.hpp"
 #include "server/api.hpp"
 
 namespace torchgauge::server {
 namespace {
 
-/// A day alone means all of it, so `until` is compared by as many characters as it has.
 std::string time_in(const Query& query, const std::string& name) {
   const std::string text = query.text(name);
   if (text.empty()) return "";
-  const auto time = parse_time(text);
+  const auto time = parse_time_or_day(text);
   if (!time) throw BadRequest("{}: \"{}\" is not a date such as 2026-12-25", name, text);
-  return text.find(':') == std::string::npos ? time->substr(0, time->find('T')) : *time;
+  return *time;
 }
 
 Json row_of(const Result& result, const RunInfo& run, const Timeline& timeline) {
@@ -45,11 +45,7 @@ Json list_runs(const Query& query, const View& view) {
   std::vector<const RunSummary*> runs;
   for (const RunSummary* run : view.timeline.runs() | std::views::reverse) {
     const RunInfo& info = run->info;
-    const bool is_in_time =
-        info.started_at == kUnknownWord
-            ? since.empty() && until.empty()
-            : info.started_at >= since && info.started_at.compare(0, until.size(), until) <= 0;
-    if (is_in_time && query.allows("branch", info.branch) &&
+    if (started_between(info, since, until) && query.allows("branch", info.branch) &&
         query.allows("machine", info.machine.name))
       runs.push_back(run);
   }
@@ -60,7 +56,13 @@ Json list_runs(const Query& query, const View& view) {
 
 Json list_results(const Query& query, const View& view) {
   const RunSummary& summary = view.run(query.text("run"));
-  const Run run = view.store.load_briefly(summary, view.timeline.tracks_of(summary));
+  const auto is_unwanted = [&](const Series& series) {
+    return !query.allows("model", series.model);
+  };
+  std::vector<const Track*> tracks = view.timeline.tracks_of(summary);
+  std::erase_if(tracks, [&](const Track* track) { return is_unwanted(track->series); });
+  Run run = view.store.load_briefly(summary, tracks);
+  std::erase_if(run.missing, is_unwanted);
   Json body{{"run", describe(summary)},
             {"results", Json::array()},
             {"total", run.results.size()},

@@ -53,6 +53,12 @@ std::optional<std::string> parse_time(std::string_view text) {
   return utc_time(seconds_at(text).value_or(-1));
 }
 
+std::optional<std::string> parse_time_or_day(std::string_view text) {
+  std::optional<std::string> time = parse_time(text);
+  if (time && text.find(':') == std::string_view::npos) time->erase(time->find('T'));
+  return time;
+}
+
 std::optional<std::string> date_in(const std::string& path) {
   std::optional<std::string> found;
   for (std::size_t at = path.find("20"); at != std::string::npos; at = path.find("20", at + 1)) {

@@ -18,6 +18,9 @@ std::optional<std::string> parse_time(std::string_view text);
 /// The same, as seconds since 1970.
 std::optional<double> seconds_at(std::string_view text);
 
+/// As `parse_time`, but a day that has no time stays a day, such as "2026-12-25".
+std::optional<std::string> parse_time_or_day(std::string_view text);
+
 /// The last date in a path, written as 2026-12-25, 2026_12_25 or 20261225.
 std::optional<std::string> date_in(const std::string& path);
 

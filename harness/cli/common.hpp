@@ -32,6 +32,7 @@ Action declare_run(CLI::App& app);
 Action declare_ab(CLI::App& app);
 Action declare_check(CLI::App& app);
 Action declare_report(CLI::App& app);
+Action declare_history(CLI::App& app);
 Action declare_compare(CLI::App& app);
 Action declare_regressions(CLI::App& app);
 Action declare_explain(CLI::App& app);

@@ -20,6 +20,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"ab", declare_ab, "torchgauge ab --model HuggingFaceTB/SmolLM2-135M --b-set max_autotune=true"},
     {"check", declare_check, "torchgauge check --run latest --expected expected"},
     {"report", declare_report, "torchgauge report main~1 --format markdown"},
+    {"history", declare_history, "torchgauge history --model Qwen/Qwen3-0.6B --branch main --format csv"},
     {"compare", declare_compare, "torchgauge compare main my-branch --format markdown"},
     {"regressions", declare_regressions, "torchgauge regressions --run latest"},
     {"explain", declare_explain, "torchgauge explain main~1 main"},

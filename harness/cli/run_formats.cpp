@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/pytorch_compat/pytorch_tables.hpp"
+#include "harness/report/flat_rows.hpp"
 #include "harness/report/google_benchmark.hpp"
 #include "harness/report/junit.hpp"
 #include "harness/report/ledgers.hpp"
@@ -19,6 +20,7 @@ constexpr std::array kFormats{
     RunFormat{.name = "wide", .write = [](const Run& run) { return format_terminal(run); }},
     RunFormat{.name = "json", .write = [](const Run& run) { return dump_json(run) + "\n"; }},
     RunFormat{.name = "markdown", .write = format_markdown},
+    RunFormat{.name = "csv", .write = format_flat_csv},
     RunFormat{.name = "memory", .write = format_ledgers},
     RunFormat{.name = "junit", .write = format_junit},
     RunFormat{.name = "google-benchmark", .write = format_google_benchmark},

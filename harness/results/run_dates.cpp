@@ -13,6 +13,11 @@ PossibleDates PossibleDates::now() {
           .last = utc_time(static_cast<double>(std::time(nullptr)) + kSecondsInDay).value_or("")};
 }
 
+bool started_between(const RunInfo& info, const std::string& since, const std::string& until) {
+  if (info.started_at == kUnknownWord) return since.empty() && until.empty();
+  return info.started_at >= since && info.started_at.compare(0, until.size(), until) <= 0;
+}
+
 void require_possible_dates(const RunInfo& info) {
   const PossibleDates possible = PossibleDates::now();
   for (const auto& [field, time] : {std::pair("started_at", std::optional(info.started_at)),

@@ -24,4 +24,7 @@ struct PossibleDates {
 /// Throws an InputError.
 void require_possible_dates(const RunInfo& info);
 
+/// Both ends are included, and a day means all of it. An empty end is open.
+bool started_between(const RunInfo& info, const std::string& since, const std::string& until);
+
 }  // namespace torchgauge

@@ -161,11 +161,17 @@ std::vector<std::string> Store::find_caveats(const RunSummary& run, const Track&
 
 Run Store::load_briefly(const RunSummary& summary, std::span<const Track* const> tracks) {
   std::map<std::int64_t, const Track*> by_key;
-  for (const Track* track : tracks) by_key[track->key] = track;
+  Json keys = Json::array();
+  for (const Track* track : tracks) {
+    by_key[track->key] = track;
+    keys.push_back(track->key);
+  }
   Run run{.info = summary.info};
   run.results.reserve(tracks.size());
-  const std::string sql = select_cases(kBriefly + std::string(", NULL, series")) + kOfRun;
-  for (Statement row = database_.query(sql, summary.key); row.next();) {
+  const std::string sql = select_cases(kBriefly + std::string(", NULL, series")) +
+                          " WHERE results.key IN (SELECT key FROM results WHERE run = ? AND series "
+                          "IN (SELECT value FROM json_each(?))) ORDER BY results.key";
+  for (Statement row = database_.query(sql, summary.key, dump_json(keys)); row.next();) {
     const Track& track = *by_key.at(row.integer(5));
     read_case(database_, row, track.machine, track.series, run);
   }

@@ -80,7 +80,8 @@ class Store {
 
   std::optional<RunInfo> find_info(const std::string& id);
   std::optional<Run> find_run(const std::string& id);
-  /// Without its samples, logs, commands, accuracy and how it was measured. `tracks` are its own.
+  /// Without its samples, logs, commands, accuracy and how it was measured. It has the results of
+  /// `tracks`, which are some or all of its own.
   Run load_briefly(const RunSummary& summary, std::span<const Track* const> tracks);
   std::optional<StoredCase> find_case(const RunSummary& run, const Track& track);
   /// Empty if the result has none, or has been pruned.
