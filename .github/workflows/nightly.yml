@@ -5,14 +5,22 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+  pull_request:
+    types: [labeled, synchronize, reopened]
 
 permissions:
   contents: read
 
-concurrency: nightly
+concurrency: nightly-${{ github.event.pull_request.number }}
 
 jobs:
   run:
+    # A pull request needs the label. A fork's code never runs here, since the runners are ours.
+    if: >-
+      github.event_name != 'pull_request' ||
+      (github.event.pull_request.head.repo.full_name == github.repository &&
+      contains(github.event.pull_request.labels.*.name, 'benchmark') &&
+      (github.event.action != 'labeled' || github.event.label.name == 'benchmark'))
     strategy:
       fail-fast: false
       matrix:
@@ -51,7 +59,7 @@ jobs:
 
   gate:
     needs: run
-    if: ${{ !cancelled() }}
+    if: ${{ !cancelled() && needs.run.result != 'skipped' }}
     strategy:
       fail-fast: false
       matrix:
@@ -68,12 +76,14 @@ jobs:
       - name: Merge, push, check and gate
         env:
           PLATFORM: ${{ matrix.platform }}
+          BASE: ${{ github.base_ref }}
           SERVER: ${{ vars.TORCHGAUGE_SERVER }}
           TORCHGAUGE_TOKEN: ${{ secrets.TORCHGAUGE_TOKEN }}
         # With no server, an empty history would pass the gate.
         run: |
           [[ $SERVER == http*://* ]] || { echo "::error::Set the variable TORCHGAUGE_SERVER to its URL."; exit 1; }
-          scripts/nightly-gate "$SERVER" "$GITHUB_RUN_ID-$PLATFORM" expected/nightly report shards/*.json
+          scripts/nightly-gate --base "$BASE" "$SERVER" "$GITHUB_RUN_ID-$PLATFORM" \
+            expected/nightly report shards/*.json
       - name: Show the summary
         if: ${{ !cancelled() && hashFiles('report/summary.md') }}
         run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
@@ -83,3 +93,37 @@ jobs:
           name: report-${{ matrix.platform }}
           path: report
           overwrite: true
+
+  # A job of its own, so that the token that can write meets no build and no model.
+  comment:
+    needs: gate
+    if: ${{ !cancelled() && github.event_name == 'pull_request' && needs.gate.result != 'skipped' }}
+    permissions:
+      contents: read
+      pull-requests: write
+    strategy:
+      fail-fast: false
+      matrix:
+        platform: [cuda, rocm]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          sparse-checkout: scripts
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: report-${{ matrix.platform }}
+          path: report
+      - name: Post the comparison, or update it
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+          COMMIT: ${{ github.event.pull_request.head.sha }}
+          PLATFORM: ${{ matrix.platform }}
+        run: |
+          printf '### torchgauge on %s, at %s ([full report](%s))\n\n' "$PLATFORM" "$COMMIT" \
+            "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID" >comment.md
+          cat report/compare.md >>comment.md
+          scripts/pr_comment.py "$NUMBER" comment.md --name "$PLATFORM"
