@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "harness/history/gate.hpp"
+#include "harness/history/overview.hpp"
 
 // The routes that read. openapi.json describes each.
 namespace torchgauge::server {
@@ -68,6 +68,7 @@ struct Query {
 
 Json describe(const RunSummary& run);
 Json describe(const Track& track);
+Json describe(const NewFailure& failure, const View& view);
 /// Its status, or "missing".
 std::string_view status_word(const Outcome& outcome);
 

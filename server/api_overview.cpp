@@ -9,20 +9,6 @@
 namespace torchgauge::server {
 namespace {
 
-Json json_of(const NewFailure& failure, const View& view) {
-  const Outcome& last = *failure.last;
-  const auto stored = view.store.find_case(*last.run, *failure.track);
-  Json out = describe(*failure.track);
-  out.update({{"status", status_word(last)},
-              {"message", stored ? stored->result.message : std::nullopt},
-              {"runs", failure.runs},
-              {"last_run", RunMark::of(last.run->info)},
-              {"first_run", RunMark::of(failure.first->run->info)},
-              {"previous_run",
-               failure.previous == nullptr ? Json() : Json(RunMark::of(failure.previous->info))}});
-  return out;
-}
-
 Json json_of(const Trend& trend) {
   return {{"cases", trend.cases}, {"value", trend.values.back()}, {"trend", trend.values}};
 }
@@ -38,8 +24,22 @@ Json json_of(const Group& group) {
 
 }  // namespace
 
+Json describe(const NewFailure& failure, const View& view) {
+  const Outcome& last = *failure.last;
+  const auto stored = view.store.find_case(*last.run, *failure.track);
+  Json out = describe(*failure.track);
+  out.update({{"status", status_word(last)},
+              {"message", stored ? stored->result.message : std::nullopt},
+              {"runs", failure.runs},
+              {"last_run", RunMark::of(last.run->info)},
+              {"first_run", RunMark::of(failure.first->run->info)},
+              {"previous_run",
+               failure.previous == nullptr ? Json() : Json(RunMark::of(failure.previous->info))}});
+  return out;
+}
+
 Json show_overview(const Query& query, const View& view) {
-  const std::size_t days = query.count("days", 30, 36'500);
+  const std::size_t days = query.count("days", kOverviewDays, 36'500);
   const Scope scope = view.branch(query.text("branch"));
   const Overview overview =
       overview_of(view.timeline, view.watcher, scope, static_cast<double>(days),
@@ -58,7 +58,7 @@ Json show_overview(const Query& query, const View& view) {
             {"series", overview.gate.series},
             {"judged", overview.gate.judged},
             {"failures", paged(overview.failures,
-                               [&](const NewFailure& failure) { return json_of(failure, view); })},
+                               [&](const NewFailure& failure) { return describe(failure, view); })},
             {"regressions", paged(overview.regressions, as_it_is)},
             {"suspected", paged(overview.suspected, as_it_is)},
             {"improvements", paged(overview.improvements, as_it_is)},

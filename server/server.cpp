@@ -11,6 +11,7 @@
 #include "harness/base/secrets.hpp"
 #include "harness/results/run_json.hpp"
 #include "server/pages.hpp"
+#include "server/webhook.hpp"
 #include "server/writes.hpp"
 
 namespace torchgauge::server {
@@ -286,6 +287,8 @@ void serve(Options options, const std::function<void(const std::string&)>& on_li
   }
   if (access.write_token) library.write([](Store&) {});
   library.read([](const View&) {});  // Also refuses a file that is no store.
+  std::optional<Webhook> webhook;
+  if (options.webhook) webhook.emplace(*options.webhook, options.webhook_branches, library);
   const std::string& host = options.host;
   on_listening(fmt::format("http://{}:{}{}/",
                            host.find(':') == std::string::npos ? host : "[" + host + "]", port,

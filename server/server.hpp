@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/access.hpp"
+#include "server/webhook_receiver.hpp"
 
 namespace torchgauge::server {
 
@@ -16,6 +17,8 @@ struct Options {
   int port = 8484;
   std::string base_path;  ///< Such as "/gauge", for a proxy that does not strip it.
   Access access;
+  std::optional<WebhookReceiver> webhook;
+  std::vector<std::string> webhook_branches;  ///< With none, the trunk.
 };
 
 /// Serves the pages and the API until the process ends. `on_listening` gets the URL.

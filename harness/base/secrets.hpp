@@ -8,6 +8,7 @@ namespace torchgauge {
 inline constexpr const char* kServerTokenVariable = "TORCHGAUGE_TOKEN";
 inline constexpr const char* kServerTokenFileVariable = "TORCHGAUGE_TOKEN_FILE";
 inline constexpr const char* kReadTokenVariable = "TORCHGAUGE_READ_TOKEN";
+inline constexpr const char* kWebhookVariable = "TORCHGAUGE_WEBHOOK";
 
 /// Whether the variable is HF_TOKEN, or another spelling such as HUGGING_FACE_HUB_TOKEN.
 bool holds_hub_token(std::string_view variable);

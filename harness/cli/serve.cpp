@@ -1,6 +1,7 @@
 // `serve`, and `push`, which sends to it.
 
 #include "harness/base/secrets.hpp"
+#include "harness/base/system.hpp"
 #include "harness/cli/source.hpp"
 #include "harness/results/run_json.hpp"
 #include "harness/store/merge_report.hpp"
@@ -20,6 +21,15 @@ std::string checked_base_path(const std::string& given) {
   return path;
 }
 
+void choose_webhook(const std::optional<std::string>& flag, server::Options& options) {
+  if (const auto url = flag ? flag : environment_variable(kWebhookVariable)) {
+    options.webhook.emplace(*url, flag ? "--webhook" : kWebhookVariable);
+  } else if (!options.webhook_branches.empty()) {
+    throw InputError("--webhook-branch: there is no webhook; set {}, or give --webhook",
+                     kWebhookVariable);
+  }
+}
+
 }  // namespace
 
 Action declare_serve(CLI::App& app) {
@@ -28,6 +38,7 @@ Action declare_serve(CLI::App& app) {
     server::Options options;
     TokenFlag token;
     TokenFlag read_token{.variable = kReadTokenVariable};
+    std::optional<std::string> webhook;
   };
   const auto flags = std::make_shared<Flags>();
   app.description("Serve the dashboard");
@@ -50,11 +61,19 @@ Action declare_serve(CLI::App& app) {
   add_repeated_option(app, "--allow-host", flags->options.access.hosts,
                       "A host name to answer to, beside the local ones; may be repeated")
       ->type_name("NAME");
+  app.add_option_function<std::string>(
+         "--webhook", [&given = flags->webhook](const std::string& url) { given = url; },
+         "POST each confirmed regression and new failure here; by default TORCHGAUGE_WEBHOOK")
+      ->type_name("URL");
+  add_repeated_option(app, "--webhook-branch", flags->options.webhook_branches,
+                      "A branch for the webhook to watch, in the trunk's place; may be repeated")
+      ->type_name("NAME");
 
   return [flags](const Invocation& /*invocation*/) {
     server::Options& options = flags->options;
     options.db = flags->db;
     options.base_path = checked_base_path(options.base_path);
+    choose_webhook(flags->webhook, options);
     server::Access& access = options.access;
     access.write_token = flags->token.read();
     access.read_token = flags->read_token.read();
@@ -62,7 +81,8 @@ Action declare_serve(CLI::App& app) {
       throw InputError(
           "the reader's token is also the writer's; `openssl rand -hex 24` makes another");
     server::serve(options, [&](const std::string& url) {
-      print(fmt::format("Serving {}{} at {}\n", flags->db,
+      print(fmt::format("Serving {}{}{} at {}\n", flags->db,
+                        options.webhook ? " with a webhook" : "",
                         access.write_token ? ", and taking uploads," : "", url));
     });
     return kExitFine;

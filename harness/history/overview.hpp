@@ -51,6 +51,8 @@ struct Overview {
   std::vector<MachineReport> machines;  ///< The silent first.
 };
 
+inline constexpr int kOverviewDays = 30;
+
 /// Over the `days` up to the branch's newest run. `now` is in seconds since 1970.
 Overview overview_of(const Timeline& timeline, const Watcher& watcher, const Scope& scope,
                      double days, double now);

@@ -30,7 +30,7 @@ bool is_withheld(std::string_view name, const Command& command) {
   // Google Benchmark would take its variables as flags, and the samples are the runner's to shape.
   return name.starts_with("BENCHMARK_") || name == kServerTokenVariable ||
          name == kReadTokenVariable || name == kServerTokenFileVariable ||
-         (holds_hub_token(name) && !command.gets_hub_token);
+         name == kWebhookVariable || (holds_hub_token(name) && !command.gets_hub_token);
 }
 
 std::vector<std::string> environment_of(const Command& command) {

@@ -99,6 +99,9 @@ CREATE TABLE attempts (
   result TEXT NOT NULL
 ) STRICT;
 CREATE INDEX attempts_by_run ON attempts (run);
+
+-- What a server's webhook has posted or passed over. history/news.hpp says what a mark is.
+CREATE TABLE announced (mark TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 )sql"};
 
 std::size_t checked_version(Database& database, const std::filesystem::path& path) {

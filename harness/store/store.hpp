@@ -102,6 +102,10 @@ class Store {
   void save_recipe(const std::string& id, const Json& recipe);
   std::optional<Json> find_recipe(const std::string& id);
 
+  /// The marks of what a webhook has posted or passed over. Adding to them revises no run.
+  std::set<std::string> announced();
+  void add_announced(std::span<const std::string> marks);
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:

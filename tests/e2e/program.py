@@ -42,6 +42,7 @@ class Torchgauge:
         if not GPU:  # Optimising the code between the kernels is much of a tiny model's compile.
             self.env["AOT_INDUCTOR_COMPILE_WRAPPER_OPT_LEVEL"] = "O0"
         self.env.pop("TORCHGAUGE_DB", None)
+        self.env.pop("TORCHGAUGE_WEBHOOK", None)
 
     def plant(self, fault, backend, file=None):
         self.env |= {

@@ -55,6 +55,7 @@ def test_a_read_only_store_is_read_and_left_as_it_is(open_folder, version, file_
     def as_a_reader(*words):
         user = "nobody" if os.geteuid() == 0 else None  # Root may write to anything.
         settings = {"cwd": open_folder, "env": {}, "capture_output": True, "text": True}
+        settings["timeout"] = 60
         return subprocess.run(["./torchgauge", *words], user=user, check=False, **settings)
 
     report = as_a_reader("report", "--format=json")
@@ -64,6 +65,7 @@ def test_a_read_only_store_is_read_and_left_as_it_is(open_folder, version, file_
     obstacle = "it" if file_mode == 0o444 else open_folder
     for words in (
         ["import", "run.json"],
+        ["serve", "--port=0", "--webhook=http://127.0.0.1:0"],
         ["db", "prune", "--older-than=2999-01-01"],
         ["ab", "--model=m", "--device=cpu", "--b-set=threads=1", "--db=torchgauge.db"],
     ):

@@ -14,6 +14,7 @@ TOKENS = {
     "HF_TOKEN": "first-hub-secret",
     "HUGGING_FACE_HUB_TOKEN": "second-hub-secret",
     "TORCHGAUGE_TOKEN": "the-servers-secret",
+    "TORCHGAUGE_WEBHOOK": "http://127.0.0.1/the-webhooks-secret",
 }
 URL = "https://me:hunter2@mirror.invalid/x"
 MASKED_URL = "https://me:***@mirror.invalid/x"
