@@ -21,7 +21,7 @@ class Webhook {
     std::vector<std::string> marks;  ///< To record once any body is posted.
   };
 
-  std::vector<Delivery> due_in(const View& view, bool is_starting) const;
+  [[nodiscard]] std::vector<Delivery> due_in(const View& view, bool is_starting) const;
   void record();
   void catch_up();
   void watch(const std::stop_token& stop);

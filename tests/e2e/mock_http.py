@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -18,8 +18,9 @@ def answering(answer):
             self.send_response(status)
             self.send_header("Content-Length", str(len(data)))
             self.send_header("Location", "/elsewhere")
-            self.end_headers()
-            self.wfile.write(data)
+            with suppress(ConnectionError):  # A caller need not read the reply.
+                self.end_headers()
+                self.wfile.write(data)
 
         do_GET = do_POST = do_PATCH = respond
 
