@@ -80,7 +80,8 @@ class Store {
 
   std::optional<RunInfo> find_info(const std::string& id);
   std::optional<Run> find_run(const std::string& id);
-  /// Without its samples, logs, commands, accuracy and how it was measured. `tracks` are its own.
+  /// Without its samples, logs, commands, accuracy and how it was measured. It has the results of
+  /// `tracks`, which are some or all of its own.
   Run load_briefly(const RunSummary& summary, std::span<const Track* const> tracks);
   std::optional<StoredCase> find_case(const RunSummary& run, const Track& track);
   /// Empty if the result has none, or has been pruned.
@@ -100,6 +101,10 @@ class Store {
   /// imported run can never name a command to be run.
   void save_recipe(const std::string& id, const Json& recipe);
   std::optional<Json> find_recipe(const std::string& id);
+
+  /// The marks of what a webhook has posted or passed over. Adding to them revises no run.
+  std::set<std::string> announced();
+  void add_announced(std::span<const std::string> marks);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
