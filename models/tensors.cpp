@@ -15,10 +15,17 @@ struct StoredType {
   at::ScalarType type;
 };
 
-constexpr auto kStoredTypes = std::to_array<StoredType>({{"F64", "float64", at::kDouble},
-  {"F32", "float32", at::kFloat}, {"BF16", "bfloat16", at::kBFloat16}, {"F16", "float16", at::kHalf},
-  {"F8_E4M3", "float8_e4m3fn", at::kFloat8_e4m3fn}, {"I64", "int64", at::kLong}, {"I32", "int32", at::kInt},
-  {"I8", "int8", at::kChar}, {"U8", "uint8", at::kByte}, {"BOOL", "bool", at::kBool}});
+constexpr auto kStoredTypes =
+    std::to_array<StoredType>({{"F64", "float64", at::kDouble},
+                               {"F32", "float32", at::kFloat},
+                               {"BF16", "bfloat16", at::kBFloat16},
+                               {"F16", "float16", at::kHalf},
+                               {"F8_E4M3", "float8_e4m3fn", at::kFloat8_e4m3fn},
+                               {"I64", "int64", at::kLong},
+                               {"I32", "int32", at::kInt},
+                               {"I8", "int8", at::kChar},
+                               {"U8", "uint8", at::kByte},
+                               {"BOOL", "bool", at::kBool}});
 
 }  // namespace
 

@@ -33,7 +33,7 @@ struct BackendKind {
   std::optional<Device> only_on;
   std::vector<Mode> only_modes;  ///< Empty for all that its host has.
   bool autocasts = false;
-  bool changes_models = false;  ///< It takes `quantize` and `attention`.
+  bool changes_models = false;     ///< It takes `quantize` and `attention`.
   bool holds_weights = false;      ///< Each of its programs has a copy.
   bool offloads = false;           ///< It takes `offload_to_cpu` with no other option.
   bool has_own_allocator = false;  ///< torch does not see its device memory.

@@ -16,7 +16,9 @@ std::optional<Phase> paired_phase(const Metric& metric, const Series& series) {
 }
 
 Level level_of_speedup(const Estimate& speedup, int launches) {
-  return {.value = -std::log(speedup.value), .reach = std::log1p(relative_half_width(speedup)), .launches = launches};
+  return {.value = -std::log(speedup.value),
+          .reach = std::log1p(relative_half_width(speedup)),
+          .launches = launches};
 }
 
 Level level_of(const Metric& metric, std::span<const Result> comparisons) {
@@ -27,7 +29,8 @@ Level level_of(const Metric& metric, std::span<const Result> comparisons) {
     return *found;
   };
   if (const auto phase = paired_phase(metric, comparisons.front().series))
-    return level_of_speedup(figure(comparisons.back().metrics, phase->speedup), comparisons.back().sampling.value_or(Sampling{}).launches);
+    return level_of_speedup(figure(comparisons.back().metrics, phase->speedup),
+                            comparisons.back().sampling.value_or(Sampling{}).launches);
 
   std::vector<std::vector<double>> ratios;
   for (const Result& result : comparisons) {

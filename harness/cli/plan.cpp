@@ -45,7 +45,9 @@ int forecast_cases(const PlanFlags& flags) {
   const bool as_one_document = flags.format == "json";
   std::vector<Forecast> forecasts;
   std::set<std::string> seen;
-  for (const Case& spec : cases) {
+  for (Case& spec : cases) {
+    if (spec.series.backend == kEager && spec.compile.changes_model())
+      spec = with_backend(spec, std::string(kTransformers));
     // All kinds of weights have one plan, and so have all devices on a profile.
     const Series& series = spec.series;
     const Json traits{

@@ -25,6 +25,10 @@ void RunIdentity::declare(CLI::App& app) {
 void RunIdentity::check() const {
   if (id == "latest")
     throw InputError("--run-id: \"latest\" always means the newest run; choose another");
+  for (const auto& [flag, text] : std::map<std::string_view, std::string>{
+           {"--run-id", id}, {"--machine", machine}, {"--commit", commit}, {"--branch", branch}}) {
+    if (Json::parse(dump_json(text)) != text) throw InputError("{}: it is not UTF-8", flag);
+  }
 }
 
 RunInfo RunIdentity::describe(const std::map<std::string, std::string>& versions,

@@ -18,8 +18,9 @@ NamedGraphs recurrent_graphs(const Case& spec) {
   protocol::Graph prompt{.batch_size = series.batch_size, .tokens = series.prompt_tokens};
   if (!work.task.uses_kv_cache) return {{"forward", prompt}};
   if (spec.kind().target != Target::kAoti)
-    throw CaseFailure(Status::kSkipped,
-                      fmt::format("{} runs a model with recurrent layers in forward alone", series.backend));
+    throw CaseFailure(
+        Status::kSkipped,
+        fmt::format("{} runs a model with recurrent layers in forward alone", series.backend));
   prompt.role = Role::kStep;
   if (spec.compile.shapes == Shapes::kStatic) prompt.capacity = work.cache_positions;
   if (work.decode_steps == 0) return {{"prefill", prompt}};

@@ -32,7 +32,7 @@ std::optional<CompileCost> PackageBuild::poll(TimeLimit& limit) {
                 {.path = staged_request().output,
                  .weights = compiled->reply.weights,
                  .cache = compiled->reply.cache,
- .state = compiled->reply.state,
+                 .state = compiled->reply.state,
                  .constants = compiled->reply.constants,
                  .arena_bytes = compiled->reply.arena_bytes,
                  .code_digest = compiled->reply.code_digest,

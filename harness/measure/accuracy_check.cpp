@@ -68,7 +68,7 @@ LogitSets reference_logits(const Safetensors& scores, const LaunchPlan& plan) {
                    .dtype = plan.backend.spec.series.compute_dtype(),
                    .tf32 = plan.backend.spec.numerics.tf32,
                    .tolerance = plan.backend.spec.tolerance,
- .int8_inputs = plan.load.model.quantize == Quantize::kInt8Dynamic};
+                   .int8_inputs = plan.load.model.quantize == Quantize::kInt8Dynamic};
   if (scores.tensors().contains("rerouted"))
     logits.rerouted = numbers<float>(scores, "rerouted", shape);
   return logits;

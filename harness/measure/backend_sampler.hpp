@@ -17,7 +17,7 @@ struct Timing {
   int voided_samples = 0;
   std::map<int, LaunchTables> profiles;  ///< By launch, with the profiler's cost in them.
   protocol::KernelCode kernel_code;
-  std::set<std::string> attention_kernels;  ///< That the profiles show.
+  std::set<std::string> attention_kernels;     ///< That the profiles show.
   std::optional<std::string> profile_failure;  ///< It ends the profiles, and not the case.
 };
 

@@ -10,8 +10,9 @@ namespace torchgauge {
 SharedLoad prepare_model(ModelLibrary& models, const Case& workload, const fs::path& folder) {
   TimeLimit limit{.allowed = workload.timeout};
   // A prompt that cannot be tokenized should not wait for the weights.
-  const auto text = workload.prompt.empty() ? std::vector<std::int64_t>()
-                                            : models.sources().encode(workload, workload.prompt, limit);
+  const auto text = workload.prompt.empty()
+                        ? std::vector<std::int64_t>()
+                        : models.sources().encode(workload, workload.prompt, limit);
   const auto [files, dimensions, untied, lacks_head] =
       models.prepare(workload, models.sources().files(workload, limit), limit);
   const Series& series = workload.series;
@@ -68,18 +69,19 @@ Json program_of(const LaunchPlan& launch, Toolchains& toolchains) {
   Series work = spec.series;
   work.variant.clear();
   work.options.clear();
-  Json program{
-      {"work", work},
-      {"weights", {spec.source.location, spec.source.revision, spec.seed}},
-      {"device", spec.device_index},
-      {"input_ids", load.input_ids},
-      {"numerics", load.numerics},
-      {"cudagraphs", load.cudagraphs},
-      {"compiler", {load.compiler, load.inductor_configs, load.dynamo}},
-      {"model", {load.model.function, load.model.model_class, load.model.autocast, load.training, load.model.quantize, load.model.attention}},
-      {"executables", spec.executables},
-      {"host",
-       spec.kind().host == Host::kCpp ? toolchains.libtorch() : toolchains.of(work.backend)}};
+  Json program{{"work", work},
+               {"weights", {spec.source.location, spec.source.revision, spec.seed}},
+               {"device", spec.device_index},
+               {"input_ids", load.input_ids},
+               {"numerics", load.numerics},
+               {"cudagraphs", load.cudagraphs},
+               {"compiler", {load.compiler, load.inductor_configs, load.dynamo}},
+               {"model",
+                {load.model.function, load.model.model_class, load.model.autocast, load.training,
+                 load.model.quantize, load.model.attention}},
+               {"executables", spec.executables},
+               {"host", spec.kind().host == Host::kCpp ? toolchains.libtorch()
+                                                       : toolchains.of(work.backend)}};
   for (const protocol::Package& package : load.packages)
     program["packages"].push_back(package.code_digest.value_or(package.path));
   return program;

@@ -52,10 +52,12 @@ void check_times(const protocol::TakeSample::Reply& reply, const protocol::Load&
 void check_steps(const protocol::TakeSample::Reply& reply, int runs, const Series& series) {
   const std::vector<double>& times = reply.step_ms;
   const std::int64_t steps = runs * Work(series).decode_steps;
-  if (times.empty() || (std::ssize(times) == steps && std::ranges::min(times) > 0 &&
-                        std::reduce(times.begin(), times.end()) <= kClockSlack * runs * reply.latency_ms))
+  if (times.empty() ||
+      (std::ssize(times) == steps && std::ranges::min(times) > 0 &&
+       std::reduce(times.begin(), times.end()) <= kClockSlack * runs * reply.latency_ms))
     return;
-  throw Error("the worker's \"step_ms\" are not {} positive times within its \"latency_ms\"", steps);
+  throw Error("the worker's \"step_ms\" are not {} positive times within its \"latency_ms\"",
+              steps);
 }
 
 void check_numerics(std::optional<Numerics> reported, Numerics wanted) {

@@ -54,9 +54,11 @@ class Steps {
     });
     in_turn(Use::kTiming, [&] { take_times(); });
     for (const Workload& workload : workloads_) {
- in_turn(Use::kWorking, [&] { check(workload);
- judge_quality(workload); });
-}
+      in_turn(Use::kWorking, [&] {
+        check(workload);
+        judge_quality(workload);
+      });
+    }
     for (const Workload& workload : workloads_) explain_wrong_results(workload);
     for (Workload& workload : workloads_) find_limits(workload);
   }
@@ -287,8 +289,9 @@ class Steps {
       run.step([&] {
         if (!known.contains(scheme)) {
           trusted_.progress.stage(fmt::format("measuring what {} costs", name_of(scheme)));
-          known.emplace(scheme, measure_quality(workload.tools.models, run.preparation.launch,
-                                                workload.conditions.checkpoint.value_or(""), run.limit));
+          known.emplace(scheme,
+                        measure_quality(workload.tools.models, run.preparation.launch,
+                                        workload.conditions.checkpoint.value_or(""), run.limit));
         }
         run.quality = known.at(scheme);
       });

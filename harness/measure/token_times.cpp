@@ -27,16 +27,18 @@ void add_token_times(const StepTimes& steps, std::int64_t first_position, Result
     if (times.empty()) return;
     launches.push_back(times);
     all.insert(all.end(), times.begin(), times.end());
-    for (std::size_t i = 0; i < times.size(); ++i) points[i % per_run / per_point].push_back(times[i]);
+    for (std::size_t i = 0; i < times.size(); ++i)
+      points[i % per_run / per_point].push_back(times[i]);
   }
   if (all.empty()) return;
   const Estimate typical = across_launches(launches);
   result.metrics.set(kItlMedian, scaled(typical, median(all) / typical.value));
   result.metrics.set(kItlTail, percentile_99(all));
   for (std::size_t i = 0; i < points.size(); ++i) {
-    result.token_times.push_back({.position = first_position + static_cast<std::int64_t>(i * per_point),
-                                  .median_ms = median(points[i]),
-                                  .p99_ms = percentile_99(points[i])});
+    result.token_times.push_back(
+        {.position = first_position + static_cast<std::int64_t>(i * per_point),
+         .median_ms = median(points[i]),
+         .p99_ms = percentile_99(points[i])});
   }
 }
 

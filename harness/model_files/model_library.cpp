@@ -168,7 +168,8 @@ std::optional<protocol::ModelShape> ModelLibrary::describe(const Case& spec,
   const bool in_python = spec.eager_obstacle || spec.compile.changes_model();
   const Command worker =
       python_.installation.worker_of(std::string(in_python ? kTransformers : kEager));
-  const protocol::Describe request{.model = with_changes(files, spec), .device = spec.series.device};
+  const protocol::Describe request{.model = with_changes(files, spec),
+                                   .device = spec.series.device};
   // A process that has imported torchao must not go on to host an unquantised backend.
   return spec.is_quantized()
              ? python_.workers.take(on_device_of(spec, worker))->call(request, limit)

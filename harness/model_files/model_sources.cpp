@@ -110,14 +110,16 @@ protocol::Tokenizer ModelSources::tokenizer(const Case& spec, TimeLimit& limit) 
   return source;
 }
 
-std::vector<std::int64_t> ModelSources::encode(const Case& spec, const std::string& text, TimeLimit& limit) {
+std::vector<std::int64_t> ModelSources::encode(const Case& spec, const std::string& text,
+                                               TimeLimit& limit) {
   const protocol::Encode request{.tokenizer = tokenizer(spec, limit), .text = text};
   auto tokens = remembered("text", request, limit).get<protocol::Encode::Reply>().tokens;
   if (tokens.empty()) throw CaseFailure(Status::kFailToRun, "the prompt comes to no tokens");
   return tokens;
 }
 
-std::vector<std::int64_t> ModelSources::encode_if_possible(const Case& spec, const std::string& text,
+std::vector<std::int64_t> ModelSources::encode_if_possible(const Case& spec,
+                                                           const std::string& text,
                                                            TimeLimit& limit) {
   tokenizer(spec, limit);
   try {

@@ -12,7 +12,8 @@ struct Sign {
   std::string_view kernel;
 };
 
-/// An operator's name counts, and that of the GPU's kernel, which is all that a replayed graph shows.
+/// An operator's name counts, and that of the GPU's kernel, which is all that a replayed graph
+/// shows.
 constexpr auto kSigns = std::to_array<Sign>({{"flex_attention", "flex"},
                                              {"flex_decoding", "flex"},
                                              {"_scaled_dot_product_flash", "sdpa (flash)"},
@@ -35,7 +36,8 @@ std::set<std::string> attention_kernels_in(const std::set<std::string>& event_na
   std::set<std::string> kernels;
   bool has_softmax = false;
   for (const std::string& name : event_names) {
-    const auto* sign = std::ranges::find_if(kSigns, [&](Sign one) { return has(name, one.in_name); });
+    const auto* sign =
+        std::ranges::find_if(kSigns, [&](Sign one) { return has(name, one.in_name); });
     if (sign != kSigns.end()) kernels.emplace(sign->kernel);
     has_softmax |= has(name, "softmax") && !has(name, "log_softmax");
   }

@@ -46,8 +46,9 @@ double bytes_of(double entries, const protocol::ModelShape& model, Dtype dtype) 
 
 /// The weights that one pass over so many rows reads.
 double read_bytes(const protocol::ModelShape& model, const Series& series, std::int64_t rows) {
-  return bytes_of(real(model.dense + model.head) + (real(model.expert) * active_experts(model, rows)),
-                  model, series.compute_dtype());
+  return bytes_of(
+      real(model.dense + model.head) + (real(model.expert) * active_experts(model, rows)), model,
+      series.compute_dtype());
 }
 
 /// Of the KV cache, in the mean decode step.
@@ -95,7 +96,8 @@ WorkEstimate estimate_work(const protocol::ModelShape& model, const Series& seri
       .weight_bytes = bytes_of(real(model.parameters), model, series.stored_dtype()),
       .cache_bytes = (bytes * cache_entries(model, series)) + state_bytes(model, series)};
   if (work.decode_steps > 0) {
-    demand.decode_bytes = read_bytes(model, series, series.batch_size) + (bytes * attended_entries(model, series)) + state_bytes(model, series);
+    demand.decode_bytes = read_bytes(model, series, series.batch_size) +
+                          (bytes * attended_entries(model, series)) + state_bytes(model, series);
     demand.decode_flops = rows *
                           (pass_flops(model, work.positions, work.logit_positions) - prompt) /
                           real(work.decode_steps);

@@ -109,8 +109,8 @@ struct Compile {
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
-    JSON_OPTIONAL_FIELDS(weights, cache, state, constants, arena_bytes, code_digest, patches, kernel_code,
-                         arguments, results, compile_s, peak_device_bytes)
+    JSON_OPTIONAL_FIELDS(weights, cache, state, constants, arena_bytes, code_digest, patches,
+                         kernel_code, arguments, results, compile_s, peak_device_bytes)
   };
 };
 

@@ -86,11 +86,12 @@ std::string metric_cell(const Metric& metric, const Result& result) {
 
 std::size_t rank_of(const Metric& metric) {
   if (metric.name == kSpeedup.name || metric.name == kLatency.name) return 0;
-  constexpr std::array kMostTelling{
- kKlDivergence, kTopAgreement,      kTpot,          kTtft,           kForwardTime,     kBackwardTime,
-      kOptimizerTime, kCompileTime,    kPeakDevice,      kPeakHost,
-      kGraphBreaks,   kTokenRate,      kPromptRate,      kTpotSpeedup,
-      kTtftSpeedup,   kForwardSpeedup, kBackwardSpeedup, kOptimizerSpeedup};
+  constexpr std::array kMostTelling{kKlDivergence,   kTopAgreement,    kTpot,
+                                    kTtft,           kForwardTime,     kBackwardTime,
+                                    kOptimizerTime,  kCompileTime,     kPeakDevice,
+                                    kPeakHost,       kGraphBreaks,     kTokenRate,
+                                    kPromptRate,     kTpotSpeedup,     kTtftSpeedup,
+                                    kForwardSpeedup, kBackwardSpeedup, kOptimizerSpeedup};
   return 1 + (std::ranges::find(kMostTelling, metric.name, &Metric::name) - kMostTelling.begin());
 }
 
@@ -133,7 +134,8 @@ Column metric_column(const Metric& metric) {
 
 /// Memory is half of what quantising is for.
 void favour_memory(std::span<const Series> cases, TableLayout& layout) {
-  if (std::ranges::none_of(cases, [](const Series& one) { return one.options.contains("quantize"); }))
+  if (std::ranges::none_of(cases,
+                           [](const Series& one) { return one.options.contains("quantize"); }))
     return;
   const Metric& peak = cases.front().device == Device::kCpu ? kPeakHost : kPeakDevice;
   for (Column& column : layout.columns) {

@@ -146,10 +146,10 @@ struct Result {
   std::optional<Explanation> explanation;
   std::optional<std::string> machine;  ///< Only where it is not the run's, as a shard's may not be.
   TORCHGAUGE_FIELDS(status, message, verdict, disturbed, accuracy, tensor_accuracy, sampling,
-                    samples, baseline_samples, token_times, quantization, kernels, compile_cache, warnings, break_reasons, patches,
-                    revision, seed, command, outputs, log, generated_text, trace, artifacts,
-                    numerics, telemetry, limits, demand, ledger, predicted, ab, operators,
-                    explanation, machine, metrics)
+                    samples, baseline_samples, token_times, quantization, kernels, compile_cache,
+                    warnings, break_reasons, patches, revision, seed, command, outputs, log,
+                    generated_text, trace, artifacts, numerics, telemetry, limits, demand, ledger,
+                    predicted, ab, operators, explanation, machine, metrics)
 };
 
 /// What every table says beside a result's status, so that nobody trusts it further than it goes.

@@ -60,9 +60,9 @@ StoredOutcome dump_outcome(const Result& result) {
       if (Json json = value; !json.empty()) summary[name] = std::move(json);
     }
   });
-  std::string raw = fmt::format(R"({{"samples":{},"baseline_samples":{},"log":{})",
-                                dump_samples(result.samples), dump_samples(result.baseline_samples),
-                                masked_document(dump_json(result.log)));
+  std::string raw =
+      fmt::format(R"({{"samples":{},"baseline_samples":{},"log":{})", dump_samples(result.samples),
+                  dump_samples(result.baseline_samples), masked_document(dump_json(result.log)));
   if (!result.operators.empty())
     raw += R"(,"operators":)" + masked_document(dump_json(result.operators));
   if (!result.token_times.empty()) raw += R"(,"token_times":)" + dump_json(result.token_times);

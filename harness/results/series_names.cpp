@@ -44,7 +44,8 @@ std::vector<std::string> words_for(const Series& series, const std::string& name
       (name == "shapes" && value == "dynamic") || (name == "compiler" && value == "inductor") ||
       (name == "weights_as" && (value == "inputs" || series.options.contains("freezing")));
   if (is_default || name == "prompt" || name == "against" || name == "function") return {};
-  if (name == "shapes" || name == "weights_as" || name == "compile_mode" || name == "quantize") return {value};
+  if (name == "shapes" || name == "weights_as" || name == "compile_mode" || name == "quantize")
+    return {value};
   if (name == "attention") return {"attention_" + value};
   if (name == "class")
     return value == series.model ? std::vector<std::string>() : std::vector{value};

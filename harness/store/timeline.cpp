@@ -68,7 +68,8 @@ std::string work_of(const Track& track, bool of_baseline) {
   series.baseline = series.variant = "";
   if (series.backend == "eager" || series.backend == "transformers") {
     // The other options are a compiler's.
-    constexpr std::array<std::string_view, 6> kOwn{"attention", "cudagraphs", "deterministic", "prompt", "quantize", "tf32"};
+    constexpr std::array<std::string_view, 6> kOwn{"attention", "cudagraphs", "deterministic",
+                                                   "prompt",    "quantize",   "tf32"};
     std::erase_if(series.options,
                   [&](const auto& option) { return std::ranges::count(kOwn, option.first) == 0; });
   }

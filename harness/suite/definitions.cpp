@@ -33,7 +33,8 @@ Variant read_variant(Case spec, const std::string& name, const Json& definition)
                                             "inductor_configs", "compile_mode",
                                             "dynamic_shapes",   "dynamic_batch_only",
                                             "fullgraph",        "compiled_autograd",
-                                            "cpp_wrapper", "quantize", "attention"};
+                                            "cpp_wrapper",      "quantize",
+                                            "attention"};
   Variant variant{.name = name};
   if (!definition.is_object() || definition.empty())
     throw InputError("\"{}\" needs settings, such as {{max_autotune: true}}", name);

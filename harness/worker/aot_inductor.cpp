@@ -14,17 +14,22 @@ namespace {
 using torch::inductor::AOTIModelPackageLoader;
 
 at::Tensor written_out(const protocol::Constant& constant) {
-  return at::tensor(constant.values, at::kDouble).to(models::scalar_type(constant.dtype)).view(constant.shape);
+  return at::tensor(constant.values, at::kDouble)
+      .to(models::scalar_type(constant.dtype))
+      .view(constant.shape);
 }
 
 class AotInductor : public Backend {
  public:
   AotInductor(const protocol::Load& request, at::Device device)
-      : cache_shapes_(request.packages.back().cache), state_shapes_(request.packages.back().state), first_decoder_(request.features ? 1 : 0) {
+      : cache_shapes_(request.packages.back().cache),
+        state_shapes_(request.packages.back().state),
+        first_decoder_(request.features ? 1 : 0) {
     models::Checkpoint checkpoint(request.model.checkpoint.value_or(""), device);
     // All graphs share one copy of the weights. Compiled code does not check its inputs' dtypes.
     for (const auto& [name, shape, dtype] : request.packages.at(0).weights)
-      weights_.push_back(checkpoint.get_as({.name = name, .shape = shape}, models::scalar_type(dtype)));
+      weights_.push_back(
+          checkpoint.get_as({.name = name, .shape = shape}, models::scalar_type(dtype)));
     for (const protocol::Package& package : request.packages) {
       graphs_.emplace_back(package.path, "model", /*run_single_threaded=*/true, /*num_runners=*/1,
                            device.index());

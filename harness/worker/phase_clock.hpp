@@ -24,7 +24,7 @@ class PhaseClock {
   Moment start_, end_;
   std::map<std::string_view, Moment> marks_;
   std::vector<std::string_view> marked_;  ///< In this run, in order.
-  std::deque<Moment> tokens_;  ///< They are kept for the next run.
+  std::deque<Moment> tokens_;             ///< They are kept for the next run.
   std::size_t marked_tokens_ = 0;
 };
 

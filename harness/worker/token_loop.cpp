@@ -80,7 +80,8 @@ void TokenLoop::step(const at::Tensor& input_ids, std::int64_t position) {
   RECORD_USER_SCOPE(position == 0 ? "prefill" : "decode");
   // [batch, tokens] to [batch, 1, vocabulary], and then to [batch, 1].
   const at::Tensor logits = backend_->step(
-      input_ids, {.position = {.start = position}, .cache = cache_, .encoded = encoded_, .state = state_});
+      input_ids,
+      {.position = {.start = position}, .cache = cache_, .encoded = encoded_, .state = state_});
   Pass pass{.tokens = logits.argmax(-1)};
   if (extras_.keep_outputs) {
     // The next pass may overwrite them, and the device may have no room for every step's.

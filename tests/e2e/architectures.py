@@ -187,7 +187,12 @@ UNEVEN = {
             "hidden_size_per_layer_input": 32,
         },
         "vision_config": EYES
-        | {"num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2, "head_dim": 8},
+        | {
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+            "num_key_value_heads": 2,
+            "head_dim": 8,
+        },
     },
     "qwen3_moe": SIZES | SMALL_EXPERTS | {"model_type": "qwen3_moe", "num_experts": 4},
     "deepseek_v3": SIZES

@@ -47,7 +47,5 @@ def plain(tmp_path_factory):
 def tiny(tmp_path_factory):
     """Gives an architecture's checkpoint, by its `model_type`."""
     return functools.cache(
-        lambda name: write_checkpoint(
-            tmp_path_factory.mktemp(name), ARCHITECTURES[name]
-        )
+        lambda name: write_checkpoint(tmp_path_factory.mktemp(name), ARCHITECTURES[name])
     )

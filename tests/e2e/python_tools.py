@@ -28,7 +28,13 @@ SHARED |= {
 
 def model_files(config, checkpoint=None, dtype="float32"):
     files = {"config": config, "config_place": "", "suite_keys": [], "code": None, "dtype": dtype}
-    files |= {"model_class": None, "autocast": None, "function": None, "quantize": None, "attention": None}
+    files |= {
+        "model_class": None,
+        "autocast": None,
+        "function": None,
+        "quantize": None,
+        "attention": None,
+    }
     return files | {"checkpoint": checkpoint and str(checkpoint)}
 
 

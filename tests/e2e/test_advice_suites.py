@@ -97,7 +97,12 @@ COMMANDS = {
         "eager",
         "@",
     ),
-    "device index": ("run --model ./m --device-index 1", r"or use (.+)", "--device-index 1", "@"),
+    "device index": (
+        "run --model ./m -d cuda:0 --device-index 1",
+        r"or use (.+)",
+        "-d cuda:0 --device-index 1",
+        "@",
+    ),
     "untimed ab": ("ab --model ./m --steps memory", r"so add (\w+)", "memory", "memory,@"),
     "no match": ("run --model ./m -k zzz", "--dry-run`? without it lists them", "-k zzz", ""),
     "none left": ("run --model ./m -x m", "--dry-run` without it lists them", "-x m", ""),

@@ -3,24 +3,32 @@
 import pytest
 
 from checkpoints import assert_matches, load_oracle
-from program import slow, statuses
+from program import DEVICE, slow, statuses
 
 CASE = {"mode": "generate", "prompt_tokens": 12, "new_tokens": 4, "steps": "accuracy"}
+NO_FLEX_TEMPLATE = pytest.mark.xfail(
+    DEVICE == "cpu",
+    reason="NoValidChoicesError: Inductor's CPU template refuses the mask of a static cache",
+)
 
 
 @pytest.mark.parametrize(
-    ("backend", "attention"),
+    ("backend", "attention", "mode"),
     [
-        ("transformers", "eager"),
-        slow("transformers", "sdpa"),
-        slow("transformers", "flex"),
-        *(slow("inductor", name) for name in ("sdpa", "eager", "flex")),
-        *(slow("aot_inductor", name) for name in ("sdpa", "eager")),
+        ("transformers", "eager", "generate"),
+        *(slow("transformers", name, "generate") for name in ("sdpa", "flex")),
+        *(
+            slow(one, name, "generate")
+            for one in ("inductor", "aot_inductor")
+            for name in ("sdpa", "eager")
+        ),
+        *(slow(one, "flex", "forward") for one in ("inductor", "aot_inductor")),
+        pytest.param("inductor", "flex", "generate", marks=[pytest.mark.slow, NO_FLEX_TEMPLATE]),
     ],
 )
-def test_an_attention_is_right_and_its_kernel_is_named(gauge, tiny, backend, attention):
+def test_an_attention_is_right_and_its_kernel_is_named(gauge, tiny, backend, attention, mode):
     model = tiny("llama")
-    case = CASE | {"backend": backend, "attention": attention, "save_outputs": "out"}
+    case = CASE | {"backend": backend, "attention": attention, "mode": mode, "save_outputs": "out"}
     (result,) = gauge.results(model=model, **case)
     assert_matches(load_oracle(model), result)
     assert (result["variant"], result["caveats"]) == (f"attention_{attention}", [])

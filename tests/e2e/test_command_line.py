@@ -191,3 +191,8 @@ def test_a_terminal_gets_live_progress_and_rows_as_they_end(gauge, suite):
         "model_fail_to_load",
         "pass_due_to_skip",
     ]
+
+
+def test_a_name_that_is_not_utf_8_is_refused_before_any_work(gauge):
+    _, error = gauge("run", b"--commit=\xff", model="./m", device="cpu", code=2)
+    assert "--commit: it is not UTF-8" in error

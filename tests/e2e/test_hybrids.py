@@ -37,7 +37,11 @@ def test_a_hybrid_gives_transformers_logits(gauge, tiny, architecture, backend, 
 
 @pytest.mark.parametrize(
     ("fault", "status"),
-    [("stale_state", "fail_accuracy"), ("prefill_keeps_its_state", "fail_accuracy"), ("replays", "pass")],
+    [
+        ("stale_state", "fail_accuracy"),
+        ("prefill_keeps_its_state", "fail_accuracy"),
+        ("replays", "pass"),
+    ],
 )
 def test_a_stale_state_fails_and_a_recorded_step_leaves_none(gauge, tiny, fault, status):
     gauge.plant(fault, "aot_inductor")
@@ -51,7 +55,8 @@ import torch
 
 def causal_conv1d_fn(x, weight, bias=None, activation=None):
     assert x.dtype != torch.float64
-    mixed = torch.nn.functional.conv1d(x, weight[:, None], bias, 1, weight.shape[1] - 1, 1, len(weight))
+    groups, size = weight.shape
+    mixed = torch.conv1d(x, weight[:, None], bias, padding=size - 1, groups=groups)
     return mixed[..., : x.shape[-1]]
 """
 
@@ -78,12 +83,19 @@ def cache_bytes(model, tokens):
     name = "cache_params" if oracle.config.model_type == "mamba" else "past_key_values"
     oracle(torch.zeros(CASE["batch_size"], tokens, dtype=torch.int64), **{name: cache})
     held = [vars(layer) for layer in cache.layers]
-    states = [one for layer in held for kind in ("conv", "recurrent") for one in layer.get(f"{kind}_states", {}).values()]
+    states = [
+        one
+        for layer in held
+        for kind in ("conv", "recurrent")
+        for one in layer.get(f"{kind}_states", {}).values()
+    ]
     tensors = states + [layer.get(part) for layer in held for part in ("keys", "values")]
     return sum(one.nbytes for one in tensors if one is not None)
 
 
-@pytest.mark.parametrize("architecture", [one if one == "qwen3_5" else slow(one) for one in RECURRENT | UNEVEN])
+@pytest.mark.parametrize(
+    "architecture", [one if one == "qwen3_5" else slow(one) for one in RECURRENT | UNEVEN]
+)
 def test_plan_counts_the_cache_that_transformers_holds(gauge, tiny, architecture):
     shape = {"batch_size": CASE["batch_size"], "prompt_tokens": 3, "new_tokens": 4}
     model = {"name": "m", "config": ARCHITECTURES[architecture], "weights": "random"}

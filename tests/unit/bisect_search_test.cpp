@@ -48,7 +48,8 @@ struct SimulatedRange {
       if (count % 2 == 1 || count < least) continue;
       const double variance = (squares - (sum * sum / count)) / (count - 1);
       const Level level{.value = sum / count,
-                        .reach = t_reach(0.95, count - 1) * std::sqrt(variance / count), .launches = count};
+                        .reach = t_reach(0.95, count - 1) * std::sqrt(variance / count),
+                        .launches = count};
       if (question.is_answered(level) || count >= 40) return level;
     }
   }

@@ -30,8 +30,10 @@ TEST(WorkEstimate, OnlyTheActiveExpertsCount) {
 }
 
 TEST(WorkEstimate, QuantisedWeightsCountAtTheirPackedSize) {
-  const protocol::ModelShape model{
-      .parameters = 1700, .dense = 1100, .head = 300, .quantized = {.parameters = 1000, .bytes = 530}};
+  const protocol::ModelShape model{.parameters = 1700,
+                                   .dense = 1100,
+                                   .head = 300,
+                                   .quantized = {.parameters = 1000, .bytes = 530}};
   const WorkEstimate demand = estimate_work(model, generating(1, 10, 2));
   EXPECT_EQ(demand.decode_bytes, 530 + (2 * 400));
   EXPECT_EQ(demand.weight_bytes, 530 + (2 * 700));

@@ -116,7 +116,8 @@ TEST_F(Launching, ALongFirstRunIsWarmUpEnoughOnlyIfTheSecondWasNoFaster) {
     exchanges.clear();
     std::size_t taken = 0;
     tamper = [&](Exchange& one) {
-      if (one.operation == "sample") one.reply.update({{"latency_ms", times.at(taken++)}, {"ttft_ms", 1}});
+      if (one.operation == "sample")
+        one.reply.update({{"latency_ms", times.at(taken++)}, {"ttft_ms", 1}});
     };
     Launch launch(plan, workers, limit, reports);
     launch.await_start();

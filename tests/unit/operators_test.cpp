@@ -34,7 +34,8 @@ struct MadeTrace {
   }
   [[nodiscard]] std::vector<std::string> rows(const TraceKind& kind = {}) const {
     std::vector<std::string> lines;
-    for (const OperatorTime& row : read_trace(dump_json({{"traceEvents", events}}), kind).operators) {
+    for (const OperatorTime& row :
+         read_trace(dump_json({{"traceEvents", events}}), kind).operators) {
       if (row.ms != 0)
         lines.push_back(
             fmt::format("{} in {}: {:g} x, {:g}", row.name, row.module, row.calls, row.ms));
@@ -201,9 +202,9 @@ TEST(ShellWords, AreThoseThatWereQuoted) {
 
 TEST(AttentionKernels, AreToldApartByTheNamesInAProfile) {
   using Names = std::set<std::string>;
-  const Names flash = attention_kernels_in(
-      {"aten::scaled_dot_product_attention", "aten::_scaled_dot_product_flash_attention_for_cpu",
-       "aten::softmax"});  // A router's.
+  const Names flash = attention_kernels_in({"aten::scaled_dot_product_attention",
+                                            "aten::_scaled_dot_product_flash_attention_for_cpu",
+                                            "aten::softmax"});  // A router's.
   EXPECT_EQ(flash, Names{"sdpa (flash)"});
   EXPECT_EQ(attention_kernels_in({"triton_tem_fused_flex_attention_3"}), Names{"flex"});
   EXPECT_EQ(attention_kernels_in({"aten::bmm", "aten::_softmax"}), Names{"eager"});

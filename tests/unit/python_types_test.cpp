@@ -100,8 +100,8 @@ TEST(PythonTypes, AreThoseOfTheProtocol) {
       PythonModule()
           .of<Hello, TryKeys, Inspect, Describe, WriteWeights, Load, TakeSample, Capture,
               MeasureMemory, Profile, Score, ScoreTensors, Fetch, FetchTokenizer, Encode, Decode,
-              Compile, CountWork, Split, Locate, FindModified, SampleModules, Diagnose,
-              DiffTexts, WriteQuantized, ScoreQuality>();
+              Compile, CountWork, Split, Locate, FindModified, SampleModules, Diagnose, DiffTexts,
+              WriteQuantized, ScoreQuality>();
   const fs::path kept = fs::path(SOURCE_FOLDER) / "python/torchgauge/messages.py";
   if (fs::exists(kept) && MappedFile(kept).text() == fresh) return;
   write_atomically(fs::absolute("messages.py"), fresh);

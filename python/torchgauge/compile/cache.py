@@ -37,7 +37,7 @@ class BufferLayer(StaticLayer):
         return buffer.index_copy_(2, self.positions, states)
 
 
-class HybridLayer(LinearAttentionLayer, BufferLayer):
+class HybridLayer(LinearAttentionLayer, BufferLayer):  # type: ignore[misc, override]
     """Has attention beside its recurrence."""
 
     is_compileable = False

@@ -45,7 +45,9 @@ class WithFlatInputs(torch.nn.Module):
         super().__init__()
         self.module, self.autocast = module, autocast
         self.places = list({id(one): one for one in tensors_in(inputs)})
-        self.fill = lambda tensors: copy.deepcopy(inputs, tensors)
+        self.fill: Callable[[dict[int, torch.Tensor]], Any] = lambda tensors: copy.deepcopy(
+            inputs, tensors
+        )
 
     def forward(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
         arguments, options = self.fill(dict(zip(self.places, tensors, strict=True)))
@@ -185,7 +187,7 @@ def build(case: dict[str, Any], state: Tensors) -> torch.nn.Module:
         config = kind.config_class.from_dict(case["config"], attn_implementation=case["attention"])
         with torch.device("meta"):
             model = kind(config)
-    module = model.get_submodule(case["module"]).train(case["trains"])
+    module: torch.nn.Module = model.get_submodule(case["module"]).train(case["trains"])
     for name, tensor in state.items():
         owner, _, attribute = name.rpartition(".")
         setattr(module.get_submodule(owner), attribute, tensor)

@@ -79,7 +79,7 @@ class Suspect:
                 "attention": private_api.attention.get(self.model.config),
                 "config": self.model.config.to_dict(),
             }
-        state = dict(call.module.named_parameters(remove_duplicate=False))
+        state: dict[str, torch.Tensor] = dict(call.module.named_parameters(remove_duplicate=False))
         state |= dict(call.module.named_buffers(remove_duplicate=False))
         folder.mkdir(parents=True, exist_ok=True)
         # A copy, since a view would bring the whole checkpoint with it.

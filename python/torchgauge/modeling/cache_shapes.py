@@ -52,7 +52,11 @@ def is_recurrent(model: Any) -> bool:
 def _shape_of(layer: Any) -> LayerShape:
     cache: CacheShape | None = None
     if (keys := getattr(layer, "keys", None)) is not None:
-        cache = {"heads": keys.size(1), "key_size": keys.size(3), "value_size": layer.values.size(3)}
+        cache = {
+            "heads": keys.size(1),
+            "key_size": keys.size(3),
+            "value_size": layer.values.size(3),
+        }
     elif not isinstance(layer, LinearAttentionLayer):
         raise UsageError("not all of its layers keep their state in transformers' cache")
     states = [
@@ -67,7 +71,9 @@ def _shape_of(layer: Any) -> LayerShape:
 def layer_shapes(model: Any, weights: dict[str, torch.Tensor]) -> list[LayerShape]:
     if known := encoder_decoder.of(model.config):
         size = known.head_size
-        return [LayerShape(CacheShape(heads=known.heads, key_size=size, value_size=size))] * known.layers
+        return [
+            LayerShape(CacheShape(heads=known.heads, key_size=size, value_size=size))
+        ] * known.layers
     cache: Any = DynamicCache(config=model.config)
     if not (cache.layers and private_api.has_standard_cache.get(model)()) or not all(
         isinstance(layer, DynamicLayer | LinearAttentionLayer) for layer in cache.layers

@@ -30,8 +30,8 @@ AUTO_CLASSES = {
     "AutoModelForNextSentencePrediction": "FOR_NEXT_SENTENCE_PREDICTION_",
 }
 TINY_DROPOUT = 1e-30
-# Only the text model of these is run. Each has what its weights' names start with in the checkpoint,
-# and in the text model.
+# Only the text model of these is run. Each has what its weights' names start with in the
+# checkpoint, and in the text model.
 MULTIMODAL = {
     "gemma3": ("language_model.", ""),
     **dict.fromkeys(("gemma4", "qwen3_5", "qwen3_5_moe"), ("model.language_model.", "model.")),

@@ -2,7 +2,7 @@
 
 import torch
 
-from torchgauge.messages import Compile, Load, Numerics, Score
+from torchgauge.messages import Compile, Load, Numerics, Score, WriteQuantized
 
 
 def _settle_math_kernels() -> None:
@@ -13,7 +13,7 @@ def _settle_math_kernels() -> None:
             getattr(torch, name)(torch.ones(1, dtype=dtype))
 
 
-def prepare(request: Compile | Load | Score) -> torch.device:
+def prepare(request: Compile | Load | Score | WriteQuantized) -> torch.device:
     _settle_math_kernels()
     # Inductor writes the thread count into the CPU kernels that it generates.
     torch.set_num_threads(request["threads"])

@@ -117,6 +117,10 @@ class _Marker:
         externs = {getattr(one, "fx_node", None) for one in graph.operations}
         self.write(_generated_label(buffers, externs, code_id))
 
+    def before_template(self, generate: Any, scheduling: Any, template: Any, *rest: Any) -> Any:
+        self.write(_generated_label([template.node], set(), ""))
+        return generate(scheduling, template, *rest)
+
     def around_call(self, write_call: Any, *arguments: Any, **options: Any) -> None:
         write_call(*arguments, **options)
         self.write(None)
@@ -139,3 +143,6 @@ def mark_kernels(device: torch.device) -> None:
     if all(one.exists() for one in (*hooks, private_api.make_comment, private_api.inductor_state)):
         for name, hook in hooks.items():
             name.patch(hook)  # type: ignore[arg-type]
+        # A GPU's templates, such as FlexAttention's, get the same comment as its other kernels.
+        if on_cpu and private_api.cpp_template.exists():
+            private_api.cpp_template.patch(marker.before_template)

@@ -83,6 +83,7 @@ is_same_tensor = Name("torch._inductor.graph", "is_same_tensor")
 
 codegen_extern_call = Name("torch._inductor.scheduler:Scheduler", "codegen_extern_call")
 cpp_kernel_comment = Name("torch._inductor.codegen.cpp:CppScheduling", "codegen_comment")
+cpp_template = Name(cpp_kernel_comment.place, "codegen_template")
 triton_kernel_comment = Name("torch._inductor.codegen.triton:TritonScheduling", "codegen_comment")
 write_kernel_call = Name(
     "torch._inductor.codegen.wrapper:PythonWrapperCodegen", "generate_kernel_call"

@@ -39,7 +39,7 @@ def quantized(weight: torch.Tensor, scheme: Quantize) -> Any:
             "float8_weight": schemes.Float8WeightOnlyConfig,
         }[scheme]()
     settings.set_inductor_config = False  # Or the case would compile with settings of torchao's.
-    layer = torch.nn.Linear(*reversed(weight.shape), bias=False, device="meta")
+    layer = torch.nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
     layer.weight = torch.nn.Parameter(weight, requires_grad=False)
     schemes.quantize_(layer, settings)
     if not hasattr(layer.weight, "__tensor_flatten__"):
@@ -78,7 +78,7 @@ class SplitLinear(torch.nn.Module):
         return torch.nn.functional.linear(x, self.weight, self.bias)
 
     def with_weight(self, weight: torch.Tensor) -> torch.nn.Linear:
-        layer = torch.nn.Linear(*reversed(self.shape), bias=False, device="meta")
+        layer = torch.nn.Linear(self.shape[1], self.shape[0], bias=False, device="meta")
         layer.weight, layer.bias = torch.nn.Parameter(weight, requires_grad=False), self.bias
         return layer
 

@@ -66,7 +66,12 @@ class Worker:
         self.setup_experts: list[torch.Tensor] | None = None
         backend.prepare(sum(self.task.passes()) if self.task.uses_kv_cache else 0)
         held = backend.device_bytes()
-        return {"load_s": load_s, "device_bytes": held, "patches": private_api.patches, "kernels": backend.kernels}
+        return {
+            "load_s": load_s,
+            "device_bytes": held,
+            "patches": private_api.patches,
+            "kernels": backend.kernels,
+        }
 
     def _noting_experts(self, choices: list[torch.Tensor]) -> AbstractContextManager[object]:
         # A recorded graph writes over its outputs, so each is copied at once.
@@ -111,7 +116,11 @@ class Worker:
         evidence = self._evidence(before, [self._run(run) for run in runs])
         times = {name: fmean(run.times[name] for run in runs) for name in runs[0].times}
         steps = [time_ms for run in runs for time_ms in run.step_ms]
-        return cast(TakeSampleReply, times) | {"core": cores.current(), "evidence": evidence, "step_ms": steps}
+        return cast(TakeSampleReply, times) | {
+            "core": cores.current(),
+            "evidence": evidence,
+            "step_ms": steps,
+        }
 
     def _write_experts(self, choices: list[torch.Tensor], path: str) -> None:
         if not self.task.gives_logits:

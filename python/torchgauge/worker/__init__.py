@@ -8,7 +8,14 @@ from torchgauge.diagnosis import search
 from torchgauge.messages import Load, Request
 from torchgauge.modeling import keys
 from torchgauge.timing.measure import Worker
-from torchgauge.worker import model_shape, own_module, prepare, quantized, reference, tensor_reference
+from torchgauge.worker import (
+    model_shape,
+    own_module,
+    prepare,
+    quantized,
+    reference,
+    tensor_reference,
+)
 from torchgauge.worker.backend import Transformers
 from torchgauge.worker.module import ModuleBackend
 

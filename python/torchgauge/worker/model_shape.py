@@ -7,7 +7,13 @@ from typing import Any
 
 import torch
 
-from torchgauge.messages import AttentionLayer, Describe, ModelShape, QuantizedWeights, RecurrentShape
+from torchgauge.messages import (
+    AttentionLayer,
+    Describe,
+    ModelShape,
+    QuantizedWeights,
+    RecurrentShape,
+)
 from torchgauge.modeling import heads, private_api, quantization
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.cache_shapes import LayerShape, blank_weights, layer_shapes
@@ -53,7 +59,9 @@ def _scan_entries(model: Any, weights: dict[str, torch.Tensor]) -> float:
             most = max(most, sum(storage.nbytes() for storage in alive))
         return result
 
-    own = {name[len(path) + 1 :]: one for name, one in weights.items() if name.startswith(f"{path}.")}
+    own = {
+        name[len(path) + 1 :]: one for name, one in weights.items() if name.startswith(f"{path}.")
+    }
     tokens = torch.empty(1, SCAN_TOKENS, model.config.hidden_size, dtype=model.dtype)
     with private_api.intercept(note):
         torch.func.functional_call(model.get_submodule(path), own, tokens)
@@ -123,7 +131,8 @@ def describe(request: Describe) -> ModelShape | None:
         "vocabulary": vocabulary,
         "hidden_size": hidden,
         "mlp_size": mlp_size,
-        "fused_attention": (request["model"]["attention"] or private_api.attention.get(config)) != "eager",
+        "fused_attention": (request["model"]["attention"] or private_api.attention.get(config))
+        != "eager",
         "recurrent": recurrent,
         "quantized": _quantized(request),
     }

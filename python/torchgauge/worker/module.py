@@ -1,12 +1,13 @@
 """A backend over an `nn.Module`, as it is or under `torch.compile`."""
 
 from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 from unittest import mock
 
 import torch
+from transformers import AttentionInterface
 
 from torchgauge.messages import Tracing
 from torchgauge.modeling.experts import ExpertWatch
@@ -17,6 +18,22 @@ from torchgauge.timing.ranges import MODULE, trace_range
 from torchgauge.training.step import Step
 from torchgauge.worker import dynamo, marked_graphs
 from torchgauge.worker.exported import ExportedForward
+
+
+@contextmanager
+def _flex_ranges() -> Iterator[None]:
+    """The kernel that transformers compiles has no name in a profile."""
+    attend = AttentionInterface()["flex_attention"]
+
+    def named(*arguments: Any, **options: Any) -> Any:
+        with trace_range("torchgauge|kernel|flex_attention|||"):
+            return attend(*arguments, **options)
+
+    AttentionInterface.register("flex_attention", named)
+    try:
+        yield
+    finally:
+        AttentionInterface.register("flex_attention", attend)
 
 
 class ModuleBackend(Backend):
@@ -55,10 +72,16 @@ class ModuleBackend(Backend):
         # Under a mode, the attention would be compiled again.
         return nullcontext() if self.compiles_its_attention else ExpertWatch(note)
 
-    def profiled(self) -> AbstractContextManager[object]:
-        if isinstance(self.compiled, dynamo.Compiled):
-            return self.compiled.profiled(self.model)
-        return nullcontext() if self.compiled else module_scopes(self.model, trace_range, MODULE)
+    @contextmanager
+    def profiled(self) -> Iterator[None]:
+        with ExitStack() as ranges:
+            if isinstance(self.compiled, dynamo.Compiled):
+                ranges.enter_context(self.compiled.profiled(self.model))
+            elif not self.compiled:
+                ranges.enter_context(module_scopes(self.model, trace_range, MODULE))
+                if self.compiles_its_attention:
+                    ranges.enter_context(_flex_ranges())
+            yield
 
     def kernel_code(self) -> dict[str, str]:
         return marked_graphs.kernel_code() if self.request["compiler"] == "inductor" else {}

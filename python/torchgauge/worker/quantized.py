@@ -63,7 +63,9 @@ def _log_probabilities(model: Any, request: ScoreQuality) -> torch.Tensor:
     prompts = torch.tensor(load["input_ids"], device=model.device)[:, :MOST_POSITIONS]
     rows = max(1, MOST_POSITIONS // prompts.shape[1])
     inputs = read_inputs(load["features"], model.device, model.dtype)
-    given = heads.arguments(model, prompts[:rows], {name: one[:rows] for name, one in inputs.items()})
+    given = heads.arguments(
+        model, prompts[:rows], {name: one[:rows] for name, one in inputs.items()}
+    )
     logits: torch.Tensor = heads.logits(heads.of(model), model(**given))
     return logits.flatten(0, 1).cpu().double().log_softmax(-1)
 

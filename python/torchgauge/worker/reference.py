@@ -112,7 +112,12 @@ def score(request: Score) -> ScoreReply:
     in_float64 = modes.InFloat64()
     scorer.run("golden", intercept(in_float64), modes.WideConvolutions(), dtype=torch.float64)
     rounding = modes.InFloat64(request["anchor_bits"])
-    scorer.run("anchor", intercept(rounding), modes.WideConvolutions(), quantized.int8_inputs(dynamic_layers))
+    scorer.run(
+        "anchor",
+        intercept(rounding),
+        modes.WideConvolutions(),
+        quantized.int8_inputs(dynamic_layers),
+    )
     if in_float64.chose_experts and scorer.experts is None:
         scorer.run(
             "rerouted",

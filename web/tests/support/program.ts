@@ -22,6 +22,9 @@ export const STAND_IN_GPU = {
   LD_LIBRARY_PATH: join(PROGRAM, "../../stand-ins"),
 };
 
+// Or a developer's own receiver would be told of these runs.
+delete process.env.TORCHGAUGE_WEBHOOK;
+
 const RUN_TIMEOUT_MS = 120_000;
 
 export interface Server {
