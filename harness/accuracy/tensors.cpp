@@ -123,7 +123,7 @@ class TensorRules {
         continue;
       const double size = score.size.value_or(1);
       const double own = std::min(score.reference.value_or(Deviation{}).error, rounding_of(score));
-      const double gap = std::abs(own - score.anchor->error) / size;
+      const double gap = std::abs(own - score.anchor.value_or(Deviation{}).error) / size;
       const double excess = (rounding_of(score) / size) - typical_.at(score.kind);
       sign = std::max(
           {sign, gap / (kUsualGapEpsilons * epsilon_), excess / (kUsualExcessEpsilons * epsilon_)});

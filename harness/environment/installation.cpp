@@ -27,6 +27,12 @@ std::vector<std::string> compiler_modules(std::span<const BackendKind> backends)
   return modules;
 }
 
+std::map<std::string, std::string> leading_library_path(std::vector<std::string> folders) {
+  if (folders.empty()) return {};
+  if (const auto others = environment_variable("LD_LIBRARY_PATH")) folders.push_back(*others);
+  return {{"LD_LIBRARY_PATH", fmt::format("{}", fmt::join(folders, ":"))}};
+}
+
 }  // namespace
 
 std::pair<std::int64_t, std::int64_t> release_of(std::string_view version) {
@@ -111,10 +117,7 @@ Installation::Installation(Progress& progress, const PythonChoice& choice) {
   std::vector<std::string> libraries = found_.library_folders;
   // Any torch with the same headers can stand in for the one that a worker was linked to.
   if (moves || is_chosen) libraries.insert(libraries.begin(), folder + "/lib");
-  if (!libraries.empty()) {
-    if (const auto others = environment_variable("LD_LIBRARY_PATH")) libraries.push_back(*others);
-    worker_environment_["LD_LIBRARY_PATH"] = fmt::format("{}", fmt::join(libraries, ":"));
-  }
+  worker_environment_ = leading_library_path(std::move(libraries));
   const std::string wanted = describe(built.at("torch"), built.at("torch_git"),
                                       moves ? folder : built.at("torch_folder").get<std::string>());
   const std::string present = describe(torch, found_.versions.at("torch_git"), folder);

@@ -21,7 +21,7 @@ std::optional<std::string> check_attention(const Case& spec, const Timing& timin
   const bool is_compiled = spec.kind().compiles != Compiles::kNever;
   if (is_compiled && wanted == "eager" && bear_out(seen, "sdpa") == true)
     return fmt::format("Inductor fused the eager attention into {}", shown);
-  const std::string finding =
+  std::string finding =
       fmt::format("the case has {} attention, and its profile shows {}", *wanted, shown);
   // A generated kernel has no name there under cpp_wrapper.
   if (!ran || (seen.empty() && spec.compile.cpp_wrapper)) return finding;
