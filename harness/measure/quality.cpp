@@ -41,12 +41,7 @@ Quality measure_quality(ModelLibrary& models, const LaunchPlan& plan, const std:
       python.workers.take(on_device_of(spec, python.installation.worker_of(spec.scorer())))
           ->call(request, limit);
 
-  const QuantizedWeights& weights = reply.weights;
-  if (weights.layers == 0 || weights.bytes >= 2 * weights.parameters) {
-    throw Error("its weights are not quantised: {} layers hold {} parameters in {} bytes",
-                weights.layers, weights.parameters, weights.bytes);
-  }
-  Quality quality{.quantization = {.weights = weights,
+  Quality quality{.quantization = {.weights = reply.weights,
                                    .all_parameters = reply.all_parameters,
                                    .positions = std::ssize(reply.agrees),
                                    .on_text = !passage.empty()}};

@@ -12,7 +12,7 @@ struct Quality {
   std::optional<double> top1_agreement;
 };
 
-/// `original` is the unquantised checkpoint. Throws unless the plan's weights are quantised.
+/// `original` is the unquantised checkpoint.
 Quality measure_quality(ModelLibrary& models, const LaunchPlan& plan, const std::string& original,
                         TimeLimit& limit);
 

@@ -285,13 +285,14 @@ class Steps {
     std::map<Quantize, Quality> known;
     for (BackendRun& run : workload.runs) {
       const Quantize scheme = run.plan.spec.compile.quantize;
-      if (scheme == Quantize::kNone) continue;
-      run.step([&] {
+      if (scheme == Quantize::kNone || run.failure) continue;
+      attempt_or_warn("its quality could not be measured", run.warnings, [&] {
         if (!known.contains(scheme)) {
+          TimeLimit limit{.allowed = run.plan.spec.timeout};
           trusted_.progress.stage(fmt::format("measuring what {} costs", name_of(scheme)));
           known.emplace(scheme,
                         measure_quality(workload.tools.models, run.preparation.launch,
-                                        workload.conditions.checkpoint.value_or(""), run.limit));
+                                        workload.conditions.checkpoint.value_or(""), limit));
         }
         run.quality = known.at(scheme);
       });

@@ -171,9 +171,8 @@ std::optional<protocol::ModelShape> ModelLibrary::describe(const Case& spec,
   const protocol::Describe request{.model = with_changes(files, spec),
                                    .device = spec.series.device};
   // A process that has imported torchao must not go on to host an unquantised backend.
-  return spec.is_quantized()
-             ? python_.workers.take(on_device_of(spec, worker))->call(request, limit)
-             : python_.workers.ask(worker, request, limit);
+  return spec.is_quantized() ? python_.workers.take(worker)->call(request, limit)
+                             : python_.workers.ask(worker, request, limit);
 }
 
 protocol::Inspect::Reply ModelLibrary::inspect(const Case& spec, const protocol::ModelFiles& files,

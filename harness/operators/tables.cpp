@@ -41,8 +41,12 @@ double cost_per_event_ms(const OperatorTable& profiled, double measured_ms) {
 }
 
 OperatorTable without_profiler_cost(OperatorTable profiled, double per_event_ms) {
-  for (OperatorTime& row : profiled)
-    row.ms = std::max(0.0, row.ms - (std::exchange(row.events, 0) * per_event_ms));
+  // The cost is an estimate, and a row that is nearly all cost must still show when it grows.
+  constexpr double kLeastShare = 0.1;
+  for (OperatorTime& row : profiled) {
+    const double cost_ms = std::exchange(row.events, 0) * per_event_ms;
+    row.ms = std::max({0.0, kLeastShare * row.ms, row.ms - cost_ms});
+  }
   return profiled;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/planning/memory.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "harness/backends/backends.hpp"
@@ -40,7 +41,9 @@ double score_entries(const protocol::ModelShape& model, const protocol::Attentio
 double activation_entries(const protocol::ModelShape& model, const Series& series) {
   const double scan = model.recurrent.scan_entries * entry_bytes(Dtype::kFloat32) /
                       entry_bytes(series.compute_dtype());
-  double most = real(series.batch_size) * real(series.prompt_tokens) * scan;
+  const double chunk = real(model.recurrent.scan_chunk);
+  double most =
+      real(series.batch_size) * std::ceil(real(series.prompt_tokens) / chunk) * chunk * scan;
   for (const protocol::AttentionLayer& layer : model.attention) {
     const double rows =
         real(series.batch_size) * real(std::max(series.prompt_tokens, layer.encoded.value_or(0)));
@@ -68,16 +71,16 @@ double spared_cache_entries(const protocol::ModelShape& model, const Series& ser
   return real(series.batch_size) * entries;
 }
 
-/// Packages with constants hold a copy each, and with static shapes there are two.
-double weight_copies(const Series& series) {
+/// Packages with constants hold a copy each, and static shapes or recurrent layers make two.
+double weight_copies(const protocol::ModelShape& model, const Series& series) {
   // Autocast keeps what it has cast until its context ends.
   if (series.dtype == Dtype::kAutocast && series.backend == kTransformers) return 1.5;
   const auto is = [&](const char* option, std::string_view value) {
     return series.options.contains(option) && series.options.at(option) == value;
   };
-  const bool apart = kind_of(series.backend).compiles == Compiles::kAheadOfTime &&
-                     is("shapes", "static") && Work(series).decode_steps > 0 &&
-                     series.prompt_tokens > 1;
+  const bool apart =
+      kind_of(series.backend).compiles == Compiles::kAheadOfTime && Work(series).decode_steps > 0 &&
+      ((is("shapes", "static") && series.prompt_tokens > 1) || state_bytes(model, series) > 0);
   return apart && is("weights_as", "constants") && !is("offload_to_cpu", "true") ? 2 : 1;
 }
 
@@ -108,7 +111,7 @@ MemoryPlan plan_memory(const protocol::ModelShape& model, const Series& series) 
   if (series.device == Device::kCpu) activations += std::min(2 * activations, kKeptByMalloc);
   // `decode` keeps a copy of the state that the prompt left.
   const double held = task_of(series.mode).times_prompt ? 0 : state_bytes(model, series);
-  return {.weight_bytes = weight_copies(series) * demand.weight_bytes,
+  return {.weight_bytes = weight_copies(model, series) * demand.weight_bytes,
           .cache_bytes = demand.cache_bytes + held - (bytes * spared_cache_entries(model, series)),
           .activation_bytes = activations,
           .logit_bytes = bytes * positions * real(model.vocabulary)};

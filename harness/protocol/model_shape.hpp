@@ -32,7 +32,8 @@ struct RecurrentShape {
   std::int64_t entries = 0;          ///< In the model's dtype.
   std::int64_t float32_entries = 0;  ///< In float32, whatever the model's dtype.
   double scan_entries = 0;  ///< The most that is alive in one layer for each token, in float32s.
-  JSON_FIELDS(entries, float32_entries, scan_entries)
+  std::int64_t scan_chunk = 1;  ///< The prompt is padded to a multiple of this.
+  JSON_FIELDS(entries, float32_entries, scan_entries, scan_chunk)
 };
 
 /// The sizes that decide a model's work. Norms, biases and look-ups count as none.

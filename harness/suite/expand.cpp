@@ -92,10 +92,9 @@ void drop_what_does_not_apply(Case& spec) {
 }
 
 /// The default backends, of which `eager` does only some work, and `aot_inductor` only inference.
-void choose_default_backend(Case& spec) {
+void choose_default_backend(Case& spec, bool changes_model) {
   std::string& backend = spec.series.backend;
   if (backend == kEager) {
-    const bool changes_model = with_backend(spec, backend).compile.changes_model();
     backend = changes_model ? std::string(kTransformers) : spec.plain_backend();
   } else if (task_of(spec.series.mode).trains || spec.source.function) {
     backend = kTorchCompile;
@@ -218,9 +217,10 @@ const PytorchYaml* pytorch_yaml_of(const Settings& settings,
 }
 
 /// Settles what depends on the rest of a case. `given` has the keys that are not built-in defaults.
-void apply_rules(const SuiteEntry& given, const PytorchYaml* pytorch, Case& spec) {
+void apply_rules(const SuiteEntry& given, const PytorchYaml* pytorch, bool changes_model,
+                 Case& spec) {
   spec.requested.default_backends = !given.settings.contains("backend");
-  if (spec.requested.default_backends) choose_default_backend(spec);
+  if (spec.requested.default_backends) choose_default_backend(spec, changes_model);
   spec.requested.skips = skipped_backends(given.skips, spec);
   if (pytorch != nullptr) {
     spec.requested.skips.merge(pytorch->skips(spec));
@@ -232,7 +232,7 @@ void apply_rules(const SuiteEntry& given, const PytorchYaml* pytorch, Case& spec
 
 /// Visits every product of the lists, of which some may come to the same case.
 void for_each_case(const Suite& suite, const Settings& flags, const Settings& side,
-                   const std::function<Device()>& best_device,
+                   bool sides_change_model, const std::function<Device()>& best_device,
                    const std::function<void(Case, const SuiteEntry&)>& visit) {
   const Settings defaults = built_in_defaults();
   Settings overrides = flags;
@@ -261,12 +261,18 @@ void for_each_case(const Suite& suite, const Settings& flags, const Settings& si
     for (Conditional& rule : given.tolerances) resolve_auto(rule.conditions, best_device);
 
     const PytorchYaml* pytorch = pytorch_yaml_of(settings, pytorch_yamls);
-    for (Case& spec : multiply(settings)) {
+    std::vector<Case> cases = multiply(settings);
+    // Then all of them leave `eager` out, or they would differ in their backend too.
+    const bool changes_model =
+        sides_change_model || std::ranges::any_of(cases, [](const Case& spec) {
+          return with_backend(spec, std::string(kEager)).compile.changes_model();
+        });
+    for (Case& spec : cases) {
       check_model(spec, entry.place);
       if (spec.source.function && !given.settings.contains("mode") &&
           spec.series.mode != Mode::kForward)
         continue;
-      apply_rules(given, pytorch, spec);
+      apply_rules(given, pytorch, changes_model, spec);
       if (suite.ignores_skips) spec.requested.skips.clear();
       visit(std::move(spec), entry);
     }
@@ -278,20 +284,26 @@ void for_each_case(const Suite& suite, const Settings& flags, const Settings& si
 std::vector<Case> expand(const Suite& suite, const Settings& flags,
                          const std::function<Device()>& best_device) {
   Plan plan;
-  for_each_case(suite, flags, {}, best_device, [&](const Case& spec, const SuiteEntry& entry) {
-    plan.add(with_backend(spec, spec.series.backend), entry);
-  });
+  for_each_case(suite, flags, {}, false, best_device,
+                [&](const Case& spec, const SuiteEntry& entry) {
+                  plan.add(with_backend(spec, spec.series.backend), entry);
+                });
   return plan.take();
 }
 
 std::vector<AbPair> expand_ab_pairs(const Suite& suite, const Settings& flags, const Settings& a,
                                     const Settings& b, const std::function<Device()>& best_device) {
+  const auto changes_model = [](const Settings& side) {
+    return side.contains("quantize") || side.contains("attention");
+  };
   const auto cases_of = [&](const Settings& side) {
     std::vector<Case> cases;
-    for_each_case(suite, flags, side, best_device, [&](Case spec, const SuiteEntry& /*entry*/) {
-      spec.requested.baseline = spec.series.backend;  // The other side takes a baseline's place.
-      cases.push_back(with_backend(spec, spec.series.backend));
-    });
+    for_each_case(suite, flags, side, changes_model(a) || changes_model(b), best_device,
+                  [&](Case spec, const SuiteEntry& /*entry*/) {
+                    spec.requested.baseline =
+                        spec.series.backend;  // The other side takes a baseline's place.
+                    cases.push_back(with_backend(spec, spec.series.backend));
+                  });
     return cases;
   };
   const std::vector<Case> first = cases_of(a);

@@ -111,6 +111,7 @@ class RecurrentShape(TypedDict):
     entries: int
     float32_entries: int
     scan_entries: float
+    scan_chunk: int
 
 
 class QuantizedWeights(TypedDict):

@@ -24,7 +24,7 @@ pipe = subprocess.PIPE
 with subprocess.Popen(os.environ["STAND_IN_WORKER"], stdin=pipe, stdout=pipe, text=True) as worker:
     for line in sys.stdin:
         request = json.loads(line)
-        if request.get("device", "cpu") != "cpu":
+        if request.get("device", "cpu") != "cpu" and request["op"] != "describe":
             request["device"] = "cpu"
             with open("devices.jsonl", "a") as log:  # noqa: PTH123
                 seen = {name: os.environ.get(name) for name in NOTED}

@@ -7,7 +7,9 @@ from checkpoints import LLAMA3, assert_matches, load_oracle
 from program import share_of_limit, statuses
 
 
-@pytest.mark.parametrize(("checkpoint", "batch_size"), [("llama3", 1), ("plain", 3)])
+@pytest.mark.parametrize(
+    ("checkpoint", "batch_size"), [("llama3", 1), pytest.param("plain", 3, marks=pytest.mark.slow)]
+)
 def test_both_backends_give_transformers_logits_and_tokens(gauge, request, checkpoint, batch_size):
     model = request.getfixturevalue(checkpoint)
     results = gauge.results(model=model, batch_size=batch_size, save_outputs="out")

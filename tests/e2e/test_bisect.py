@@ -93,6 +93,7 @@ def test_a_bad_end_that_fails_turns_the_search_to_its_status(gauge, case):
     assert "--metric status" in error
 
 
+@pytest.mark.slow
 def test_a_change_gives_its_case_its_metric_and_its_range(gauge, case):
     commits = repository(gauge.folder / "repo", [level(), level(), level(megabytes=30)])
     own = {name: case[name] for name in case.keys() - {"min_change"}}

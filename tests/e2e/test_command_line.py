@@ -66,7 +66,8 @@ def test_a_results_command_repeats_its_case_from_anywhere(gauge, suite, plain):
         (second,) = json.loads(out)["results"]
         assert second["ledger"]["planned"] == first["ledger"]["planned"]
         # Another test may measure the limits again meanwhile, and `predicted` follows from them.
-        for measured in ("metrics", "samples", "sampling", "ledger", "limits", "predicted"):
+        timed = ("metrics", "samples", "sampling", "operators", "token_times")
+        for measured in (*timed, "ledger", "limits", "predicted"):
             del first[measured], second[measured]
         assert second == first
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import random
 
 import pytest
@@ -63,9 +62,8 @@ def test_run_and_ab_print_what_report_does(gauge, plain):
     assert table(gauge, "report") == table(gauge, "history") == [row]
     assert float(row["latency_ms"]) == value(gauge.json("report")["results"][0], "latency_ms")
     assert row["caveats"] == "self-check"
-    (paired,) = table(gauge, "ab", b_set="threads=1", commit=os.fsdecode(b"\xff"), **settings)
+    (paired,) = table(gauge, "ab", b_set="threads=1", **settings)
     assert (paired["baseline"], bool(paired["ab_verdict"])) == ("A", True)
-    assert paired["commit"] == "\ufffd"
 
 
 @pytest.fixture

@@ -55,6 +55,7 @@ def test_beside_other_work_a_result_keeps_its_verdict_and_enters_no_cache(gauge,
     assert "disturbed" in entry["skip_message"]
 
 
+@pytest.mark.slow
 def test_plan_gives_no_times_by_a_disturbed_bandwidth(gauge, plain):
     gauge.env["TORCHGAUGE_CACHE"] = str(gauge.folder / "cache")
     case = {"model": plain, "device": "cpu", "mode": "forward", "threads": 1}

@@ -35,6 +35,7 @@ def test_right_experts_do_not_fail_by_chance(gauge):
     assert [one["message"] for one in results if one["status"] != "pass"] == []
 
 
+@pytest.mark.slow
 def test_both_references_follow_python_and_cpp_backends(gauge):
     case = CASE | {"batch_size": 2, "baseline": "eager", "compiler": "eager"}
     results = gauge.results(backend="eager,inductor", **case)

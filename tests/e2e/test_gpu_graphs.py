@@ -71,7 +71,7 @@ def test_under_cudagraphs_every_decode_step_of_a_sliding_model_is_the_same_call(
     load["model"] = model_files(WITH_CPP_MODEL["gemma3_text"], model)
     _, evidence = ask("worker", [load, capture])
     # A count on the host would have Dynamo compile again, and then take it as an input.
-    assert evidence["tracing"]["graphs"] == 2
+    assert evidence["tracing"]["counts"]["graphs"] == 2
     with torch.no_grad():
         expected = greedy_logits(
             load_oracle(model), {"input_ids": torch.tensor(prompt)}, 2 * WINDOW

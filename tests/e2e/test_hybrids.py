@@ -54,7 +54,7 @@ import torch
 
 
 def causal_conv1d_fn(x, weight, bias=None, activation=None):
-    assert x.dtype != torch.float64
+    assert x.dtype != torch.float64 and type(x) is torch.Tensor
     groups, size = weight.shape
     mixed = torch.conv1d(x, weight[:, None], bias, padding=size - 1, groups=groups)
     return mixed[..., : x.shape[-1]]

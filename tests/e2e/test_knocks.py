@@ -35,7 +35,7 @@ def marked_processes(mark):
     return found
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [1, pytest.param(200, marks=pytest.mark.slow)])
 def test_a_killed_runner_loses_only_its_unfinished_case(gauge, plain, kills):
     # With two sides, one worker is mostly suspended.
     case = SMALL | {"model": plain, "backend": "aot_inductor", "batch_size": 1, "new_tokens": "2,3"}

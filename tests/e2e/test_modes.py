@@ -6,7 +6,7 @@ import pytest
 
 from architectures import WINDOW, short_bfloat16_case
 from checkpoints import assert_matches, load_oracle
-from program import share_of_limit, slow, statuses, value
+from program import share_of_limit, statuses, value
 
 MODES = {"mode": "prefill,decode", "save_outputs": "out"}
 SHORT = {"batch_size": 2, "prompt_tokens": WINDOW - 2, "new_tokens": WINDOW}
@@ -36,7 +36,8 @@ def test_the_cpp_backends_match_transformers_and_have_each_modes_metrics(gauge, 
     ]
 
 
-@pytest.mark.parametrize("mode", [slow("prefill"), "decode"])
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["prefill", "decode"])
 def test_the_real_inductor_matches_transformers(gauge, plain, mode):
     case = MODES | {"mode": mode, "backend": "inductor", "baseline": "inductor", "profile": True}
     (result,) = gauge.results(model=plain, **case, **SHORT)

@@ -14,6 +14,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, WhisperForConditional
 from architectures import SIZES, WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import parsed_config
 from program import PUBLIC_CONFIGS, QUICK, ROOT
+from python_tools import model_files
 
 GIB = 2**30
 ALL = WITH_CPP_MODEL | WITHOUT_CPP_MODEL
@@ -162,8 +163,7 @@ def test_each_model_is_printed_as_it_ends(gauge):
 def test_experts_that_transformers_fills_with_zeros_take_no_memory():
     config = {"model_type": "llama4_text", "num_hidden_layers": 1, "hidden_size": 4096}
     config |= {"intermediate_size": 8192, "num_local_experts": 16}
-    files = {"config": config, "config_place": "", "code": None, "dtype": "float32"}
-    files["suite_keys"] = []
+    files = model_files(config)
     script = "from torchgauge.modeling.model import skeleton\n"
     script += f"skeleton({files}, 'cpu')\n"
     script += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"

@@ -46,7 +46,7 @@ class Case:
         torch.testing.assert_close(load_file(self.folder / "out"), expected, atol=2e-4, rtol=0)
         for evidence in (first["evidence"], second["evidence"], captured):
             assert list(evidence["tokens"].values()) == [expected["tokens"].flatten().tolist()]
-        assert [name for name in second if name.endswith("_ms")] == ["latency_ms"]
+        assert [name for name in second if name.endswith("_ms")] == ["latency_ms", "step_ms"]
         assert [stage for stage, held in memory.items() if held] == [
             "after_prefill",
             "after_decode",

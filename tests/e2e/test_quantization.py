@@ -10,6 +10,8 @@ from safetensors.torch import load_file
 
 from architectures import WITH_CPP_MODEL
 from checkpoints import assert_matches, load_oracle
+from documents import case as stored_case
+from documents import night, store
 from program import DEVICE, slow, statuses, value
 
 CASE = {"mode": "generate", "prompt_tokens": 12, "new_tokens": 4, "save_outputs": "out"}
@@ -68,7 +70,7 @@ def test_int8_matches_torchao_and_is_set_beside_the_unquantised_model(gauge, tin
 @pytest.mark.parametrize(
     ("scheme", "backend", "dtype"),
     [
-        ("int8_dynamic", "transformers", "float32"),
+        slow("int8_dynamic", "transformers", "float32"),
         *(
             slow(scheme, backend, dtype)
             for scheme in SCHEMES
@@ -111,13 +113,23 @@ def test_a_model_with_no_linear_layer_is_a_skip(gauge, tiny):
 
 
 @pytest.mark.slow
+def test_a_weight_that_torchao_passed_over_is_never_timed_as_quantised(gauge, tiny):
+    gauge.patch_python_workers("import torchao.quantization as q\nq.quantize_ = lambda *_: None")
+    gauge.with_torchao()
+    case = UNTIMED | {"quantize": "int8_weight", "backend": "transformers"}
+    (result,) = gauge.results(model=tiny("llama"), code=1, **case)
+    assert "torchao has no int8_weight for a weight of" in result["message"]
+
+
+@pytest.mark.slow
 def test_plan_counts_the_packed_bytes(gauge):
-    model = {"name": "m", "config": WITH_CPP_MODEL["llama"], "weights": "random"}
+    config = WITH_CPP_MODEL["llama"] | {"hidden_size": 1024, "intermediate_size": 2048}
+    model = {"name": "m", "config": config, "weights": "random"}
     flags = {"hardware": "h100", "tensor_parallel": 1, "mode": "decode", "dtype": "bfloat16"}
     cases = gauge.json("plan", quantize="none,int4_weight", **model, **flags)["cases"]
     plain, packed = (case["degrees"][0] for case in cases)
     saved = plain["memory"]["weight_bytes"] - packed["memory"]["weight_bytes"]
-    assert 1.4 < saved / LAYER_PARAMETERS < 1.5
+    assert saved == (2 - 0.5 - 4 / 128) * 2 * 1024 * (2 * 1024 + 2 * 512 + 3 * 2048)
     assert packed["tpot_ms"] < plain["tpot_ms"]
 
 
@@ -127,3 +139,14 @@ def test_with_no_torchao_the_run_says_how_to_install_it(gauge, plain):
     advice = "-m pip install 'torchao>=0.18'"
     assert advice in gauge("run", model=plain, device="cpu", quantize="int8_weight", code=3)[1]
     assert advice in gauge("doctor", code=None)[0]
+
+
+@pytest.mark.parametrize(
+    ("metric", "before", "after"), [("kl_divergence", 0.004, 0.006), ("top1_agreement", 0.96, 0.9)]
+)
+def test_history_watches_the_quality(gauge, metric, before, after):
+    store(
+        gauge,
+        [night(day, [stored_case(**{metric: before if day < 30 else after})]) for day in range(34)],
+    )
+    assert [one["metric"] for one in gauge.json("regressions", code=1)["changes"]] == [metric]

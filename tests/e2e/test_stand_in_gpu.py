@@ -11,7 +11,9 @@ KINDS = ["cuda", "rocm"]
 
 @pytest.fixture
 def case(llama3):
-    return {"model": llama3, "backend": "eager", "mode": "generate", "new_tokens": 4}
+    # The stand-in's profile has no kernel of a GPU.
+    steps = {"steps": "time,memory,limits"}
+    return steps | {"model": llama3, "backend": "eager", "mode": "generate", "new_tokens": 4}
 
 
 def requests_on_gpu(gauge):

@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from architectures import WINDOW, WITH_CPP_MODEL, WITHOUT_CPP_MODEL
 from checkpoints import greedy_logits, load_oracle
 from program import BUILD, ROOT
+from python_tools import SHARED, model_files
 
 BATCH, PROMPT_TOKENS, NEW_TOKENS = 2, WINDOW + 3, 4
 GRAPHS = {
@@ -51,9 +52,8 @@ class Backend:
     def __init__(self, front_end, folder, checkpoint, tf32=False, offload=False):
         self.front_end, self.folder, self.offload = front_end, folder, offload
         config = json.loads((checkpoint / "config.json").read_text())
-        model = {"config": config, "config_place": "", "checkpoint": str(checkpoint), "code": None}
-        self.shared = {
-            "model": model | {"dtype": "float32", "suite_keys": []},
+        self.shared = SHARED | {
+            "model": model_files(config, checkpoint),
             "device": "cpu",
             "threads": 1,
         }

@@ -122,6 +122,7 @@ TEST(ProfilerCost, IsTakenFromTheRowsThatHadTheEvents) {
   const OperatorTable corrected = without_profiler_cost(table, cost_per_event_ms(table, 10));
   EXPECT_DOUBLE_EQ(corrected[0].ms, 9);
   EXPECT_NEAR(corrected[1].ms, 1, 0.01);
+  EXPECT_DOUBLE_EQ(without_profiler_cost(table, 1)[1].ms, 0.2);
 }
 
 /// Each launch has its own luck for each row, and each round its own noise.

@@ -45,12 +45,20 @@ TEST_F(VariantsTest, AChangedModelIsSampledBesideThePlainOne) {
     EXPECT_EQ(baseline_of(spec).series.variant, "default");
     EXPECT_EQ(spec.series.is_its_own_baseline(), &spec == all.data());
   }
-  EXPECT_THAT(rows,
-              ElementsAre("eager default", "aot_inductor default", "transformers attention_flex",
-                          "aot_inductor attention_flex", "transformers int8_weight",
-                          "aot_inductor int8_weight", "transformers int8_weight+attention_flex",
-                          "aot_inductor int8_weight+attention_flex"));
+  EXPECT_THAT(rows, ElementsAre("transformers default", "aot_inductor default",
+                                "transformers attention_flex", "aot_inductor attention_flex",
+                                "transformers int8_weight", "aot_inductor int8_weight",
+                                "transformers int8_weight+attention_flex",
+                                "aot_inductor int8_weight+attention_flex"));
   EXPECT_THAT(flags_of(all.back()), HasSubstr("--quantize int8_weight --attention flex"));
+}
+
+TEST_F(VariantsTest, TheSidesOfAbKeepOneBackendWhenOnlyOneIsQuantised) {
+  const std::vector<AbPair> pairs =
+      expand_ab_pairs(read_suite(write("suite.yaml", "models: [m]")), {}, {},
+                      read_side("--b-set", {"quantize=int8_weight"}), [] { return Device::kCpu; });
+  ASSERT_EQ(pairs.size(), 4);
+  for (const auto& [a, b] : pairs) EXPECT_EQ(a.series.backend, b.series.backend);
 }
 
 TEST_F(VariantsTest, WhatCannotBeQuantisedIsASkipAndNeverAPlainRun) {

@@ -12,7 +12,7 @@ from torchgauge.messages import Graph, Role
 from torchgauge.modeling import encoder_decoder
 from torchgauge.modeling.cache_shapes import LayerShape, blank_weights, layer_shapes
 from torchgauge.modeling.model import max_positions, traceable
-from torchgauge.modeling.private_api import FakeTensorMode
+from torchgauge.modeling.private_api import FakeTensorMode, without_kernel_packages
 from torchgauge.protocol import UsageError
 
 # The compiler tunes for the example sizes of a dynamic graph. They are fixed, so that a package
@@ -98,7 +98,7 @@ def export(
     model = traceable(model)
     weightless = model.device.type == "meta"
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
-    with fake_mode, device:
+    with fake_mode, device, without_kernel_packages():
         weights = blank_weights(model)
         with torch.autocast(device.type, autocast) if autocast else nullcontext():
             cache = _cache(model, weights) if graph["role"] == "step" else []

@@ -63,7 +63,7 @@ def count(model: Any, work: PlannedWork) -> tuple[float, float | None]:
     """Those of the pass over the prompt, and of a mean decode step."""
     batch, prompt, steps = work["batch_size"], work["prompt_tokens"], work["decode_steps"]
     model.set_experts_implementation("batched_mm")  # The counter passes over a grouped product.
-    with private_api.FakeTensorMode(allow_non_fake_inputs=True):
+    with private_api.on_fake_tensors():
         whole = _whole_pass(model, batch, prompt)
         if not work["uses_kv_cache"]:
             return whole, None

@@ -67,7 +67,7 @@ def _trace(files: ModelFiles) -> tuple[list[str], Exception | None]:
         model = modeling.traceable(
             modeling.skeleton(files | {"dtype": "bfloat16"}, torch.device("cpu"))
         )
-        with private_api.FakeTensorMode(allow_non_fake_inputs=True):
+        with private_api.on_fake_tensors():
             weights = blank_weights(model)
             log.lines += [f"{name} {log.name(weight)}" for name, weight in weights.items()]
             tokens = torch.zeros(1, min(TOKENS, modeling.max_positions(model.config) or TOKENS))

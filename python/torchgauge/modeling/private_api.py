@@ -5,9 +5,11 @@ A name is looked up when it is used, so a rename fails only the cases that need 
 
 import importlib
 import importlib.metadata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import torch
 
@@ -140,10 +142,17 @@ def intercept(handler: Callable[[Any, Sequence[Any], dict[str, Any]], Any]) -> A
     return Mode()
 
 
-def avoid_kernel_packages() -> None:
-    """Those of recurrent layers, which have no float64."""
-    if is_exporting.exists():
-        is_exporting.patch(lambda _: True)
+def without_kernel_packages() -> AbstractContextManager[object]:
+    """Those of recurrent layers, which take neither float64 nor fake tensors."""
+    if not is_exporting.exists():
+        return nullcontext()
+    return mock.patch.object(is_exporting.holder(), is_exporting.name, return_value=True)
+
+
+@contextmanager
+def on_fake_tensors() -> Iterator[None]:
+    with FakeTensorMode(allow_non_fake_inputs=True), without_kernel_packages():
+        yield
 
 
 def allow_grouped_experts(model: Any) -> None:

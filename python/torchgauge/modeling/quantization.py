@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,13 +13,24 @@ from torchgauge.modeling import private_api
 from torchgauge.protocol import UnsupportedError
 
 # A router's choice turns on small differences, and Mamba multiplies by `dt_proj`'s weight itself.
-LEFT_ALONE = ("gate", "router", "dt_proj")
+LEFT_ALONE = {"gate", "router", "dt_proj"}
 INT4_GROUPS = (128, 64, 32)
 INT4_ROWS = 16
+INT4_GPU_ROW = 1024  # A row is padded to a multiple of this.
+
+
+def _int4_group(inputs: int) -> int:
+    return next(size for size in INT4_GROUPS if inputs % size == 0)
+
+
+def int4_bytes_on_a_gpu(shape: torch.Size) -> int:
+    """For a machine that may have none. Each group has a scale and a zero point, in bfloat16."""
+    entries = shape[0] * math.ceil(shape[1] / INT4_GPU_ROW) * INT4_GPU_ROW
+    return entries // 2 + 4 * entries // _int4_group(shape[1])
 
 
 def _int4(inputs: int, dtype: torch.dtype, device: torch.device) -> Any:
-    settings = {"group_size": next(size for size in INT4_GROUPS if inputs % size == 0)}
+    settings = {"group_size": _int4_group(inputs)}
     if device.type == "cpu":
         return private_api.int4_for_cpu(**settings)
     if dtype != torch.bfloat16:
@@ -92,7 +104,7 @@ class SplitLinear(torch.nn.Module):
 
 
 def _is_chosen(path: str, layer: Any, scheme: Quantize) -> bool:
-    if type(layer) is not torch.nn.Linear or path.rpartition(".")[2] in LEFT_ALONE:
+    if type(layer) is not torch.nn.Linear or LEFT_ALONE & {*path.split(".")}:
         return False
     fits = layer.in_features % INT4_GROUPS[-1] == 0 and layer.out_features % INT4_ROWS == 0
     return fits or scheme != "int4_weight"

@@ -20,12 +20,12 @@ class Golden(InFloat64):
         # For each ReLU, the places and the values of its inputs that are near 0, and their shape.
         self.kinks: list[tuple[tuple[torch.Tensor, ...], torch.Tensor, torch.Size]] = []
 
-    def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if operator.overloadpacket.__name__ in RELUS:
             x = args[0]
             places = (x.abs() < NEAR_ZERO * x.square().mean().sqrt()).nonzero(as_tuple=True)
             self.kinks.append((places, x[places], x.shape))
-        return super()._compute(operator, args, kwargs)
+        return super().compute(operator, args, kwargs)
 
 
 class Anchor(InFloat64):
@@ -49,7 +49,7 @@ class Anchor(InFloat64):
         """A fused attention keeps its log-sums, which have a dimension less, in float32."""
         return self._rounded(x) if torch.is_tensor(x) and x.dim() == 4 else x
 
-    def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         name = operator.overloadpacket.__name__
         is_softmax = "softmax" in name and "log" not in name
         if name in PRODUCTS or is_softmax or "attention" in name:
@@ -59,4 +59,4 @@ class Anchor(InFloat64):
         if name in RELUS and (kink := next(self.kinks, None)) and args[0].shape == kink[2]:
             x = args[0] if name == "relu_" else args[0].clone()
             return operator(x.index_put_(kink[0], -kink[1]))
-        return super()._compute(operator, args, kwargs)
+        return super().compute(operator, args, kwargs)

@@ -69,7 +69,7 @@ def _scan_entries(model: Any, weights: dict[str, torch.Tensor]) -> float:
 
 
 def _caches(model: Any) -> tuple[list[AttentionLayer], RecurrentShape]:
-    with private_api.FakeTensorMode(allow_non_fake_inputs=True):
+    with private_api.on_fake_tensors():
         weights = blank_weights(model)
         layers = layer_shapes(modeling.traceable(model), weights)
         states = [state for layer in layers for state in layer.states]
@@ -78,6 +78,7 @@ def _caches(model: Any) -> tuple[list[AttentionLayer], RecurrentShape]:
         "entries": sum(one.shape.numel() for one in states if one.dtype != torch.float32),
         "float32_entries": sum(one.shape.numel() for one in states if one.dtype == torch.float32),
         "scan_entries": scan_entries,
+        "scan_chunk": max(getattr(one, "chunk_size", 1) for one in model.modules()),
     }
 
 
@@ -85,9 +86,12 @@ def _quantized(request: Describe) -> QuantizedWeights:
     files = request["model"] | {"attention": None}
     if not files["quantize"]:
         return {"layers": 0, "parameters": 0, "bytes": 0}
-    # ROCm's devices have this type too.
-    place = torch.device("cpu" if request["device"] == "cpu" else "cuda")
-    return quantization.count(modeling.as_stored(files, place))
+    model = modeling.as_stored(files, torch.device("cpu"))
+    counted = quantization.count(model)
+    if files["quantize"] == "int4_weight" and request["device"] != "cpu":
+        shapes = [layer.shape for _, layer in quantization.split_layers(model)]
+        counted["bytes"] = sum(map(quantization.int4_bytes_on_a_gpu, shapes))
+    return counted
 
 
 def describe(request: Describe) -> ModelShape | None:

@@ -56,7 +56,7 @@ class InFloat64:
         return {"flops": self.flops, "weight_bytes": sum(one.nbytes for one in model.parameters())}
 
     def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        result = self._compute(operator, args, kwargs)
+        result = self.compute(operator, args, kwargs)
         self.chose_experts |= operator is aten.topk.default
         if formula := flop_registry.get(operator.overloadpacket):
             self.flops += formula(*args, **kwargs, out_val=result)
@@ -67,7 +67,7 @@ class InFloat64:
             self.flops += (8 if is_backward else 4) * queries.numel() * keys.shape[2]
         return result
 
-    def _compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def compute(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if kwargs.get("dtype") is not None and kwargs["dtype"].is_floating_point:
             kwargs["dtype"] = torch.float64
         # XGLM makes a tensor of its scores' least value, with no dtype.

@@ -57,7 +57,7 @@ def int8_inputs(layers: list[torch.nn.Module]) -> Iterator[None]:
         yield
 
 
-def _log_probabilities(model: Any, request: ScoreQuality) -> torch.Tensor:
+def _logits(model: Any, request: ScoreQuality) -> torch.Tensor:
     """[positions, classes]"""
     load = request["load"]
     prompts = torch.tensor(load["input_ids"], device=model.device)[:, :MOST_POSITIONS]
@@ -67,14 +67,20 @@ def _log_probabilities(model: Any, request: ScoreQuality) -> torch.Tensor:
         model, prompts[:rows], {name: one[:rows] for name, one in inputs.items()}
     )
     logits: torch.Tensor = heads.logits(heads.of(model), model(**given))
-    return logits.flatten(0, 1).cpu().double().log_softmax(-1)
+    return logits.flatten(0, 1).cpu()
+
+
+def _kl_divergence(original: torch.Tensor, own: torch.Tensor) -> float:
+    """At one position, since all of them in float64 would take gigabytes."""
+    p, q = original.double().log_softmax(-1), own.double().log_softmax(-1)
+    return float((p.exp() * (p - q)).sum())
 
 
 def score_quality(request: ScoreQuality) -> ScoreQualityReply:
     files, place = request["load"]["model"], device.prepare(request["load"])
     model = modeling.load(files | {"quantize": None, "checkpoint": request["original"]}, place)
     parameters = sum(weight.numel() for weight in modeling.weights_of(model).values())
-    original = _log_probabilities(model, request)
+    original = _logits(model, request)
     del model
     model = modeling.load(files, place)
     reply: ScoreQualityReply = {
@@ -84,7 +90,7 @@ def score_quality(request: ScoreQuality) -> ScoreQualityReply:
         "agrees": [],
     }
     if heads.of(model) is not heads.Head.NONE:
-        own = _log_probabilities(model, request)
-        reply["kl_divergence"] = (original.exp() * (original - own)).sum(-1).tolist()
+        own = _logits(model, request)
+        reply["kl_divergence"] = list(map(_kl_divergence, original, own))
         reply["agrees"] = (own.argmax(-1) == original.argmax(-1)).tolist()
     return reply

@@ -12,10 +12,10 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from torchgauge.messages import Score, ScoreReply
-from torchgauge.modeling import device, heads, private_api
+from torchgauge.modeling import device, heads
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.checkpoint import read_inputs
-from torchgauge.modeling.private_api import intercept
+from torchgauge.modeling.private_api import intercept, without_kernel_packages
 from torchgauge.worker import modes, quantized, routing
 
 PIECE_ELEMENTS = 1 << 26
@@ -108,16 +108,11 @@ def score(request: Score) -> ScoreReply:
         scorer.run("reference", modeling.autocast(request["model"], place))
     model.set_experts_implementation("eager")  # The grouped product has no float64.
     dynamic_layers = quantized.dequantize(model)
-    private_api.avoid_kernel_packages()
     in_float64 = modes.InFloat64()
-    scorer.run("golden", intercept(in_float64), modes.WideConvolutions(), dtype=torch.float64)
-    rounding = modes.InFloat64(request["anchor_bits"])
-    scorer.run(
-        "anchor",
-        intercept(rounding),
-        modes.WideConvolutions(),
-        quantized.int8_inputs(dynamic_layers),
-    )
+    with modes.WideConvolutions(), without_kernel_packages():
+        scorer.run("golden", intercept(in_float64), dtype=torch.float64)
+        rounding = modes.InFloat64(request["anchor_bits"])
+        scorer.run("anchor", intercept(rounding), quantized.int8_inputs(dynamic_layers))
     if in_float64.chose_experts and scorer.experts is None:
         scorer.run(
             "rerouted",

@@ -11,11 +11,12 @@ from safetensors.torch import load_file
 from torchgauge.messages import Load, ScoreTensors, ScoreTensorsReply, TensorKind, TensorScore
 from torchgauge.modeling import device
 from torchgauge.modeling.model import autocast, compute_dtype
-from torchgauge.modeling.private_api import avoid_kernel_packages, intercept
+from torchgauge.modeling.private_api import intercept, without_kernel_packages
 from torchgauge.timing.call import Tensors
 from torchgauge.training import step as training
 from torchgauge.training.deviation import Deviations
 from torchgauge.worker import anchor, routing
+from torchgauge.worker.modes import InFloat64
 from torchgauge.worker.module import ModuleBackend
 
 KINDS: dict[str, TensorKind] = {
@@ -50,19 +51,22 @@ class Passes:
         weight_bytes = sum(one.nbytes for one in self.call.module.parameters())
 
         files["autocast"] = None
-        avoid_kernel_packages()
         self.call.cast(torch.float64)
         if hasattr(self.call.module, "set_experts_implementation"):
             self.call.module.set_experts_implementation("eager")  # The others have no float64.
         in_float64 = anchor.Golden()
         # As float32, which is far finer than any limit.
-        self.golden = {key: one.float() for key, one in self._run(intercept(in_float64)).items()}
+        self.golden = {key: one.float() for key, one in self._in_float64(in_float64).items()}
         self.work = in_float64.counted(self.call.module) | {"weight_bytes": weight_bytes}
         self.scores = {key: _score(key, one) for key, one in self.golden.items()}
         self._measure("reference", reference)
         del reference
         tf32 = self.load["numerics"]["tf32"]
-        self._measure("anchor", self._run(intercept(anchor.Anchor(in_float64, self.dtype, tf32))))
+        self._measure("anchor", self._in_float64(anchor.Anchor(in_float64, self.dtype, tf32)))
+
+    def _in_float64(self, mode: InFloat64) -> dict[str, torch.Tensor]:
+        with without_kernel_packages():
+            return self._run(intercept(mode))
 
     def _run(self, change: AbstractContextManager[Any]) -> Tensors:
         """In the order in which they are computed, so the gradient nearest the loss comes first."""
