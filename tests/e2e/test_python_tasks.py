@@ -101,7 +101,7 @@ def test_only_the_first_run_compiles_and_only_timed_steps_count(
     first, second = (reply["evidence"] for reply in replies[1:3])
     calls = case.steps or 1
     assert (first["compiled_calls"], second["compiled_calls"]) == (calls, 2 * calls)
-    assert first["compilations"] == first["tracing"]["graphs"] >= (2 if case.steps else 1)
+    assert first["compilations"] == first["tracing"]["counts"]["graphs"] >= (2 if case.steps else 1)
     assert second["compilations"] == replies[3]["compilations"] == 0
     if cudagraphs:
         assert first["compilations"] == 2

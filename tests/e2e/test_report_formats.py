@@ -37,7 +37,7 @@ def test_pytorchs_csvs_have_a_row_for_each_model(gauge):
     assert (rows[0]["dev"], rows[0]["unique_graphs"], rows[0]["calls_captured"]) == (
         "cuda",
         "1",
-        "",
+        "0",
     )
     assert rows[1]["name"] == "'" + MARKUP
     rows = table(gauge, "pytorch-performance")
