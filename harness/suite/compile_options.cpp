@@ -56,7 +56,7 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
     }
   }
   if (ahead) {
-    kept.shapes = shapes;
+    kept.shapes = attention == "flex" ? Shapes::kStatic : shapes;  // Its mask has a fixed size.
     kept.weights_as = kept.freezing ? WeightsAs::kConstants : weights_as;
   }
   if (kept.weights_as == WeightsAs::kConstants || any_has(backends, &BackendKind::offloads, true))

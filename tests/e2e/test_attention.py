@@ -31,7 +31,7 @@ def test_an_attention_is_right_and_its_kernel_is_named(gauge, tiny, backend, att
     case = CASE | {"backend": backend, "attention": attention, "mode": mode, "save_outputs": "out"}
     (result,) = gauge.results(model=model, **case)
     assert_matches(load_oracle(model), result)
-    assert (result["variant"], result["caveats"]) == (f"attention_{attention}", [])
+    assert (result["options"]["attention"], result["caveats"]) == (attention, [])
     (kernel,) = result["kernels"]
     was_fused = any("fused the eager attention" in warning for warning in result["warnings"])
     assert kernel.startswith(f"attention: {'sdpa' if was_fused else attention}")

@@ -46,10 +46,10 @@ TEST_F(VariantsTest, AChangedModelIsSampledBesideThePlainOne) {
     EXPECT_EQ(spec.series.is_its_own_baseline(), &spec == all.data());
   }
   EXPECT_THAT(rows, ElementsAre("transformers default", "aot_inductor default",
-                                "transformers attention_flex", "aot_inductor attention_flex",
+                                "transformers attention_flex", "aot_inductor attention_flex+static",
                                 "transformers int8_weight", "aot_inductor int8_weight",
                                 "transformers int8_weight+attention_flex",
-                                "aot_inductor int8_weight+attention_flex"));
+                                "aot_inductor int8_weight+attention_flex+static"));
   EXPECT_THAT(flags_of(all.back()), HasSubstr("--quantize int8_weight --attention flex"));
 }
 
