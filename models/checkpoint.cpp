@@ -142,7 +142,12 @@ at::Tensor Checkpoint::get(const WeightSpec& spec) {
 at::Tensor Checkpoint::get_as(const WeightSpec& spec, at::ScalarType type) {
   const Entry& entry = checked(spec.name, spec.shape, {layout_of(type, spec.shape).dtype});
   touch_pages(entry.stored().bytes);
-  return entry.mapped().to(device_);
+  // The CPU's int8 kernel crashes on a weight that is less aligned than this.
+  constexpr std::uintptr_t kAlignment = 16;
+  const bool must_move =
+      c10::elementSize(type) == 1 &&
+      reinterpret_cast<std::uintptr_t>(entry.stored().bytes.data()) % kAlignment != 0;
+  return entry.mapped().to(device_, type, /*non_blocking=*/false, /*copy=*/must_move);
 }
 
 void Checkpoint::validate(const WeightList& wanted) const {

@@ -1,6 +1,8 @@
 """Why a case is slower or wrong, measured now or read from a store."""
 
+import difflib
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -153,7 +155,9 @@ def test_marks_change_nothing_else_in_a_package(tmp_path):
         assert ("torchgauge_kernel" in text) == marks
         lines = [line.strip(" }") for line in text.splitlines() if "torchgauge_kernel" not in line]
         sources.append([line for line in lines if line and not line.startswith("//")])
-    assert sources[0] == sources[1]
+    # Inductor leaves the last buffer to its destructor, unless a line follows it, as a mark does.
+    changes = [line for line in difflib.ndiff(*sources) if line[0] in "+-"]
+    assert re.fullmatch(r"(\+ buf\d+\.reset\(\);)?", "".join(changes))
 
 
 def test_the_store_explains_two_runs_and_a_change(gauge):

@@ -162,4 +162,6 @@ def load(files: ModelFiles, device: torch.device, training: bool = False) -> Any
     stored: dict[str, torch.Tensor] = {}
     for file in checkpoint_files(files):
         stored |= load_file(file, device=str(device))
-    return with_weights(as_stored(files, device, training), lambda name, _: stored[name])
+    return with_weights(
+        as_stored(files, device, training), lambda name, _: quantization.aligned(stored[name])
+    )

@@ -15,6 +15,7 @@ from torchgauge.protocol import UnsupportedError
 # A router's choice turns on small differences, and Mamba multiplies by `dt_proj`'s weight itself.
 LEFT_ALONE = {"gate", "router", "dt_proj"}
 INT4_GROUPS = (128, 64, 32)
+ALIGNMENT = 16  # The CPU's int8 kernel crashes on a weight that has less.
 INT4_ROWS = 16
 INT4_GPU_ROW = 1024  # A row is padded to a multiple of this.
 
@@ -57,6 +58,10 @@ def quantized(weight: torch.Tensor, scheme: Quantize) -> Any:
     if not hasattr(layer.weight, "__tensor_flatten__"):
         raise UnsupportedError(f"torchao has no {scheme} for a weight of {list(weight.shape)}")
     return layer.weight
+
+
+def aligned(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.clone() if tensor.itemsize == 1 and tensor.data_ptr() % ALIGNMENT else tensor
 
 
 def parts_of(weight: Any) -> dict[str, torch.Tensor]:

@@ -48,6 +48,12 @@ class AutocastCache(StaticCache):
         return super().update(key_states.to(dtype), value_states.to(dtype), *arguments, **options)
 
 
+def _copy_query_offsets(cache: Any) -> None:
+    """FlexAttention's mask reads the offset only after the cache has advanced it in place."""
+    offset_of = cache.get_query_offset
+    cache.get_query_offset = lambda *layer, **named: offset_of(*layer, **named) + 0
+
+
 class Transformers(ModuleBackend):
     def load(self) -> None:
         files, training = self.request["model"], self.request["mode"] == "train"
@@ -104,6 +110,8 @@ class Transformers(ModuleBackend):
         cache = (AutocastCache if self.request["model"]["autocast"] else StaticCache)(
             decoder, capacity
         )
+        if self.compiles_its_attention:
+            _copy_query_offsets(cache)
         # A sliding layer counts its tokens in a Python int, and a graph is recorded for each value
         # of one. A plain layer counts on the device, and the mask makes the window.
         for index, layer in enumerate(cache.layers):

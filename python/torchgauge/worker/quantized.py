@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,6 +20,15 @@ INT8_LEVELS = 127.5
 FLOAT8_CAPABILITY = (8, 9)
 
 
+def _save_aligned(tensors: dict[str, torch.Tensor], path: str) -> None:
+    """Pads the header, so that the kernels can read the mapped weights where they are."""
+    save_file(tensors, path, {"padding": ""})
+    with Path(path).open("rb") as file:
+        data_start = 8 + int.from_bytes(file.read(8), "little")
+    if shortfall := -data_start % quantization.ALIGNMENT:
+        save_file(tensors, path, {"padding": " " * shortfall})
+
+
 def write(request: WriteQuantized) -> dict[str, object]:
     files, place = request["model"], device.prepare(request)
     needs_float8 = (request["scheme"], request["device"]) == ("float8_weight", "cuda")
@@ -30,7 +40,9 @@ def write(request: WriteQuantized) -> dict[str, object]:
         weight = quantization.quantized(weights.pop(f"{path}.weight").to(place), request["scheme"])
         parts = quantization.parts_of(weight).items()
         weights |= {f"{path}.{name}": part.cpu() for name, part in parts}
-    save_file({name: one.detach().contiguous() for name, one in weights.items()}, request["output"])
+    _save_aligned(
+        {name: one.detach().contiguous() for name, one in weights.items()}, request["output"]
+    )
     return {}
 
 
