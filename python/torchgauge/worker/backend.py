@@ -78,9 +78,8 @@ class Transformers(ModuleBackend):
     def prepare(self, capacity: int) -> None:
         self.arguments = heads.arguments(self.model, self.prompt, self.inputs)
         if is_recurrent(self.model):
-            decodes = capacity > self.prompt.shape[1]
             with modeling.autocast(self.request["model"], self.device):
-                self.kernels = recurrent_kernels.called_by(self.model, self.prompt, decodes)
+                self.kernels = recurrent_kernels.called_by(self.model, self.prompt, capacity)
         if capacity:
             self._prepare_to_generate(capacity)
         super().prepare(capacity)

@@ -11,8 +11,8 @@ from transformers.integrations import hub_kernels
 from torchgauge.modeling.cache_shapes import cache_argument
 
 
-def called_by(model: Any, prompt: torch.Tensor, decodes: bool) -> list[str]:
-    """In a short pass, and a decode step after it. Each is as in "fla: chunk_gated_delta_rule"."""
+def called_by(model: Any, prompt: torch.Tensor, capacity: int) -> list[str]:
+    """In a short pass, and any decode step after it. Each is as in "fla: chunk_gated_delta_rule"."""
     called: set[str] = set()
 
     def note(frame: FrameType, event: str, _: object) -> None:
@@ -26,11 +26,11 @@ def called_by(model: Any, prompt: torch.Tensor, decodes: bool) -> list[str]:
             called.add(f"{module.partition('.')[0]}: {frame.f_code.co_name}")
 
     cache = {cache_argument(model): DynamicCache(config=model.config)}
-    arguments = {"use_cache": False} if model.training else cache | {"use_cache": True}
+    arguments = cache | {"use_cache": True} if capacity else {"use_cache": False}
     sys.setprofile(note)
     try:
         model(input_ids=prompt[:1, :2], **arguments)
-        if decodes:
+        if capacity > prompt.shape[1]:
             model(input_ids=prompt[:1, :1], **arguments)
     finally:
         sys.setprofile(None)
