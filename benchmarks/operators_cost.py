@@ -12,7 +12,7 @@ import time
 
 from small_llama import PROGRAM
 
-MOST_TIME, MOST_BYTES, PAIRS = 1.05, 20_000, 2
+MOST_TIME, MOST_BYTES, PAIRS = 1.05, 20_000, 4
 CASE = ["--model=HuggingFaceTB/SmolLM2-135M", "--device=cpu", "--mode=generate"]
 CASE += ["--prompt-tokens=64", "--new-tokens=16", "--max-time=0", *sys.argv[1:]]
 WITHOUT = "--steps=time,memory,limits"

@@ -104,6 +104,7 @@ void BackendSampler::capture() {
 void BackendSampler::profile(Sample place, std::optional<int> core) {
   if (!is_alive() || timing_.profile_failure || !plan().profiles_launch(place.launch)) return;
   const protocol::Profile request{.output = plan_.trace,
+                                  .max_new_tokens = plan().spec.explain ? 8 : 4,
                                   .iterations = place.iterations,
                                   .core = core,
                                   .with_shapes = false,
