@@ -12,7 +12,7 @@ from torchgauge.modeling.cache_shapes import cache_argument
 
 
 def called_by(model: Any, prompt: torch.Tensor, capacity: int) -> list[str]:
-    """In a short pass, and any decode step after it. Each is as in "fla: chunk_gated_delta_rule"."""
+    """In a short pass and any decode step after it, as in "fla: chunk_gated_delta_rule"."""
     called: set[str] = set()
 
     def note(frame: FrameType, event: str, _: object) -> None:
