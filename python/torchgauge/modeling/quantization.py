@@ -3,7 +3,6 @@
 import functools
 import importlib
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -41,6 +40,12 @@ def _int4(inputs: int, dtype: torch.dtype, device: torch.device) -> Any:
     return schemes.Int4WeightOnlyConfig(int4_packing_format="tile_packed_to_4d", **settings)
 
 
+def _linear(weight: torch.Tensor, bias: Any = None) -> torch.nn.Linear:
+    layer = torch.nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
+    layer.weight, layer.bias = torch.nn.Parameter(weight, requires_grad=False), bias
+    return layer
+
+
 def quantized(weight: torch.Tensor, scheme: Quantize) -> Any:
     schemes = importlib.import_module("torchao.quantization")
     if scheme == "int4_weight":
@@ -52,8 +57,7 @@ def quantized(weight: torch.Tensor, scheme: Quantize) -> Any:
             "float8_weight": schemes.Float8WeightOnlyConfig,
         }[scheme]()
     settings.set_inductor_config = False  # Or the case would compile with settings of torchao's.
-    layer = torch.nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
-    layer.weight = torch.nn.Parameter(weight, requires_grad=False)
+    layer = _linear(weight)
     schemes.quantize_(layer, settings)
     if not hasattr(layer.weight, "__tensor_flatten__"):
         raise UnsupportedError(f"torchao has no {scheme} for a weight of {list(weight.shape)}")
@@ -95,9 +99,7 @@ class SplitLinear(torch.nn.Module):
         return torch.nn.functional.linear(x, self.weight, self.bias)
 
     def with_weight(self, weight: torch.Tensor) -> torch.nn.Linear:
-        layer = torch.nn.Linear(self.shape[1], self.shape[0], bias=False, device="meta")
-        layer.weight, layer.bias = torch.nn.Parameter(weight, requires_grad=False), self.bias
-        return layer
+        return _linear(weight, self.bias)
 
     def dequantized(self) -> torch.Tensor:
         weight = self.weight
@@ -121,13 +123,13 @@ def split(model: Any, scheme: Quantize, device: torch.device) -> Any:
     for path, layer in list(model.named_modules()):
         if layer is not head and _is_chosen(path, layer, scheme):
             model.set_submodule(path, SplitLinear(layer, scheme, device))
-    if not any(split_layers(model)):
+    if not split_layers(model):
         raise UnsupportedError(f"{model.config.model_type} has no nn.Linear that {scheme} takes")
     return model
 
 
-def split_layers(model: Any) -> Iterator[tuple[str, SplitLinear]]:
-    yield from [(path, one) for path, one in model.named_modules() if isinstance(one, SplitLinear)]
+def split_layers(model: Any) -> list[tuple[str, SplitLinear]]:
+    return [(path, one) for path, one in model.named_modules() if isinstance(one, SplitLinear)]
 
 
 def is_a_part(model: Any, name: str) -> bool:
