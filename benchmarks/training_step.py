@@ -50,7 +50,7 @@ def log_ratio(folder: Path, backend: str) -> float:
         start(script, folder, backend, BATCH, TOKENS) as plain,
     ):
         ask(ours, load)
-        sample = {"op": "sample", "iterations": 1, "core": None}
+        sample = {"op": "sample", "iterations": 1, "core": None, "steps_per_turn": None}
         sides = [lambda: ask(ours, sample)["latency_ms"], lambda: ask(plain, None)]
         ratios = []
         for turn in range(WARM_UP + ROUNDS):

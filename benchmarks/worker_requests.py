@@ -24,8 +24,9 @@ def training_load(model_class: str, config: dict[str, int], checkpoint: Path) ->
         "code_folder": None,
         "new_tokens": 0,
         "compiler": "inductor",
+        "cache_tag": "",
         "inductor_configs": {},
         "cudagraphs": False,
-        "dynamo": dynamo | {"fullgraph": False, "compiled_autograd": False},
+        "dynamo": dynamo | {"fullgraph": False, "compiled_autograd": False, "regional": False},
         "training": {"optimizer": "adam", "activation_checkpointing": False},
     }

@@ -6,28 +6,24 @@
 namespace torchgauge {
 
 std::optional<std::string> find_unlikely_token(std::span<const std::int64_t> tokens,
-                                               const LogitSets& logits) {
+                                               const LogitSummary& logits) {
   // An RMSE is a typical logit's error. Two logits part by more, and this is among the worst pairs.
   constexpr double kErrorsApart = 4;
   constexpr double kReroutedFactor = 2;
   // A shift that a position's logits share changes no choice, so it allows for nothing.
-  const std::vector<double> rerouted = PositionErrors(logits.rerouted, logits).spreads;
+  const std::vector<double>& rerouted = logits.rerouted.spreads;
   const double expected =
-      expected_errors(
-          PositionErrors(logits.reference, logits).spreads,
-          PositionErrors(rerouted.empty() ? logits.anchor : std::span<const float>(), logits)
-              .spreads,
-          logits)
+      expected_errors(logits.reference.spreads,
+                      rerouted.empty() ? logits.anchor.spreads : std::vector<double>(), logits)
           .max;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    const auto golden = logits.golden.subspan(i * logits.vocabulary, logits.vocabulary);
-    const double best = std::ranges::max(golden);
+    const double best = logits.best[i];
     const double error = std::max(error_factor(tokens.size()) * expected,
                                   rerouted.empty() ? 0 : kReroutedFactor * rerouted[i]);
     // The largest logits are also rounded the most coarsely.
     const double limit =
         (kErrorsApart * (error + logits.slack())) + (epsilon_of(logits.dtype) * std::abs(best));
-    const double gap = best - golden[static_cast<std::size_t>(tokens[i])];
+    const double gap = best - logits.chosen[i];
     if (gap <= limit) continue;
     return fmt::format(
         "at row {}, step {}, a run chose token {}, whose float64 logit is {:.3g} below the best; "
@@ -38,7 +34,7 @@ std::optional<std::string> find_unlikely_token(std::span<const std::int64_t> tok
 }
 
 std::optional<std::string> find_unlikely_expert(const RouterMargins& margins,
-                                                const LogitSets& logits) {
+                                                const LogitSummary& logits) {
   constexpr double kRoundings = 2;
   const auto errors_of = [&](std::span<const float> own) {
     std::vector<double> errors(own.size());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <stdexcept>
 
 namespace torchgauge {
 namespace {
@@ -17,11 +16,11 @@ double root_mean_square(const std::vector<double>& errors) {
 
 class Rules {
  public:
-  explicit Rules(const LogitSets& logits)
+  explicit Rules(const LogitSummary& logits)
       : logits_(logits),
-        own_(logits.backend, logits),
-        reference_(logits.reference, logits),
-        anchor_(logits.anchor, logits),
+        own_(logits.backend),
+        reference_(logits.reference),
+        anchor_(logits.anchor),
         factor_(error_factor(own_.whole.size())) {}
 
   [[nodiscard]] bool has_a_finite_reference() const {
@@ -72,7 +71,7 @@ class Rules {
   [[nodiscard]] std::optional<std::string> reference_past_its_ceiling() const {
     const auto reference = ErrorSizes::of(reference_.whole);
     const auto anchor = ErrorSizes::of(anchor_.whole);
-    if (!reference || !anchor || !logits_.rerouted.empty()) return std::nullopt;
+    if (!reference || !anchor || !logits_.rerouted.whole.empty()) return std::nullopt;
     const double ceiling = ceiling_over(*anchor, logits_).median + logits_.slack();
     if (reference->median <= ceiling) return std::nullopt;
     return fmt::format(
@@ -100,7 +99,7 @@ class Rules {
 
   /// With the larger of the two routings' errors at each position.
   [[nodiscard]] std::optional<ErrorSizes> with_rerouting() const {
-    std::vector<double> errors = PositionErrors(logits_.rerouted, logits_).whole;
+    std::vector<double> errors = logits_.rerouted.whole;
     for (std::size_t i = 0; i < errors.size(); ++i)
       errors[i] =
           is_finite(errors[i]) ? std::max(errors[i], reference_.whole[i]) : reference_.whole[i];
@@ -127,12 +126,8 @@ class Rules {
   [[nodiscard]] double top1_agreement() const {
     double agreeing = 0;
     for (std::size_t position = 0; position < own_.whole.size(); ++position) {
-      const auto backend =
-          logits_.backend.subspan(position * logits_.vocabulary, logits_.vocabulary);
-      const auto golden = logits_.golden.subspan(position * logits_.vocabulary, logits_.vocabulary);
-      const auto top =
-          static_cast<std::size_t>(std::ranges::max_element(backend) - backend.begin());
-      if (is_finite(own_.whole[position]) && golden[top] == std::ranges::max(golden)) ++agreeing;
+      if (is_finite(own_.whole[position]) && logits_.chosen[position] == logits_.best[position])
+        ++agreeing;
     }
     return agreeing / static_cast<double>(own_.whole.size());
   }
@@ -140,18 +135,14 @@ class Rules {
   /// PyTorch's test: close element by element, or else by one RMSE over the whole tensor.
   [[nodiscard]] bool whole_tensor_passes() const {
     const double multiplier =
-        logits_.dtype != Dtype::kFloat32 || logits_.backend.size() < 1000 ? 3 : 2;
+        logits_.dtype != Dtype::kFloat32 || own_.whole.size() * logits_.vocabulary < 1000 ? 3 : 2;
     return root_mean_square(own_.whole) <=
                (multiplier * root_mean_square(reference_.whole)) + logits_.slack() ||
-           std::ranges::equal(
-               logits_.backend, logits_.reference, [&](float backend, float reference) {
-                 return std::isfinite(backend) && std::abs(backend - reference) <=
-                                                      logits_.tolerance * (1 + std::abs(backend));
-               });
+           logits_.is_close;
   }
 
-  const LogitSets& logits_;
-  PositionErrors own_, reference_, anchor_;
+  const LogitSummary& logits_;
+  const PositionErrors &own_, &reference_, &anchor_;
   double factor_;
 };
 
@@ -172,10 +163,7 @@ std::string describe_fault(const Accuracy& found) {
 
 }  // namespace
 
-Judgement judge_logits(const LogitSets& logits) {
-  const std::size_t size = logits.golden.size();
-  if (size == 0 || logits.backend.size() != size || logits.reference.size() != size)
-    throw std::invalid_argument("the logits to compare differ in size");
+Judgement judge_logits(const LogitSummary& logits) {
   const Rules rules(logits);
   Accuracy accuracy = rules.measure();
   if (!rules.has_a_finite_reference()) {

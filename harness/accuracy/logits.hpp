@@ -17,6 +17,6 @@ struct Judgement {
 
 /// Passes a backend that is about as close to float64 as the reference is, at its worst position
 /// and at its typical one. docs/accuracy.md gives the rule and the reasons.
-Judgement judge_logits(const LogitSets& logits);
+Judgement judge_logits(const LogitSummary& logits);
 
 }  // namespace torchgauge

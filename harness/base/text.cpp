@@ -129,6 +129,12 @@ std::string format_bytes_or_dash(std::optional<double> bytes) {
   return bytes ? format_bytes(*bytes) : "-";
 }
 
+std::string format_duration(double seconds) {
+  if (seconds < 90) return fmt::format("{:.0f} s", seconds);
+  return seconds < 90 * 60 ? fmt::format("{:.0f} min", seconds / 60)
+                           : fmt::format("{:.1f} h", seconds / 3600);
+}
+
 std::string format_bytes(double bytes) {
   constexpr double kMiB = 1 << 20;
   constexpr double kGiB = 1 << 30;

@@ -36,6 +36,8 @@ std::string printable(std::string_view text);
 
 /// Such as "1.50 GiB".
 std::string format_bytes(double bytes);
+/// As in "40 s", "12 min" or "2.5 h".
+std::string format_duration(double seconds);
 /// With a dash for what was not measured.
 std::string format_bytes_or_dash(std::optional<double> bytes);
 

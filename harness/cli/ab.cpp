@@ -141,10 +141,14 @@ int compare_sides(const AbFlags& flags, const Invocation& invocation) {
     if (store) store->merge({&run, 1});
     print(format.write(run));
   };
+  Seconds later{};
+  for (const auto& [a, b] : pairs) later += expected_cost(a, b, {}).time();
   try {
     for (const auto& [a, b] : pairs) {
       progress.subject(
           fmt::format("[{}/{}] {}", run.results.size() + 1, pairs.size(), SeriesNames()(b.series)));
+      const Seconds own = expected_cost(a, b, {}).time();
+      progress.expect(own, later -= own);
       Result& result =
           run.results.emplace_back(runner.compare(a_tools, a, b_tools, b, confidence, run.info.id));
       std::ranges::copy(warnings, std::back_inserter(result.warnings));

@@ -54,6 +54,8 @@ int export_model(ExportFlags& flags) {
     return kind_of(backend).only_on ? Device::kCpu : runner.tools().python.hardware.best_device();
   });
   require_one_model(cases);
+  if (cases.front().requested.plain.regional && !cases.front().compile.regional)
+    throw InputError("--regional: only --to aoti compiles each kind of layer once; drop it");
   if (cases.front().executables.contains(backend))
     throw InputError("the suite's own {} is a program, which cannot be exported", backend);
   catch_interrupts();

@@ -24,8 +24,9 @@ class LocalRun {
         shard ? take_shard(cases, *shard) : all_shards_at_once(cases);
     outlets_.read_expectations(cases);
     if (flags_.dry_run && !request_.resumed) {
-      if (has_worker()) fit_backends_offline(runner().tools().models, cases);
-      return list(cases);
+      if (!has_worker()) return list(cases, expected_cost(cases));
+      fit_backends_offline(runner().tools().models, cases);
+      return list(cases, cost_before_resolving(cases));
     }
 
     make_folder("--save-outputs", flags_.save_outputs);
@@ -35,7 +36,7 @@ class LocalRun {
     resolve_cases(runner().tools().models, cases);
     if (!flags_.dry_run) outlets_.prepare(cases);
     if (request_.resumed) keep_unfinished(cases, *request_.resumed);
-    if (flags_.dry_run) return list(cases);
+    if (flags_.dry_run) return list(cases, expected_cost(cases, knowledge_from(store)));
     begin(cases, shards, store);
     outlets_.begin();
 
@@ -44,7 +45,8 @@ class LocalRun {
         !request_.resumed)
       outlets_.start_table(run_);
     try {
-      runner().run(cases, run_.info.id, [&](Result result) { record(std::move(result), store); });
+      runner().run(cases, run_.info.id, knowledge_from(store),
+                   [&](Result result) { record(std::move(result), store); });
     } catch (const Interrupted&) {
       finish(RunState::kInterrupted, store);
       throw;
@@ -87,7 +89,24 @@ class LocalRun {
     return shards;
   }
 
-  [[nodiscard]] int list(const std::vector<Case>& cases) {
+  Knowledge knowledge_from(Store& store) {
+    return [this, &store](const Case& spec) {
+      CaseKnowledge known{.earlier = store.latest_metrics(spec.series)};
+      known.config = runner().tools().models.sources().config_at_hand(spec);
+      return known;
+    };
+  }
+
+  /// A dry run may be for another machine, whose GPU the store then cannot be asked about.
+  RunCost cost_before_resolving(std::vector<Case> cases) {
+    for (Case& spec : cases) {
+      attempt([&] { place(runner().tools().python.hardware, spec); });
+    }
+    Store store = Store::open_or_empty(flags_.db);
+    return expected_cost(cases, knowledge_from(store));
+  }
+
+  [[nodiscard]] int list(const std::vector<Case>& cases, const RunCost& cost) {
     std::vector<PlannedCase> plan;
     plan.reserve(cases.size());
     for (const Case& spec : cases) {
@@ -97,7 +116,13 @@ class LocalRun {
                       .has_expectation = outlets_.has_expectation(spec.series)});
     }
     progress_.clear();
-    print(format_plan(plan, outlets_.format()));
+    const RunEstimate estimate{.hours = cost.time().count() / 3600,
+                               .compile_hours = cost.compiling.count() / 3600,
+                               .disk_bytes = cost.disk_bytes,
+                               .cases = cost.cases,
+                               .timed_cases = cost.timed_cases};
+    print(format_plan(plan, estimate, outlets_.format()));
+    std::cerr << estimate.describe() << "\n";
     if (const auto lacking =
             std::ranges::count(plan, std::optional(false), &PlannedCase::has_expectation)) {
       std::cerr << fmt::format(

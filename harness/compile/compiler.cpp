@@ -81,13 +81,17 @@ std::vector<GraphJob> graph_jobs(const Case& spec, const protocol::ModelFiles& m
     throw CaseFailure(Status::kFailToRun,
                       "freezing folds the weights on the device, so offload_to_cpu cannot keep "
                       "them off it; drop one");
+  if (options.regional && (dimensions.encodes_prompt || !dimensions.inputs.empty()))
+    throw CaseFailure(Status::kSkipped,
+                      fmt::format("{} has no regional encoder-decoder", series.backend));
   protocol::Compile request{.target = spec.kind().target,
                             .model = with_changes(model, spec),
                             .device = series.device,
                             .threads = series.threads,
                             .numerics = spec.numerics,
                             .inductor_configs = options.inductor_settings(),
-                            .offload_to_cpu = options.offload_to_cpu};
+                            .offload_to_cpu = options.offload_to_cpu,
+                            .regional = options.regional};
   if (!compiles_with_weights(spec)) request.model.checkpoint.reset();
 
   NamedGraphs graphs = dimensions.is_recurrent ? recurrent_graphs(spec) : decoder_graphs(spec);

@@ -18,11 +18,12 @@ struct ExportedModule {
   std::uintmax_t bytes = 0;
   Json arguments;
   Json results;
+  Json calls;
   Json constants;
   std::vector<double> arena_bytes;
   std::vector<StageCost> stages;
   std::optional<double> peak_device_bytes;
-  JSON_FIELDS(name, file, bytes, arguments, results, constants, arena_bytes, stages,
+  JSON_FIELDS(name, file, bytes, arguments, results, calls, constants, arena_bytes, stages,
               peak_device_bytes)
 };
 

@@ -30,6 +30,7 @@ struct Underway {
     const protocol::Compile::Reply& reply = compiled->reply;
     module->arguments = reply.arguments;
     module->results = reply.results;
+    module->calls = reply.calls;
     module->constants = reply.constants;
     module->arena_bytes = reply.arena_bytes;
     module->peak_device_bytes = reply.peak_device_bytes;

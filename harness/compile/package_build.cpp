@@ -37,7 +37,8 @@ std::optional<CompileCost> PackageBuild::poll(TimeLimit& limit) {
                  .arena_bytes = compiled->reply.arena_bytes,
                  .code_digest = compiled->reply.code_digest,
                  .patches = compiled->reply.patches,
-                 .kernel_code = compiled->reply.kernel_code});
+                 .kernel_code = compiled->reply.kernel_code,
+                 .calls = compiled->reply.calls});
   return compiled->cost;
 }
 

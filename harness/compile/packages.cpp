@@ -48,14 +48,15 @@ std::vector<PackageOrder> PackageCache::orders(const Case& spec, const protocol:
   return orders;
 }
 
-/// Not if the compile is being measured, or holds the weights, or may time kernels to choose among.
+/// Not if the compile is being measured, holds the weights, takes several cores as a regional one
+/// does, or may time kernels to choose among.
 bool PackageCache::may_share_the_machine(const Case& spec) const {
   const auto tunes = [](const auto& variable) {
     return variable.first.find("AUTOTUNE") != std::string::npos;
   };
   return !cold_ && !spec.skip_reason && spec.kind().compiles == Compiles::kAheadOfTime &&
          spec.series.device == Device::kCpu && !compiles_with_weights(spec) &&
-         spec.own_options().inductor_settings().empty() &&
+         !spec.compile.regional && spec.own_options().inductor_settings().empty() &&
          std::ranges::none_of(compile_variables(), tunes);
 }
 

@@ -44,6 +44,8 @@ class DisturbanceLog {
   void spoil(int launch, const std::string& cause);
   /// Forgets that launch's samples, which are taken again.
   void retake(int launch);
+  /// The same for samples that were not disturbed.
+  void forget(int launch) { kept_.erase(launch); }
   /// For a cause that no sample can escape.
   void spoil_all(std::string cause) { lasting_cause_ = std::move(cause); }
   void start_over() { kept_.clear(); }

@@ -89,7 +89,7 @@ Limits Hardware::measure_limits(const Case& spec, const protocol::MeasureLimits&
   const Turn turn(gpus_of(spec), spec.series.device == Device::kCpu ? Use::kTiming : Use::kWorking,
                   progress_);
   TimeLimit limit{.allowed = Seconds(300)};
-  const auto worker = workers_.take(on_device_of(spec, installation_.worker()));
+  const auto worker = workers_.take(on_device_of(spec, installation_.worker()), limit);
   worker->call(protocol::Hello{}, limit);
   Disturbance disturbance;
   for (int attempts = 0; attempts < 2; ++attempts) {

@@ -52,7 +52,8 @@ class Installation {
   [[nodiscard]] Command tool(std::string_view name) const {
     return {.arguments = {python_, tools_ / "run_tool.py", std::string(name)},
             .environment = python_environment_,
-            .gets_hub_token = name == "fetch"};
+            .gets_hub_token = name == "fetch",
+            .forks = name == "worker"};
   }
 
   [[nodiscard]] const std::map<std::string, std::string>& versions() const {

@@ -3,8 +3,26 @@
 #include "harness/environment/machine.hpp"
 #include "harness/operators/trace.hpp"
 #include "harness/process/out_of_memory.hpp"
+#include "harness/process/tree_memory.hpp"
 
 namespace torchgauge {
+
+Disturbance BackendSampler::Attempt::disturbance() const {
+  Seconds lost{};
+  Seconds all{};
+  for (const auto& [found, length] : turns) {
+    if (found.share >= 1) return found;
+    lost += found.share * length;
+    all += length;
+  }
+  if (all <= Seconds(0)) return {};
+  const double share = lost / all;
+  // A cause gives its turn's share, so it is taken from the turn that is most like the whole.
+  const auto alike = std::ranges::min_element(turns, {}, [&](const auto& turn) {
+    return turn.first.share > 0 ? std::abs(turn.first.share - share) : 1;
+  });
+  return {.share = share, .cause = alike->first.cause};
+}
 
 BackendSampler::BackendSampler(const LaunchPlan& plan, TimeLimit& limit)
     : plan_(plan),
@@ -28,6 +46,15 @@ void BackendSampler::while_awake(const std::function<void(Launch&)>& work) {
   if (!is_alive()) stop();
 }
 
+bool BackendSampler::can_pause() const {
+  return plan_.load.device == Device::kCpu && plan().spec.kind().host != Host::kExecutable;
+}
+
+void BackendSampler::get_ready(Workers& workers) const {
+  // A failure comes up again when it starts.
+  if (plan_.worker.forks) attempt([&] { workers.start(plan_.worker, 1); });
+}
+
 void BackendSampler::start(Workers& workers) {
   timing_.failure =
       attempt([&] { launch_ = std::make_unique<Launch>(plan_, workers, limit_, timing_.reports); });
@@ -35,52 +62,60 @@ void BackendSampler::start(Workers& workers) {
 
 void BackendSampler::await_start() { while_awake(&Launch::await_start); }
 
-std::optional<double> BackendSampler::warm_up() {
-  std::optional<double> warm_ms;
+void BackendSampler::warm_up(Workers& workers, int number) {
+  // A process's own memory does not depend on the others, as a GPU's does. The first launch may
+  // compile, and holds a capture.
+  is_weighing_ = is_alive() && number == 1 && plan().wants_memory() && can_pause();
+  if (is_weighing_) {
+    while_awake([&](Launch& launch) {
+      TimeLimit own_limit{.allowed = limit_.allowed};
+      timing_.footprints = launch.load_for_ledger(own_limit);
+    });
+    if (!is_alive()) {  // The memory is then left to a launch of its own.
+      is_weighing_ = false;
+      start(workers);
+      await_start();
+    }
+  }
   while_awake([&](Launch& launch) {
-    launch.load();
-    warm_ms = launch.warm_up();
+    if (!is_weighing_) launch.load();
+    launch.warm_up();
+    is_weighing_ = is_weighing_ && reset_high_water_mark(launch.worker().id());
   });
-  return warm_ms;
 }
 
-void BackendSampler::take(Sample place, std::optional<int>& core, const CardLook& look_at_card) {
-  struct Attempt {
-    Launch::Runs runs;
-    Seconds waited{};
-    Disturbance disturbance;
-  };
+bool BackendSampler::confirm_warm_up() {
+  bool was_enough = true;
   while_awake([&](Launch& launch) {
-    const auto try_once = [&] {
-      Attempt taken;
-      const Seconds used = limit_.used;
-      taken.disturbance = disturbance_during(
-          launch.worker().id(), [&] { taken.runs = launch.run(place.iterations, core); });
-      taken.waited = limit_.used - used;
-      timing_.voided_samples += taken.runs.voided;
-      if (const auto trouble = look_at_card()) taken.disturbance = {.share = 1, .cause = *trouble};
-      return taken;
-    };
-    const Seconds used = limit_.used;
-    Attempt best = try_once();
-    int attempts = 1;
-    for (; !is_short_of_time() &&
-           timing_.disturbances.is_worth_retaking(best.disturbance, attempts, limit_.used - used);
-         ++attempts) {
-      if (Attempt next = try_once(); next.disturbance.share < best.disturbance.share)
-        best = std::move(next);
-    }
-    timing_.disturbances.keep(place.launch, best.disturbance, attempts);
-    const protocol::TakeSample::Reply& reply = best.runs.reply;
-    core = reply.core;
-    waited_ += best.waited;
-    sampled_ += Seconds(reply.latency_ms * place.iterations / 1000);
-    place.latency_ms = reply.latency_ms;
-    place.wall_ms = reply.wall_ms;
-    for (const std::string& phase : plan_.load.phases) place.phases[phase] = reply.phases[phase];
-    timing_.samples.push_back(place);
-    std::ranges::copy(reply.step_ms, std::back_inserter(timing_.steps[place.launch]));
+    was_enough = launch.confirm_warm_up(timing_.samples.back().latency_ms);
   });
+  return was_enough;
+}
+
+void BackendSampler::take_turn(protocol::TakeSample& request, Attempt& attempt) {
+  while_awake([&](Launch& launch) {
+    const Seconds used = limit_.used;
+    const Disturbance found =
+        disturbance_during(launch.worker().id(), [&] { attempt.runs = launch.take_turn(request); });
+    attempt.turns.emplace_back(found, limit_.used - used);
+    request.core = attempt.runs.reply.core;
+    if (attempt.is_done()) timing_.voided_samples += attempt.runs.voided;
+  });
+}
+
+void BackendSampler::keep(Sample place, const Attempt& best, int attempts) {
+  if (!is_alive()) return;
+  if (std::exchange(is_weighing_, false))
+    timing_.peak_host_bytes = high_water_mark(launch_->worker().id());
+  timing_.disturbances.keep(place.launch, best.disturbance(), attempts);
+  const protocol::TakeSample::Reply& reply = best.runs.reply;
+  waited_ += best.runs.waited;
+  sampled_ += Seconds(reply.latency_ms * place.iterations / 1000);
+  place.latency_ms = reply.latency_ms;
+  place.wall_ms = reply.wall_ms;
+  for (const std::string& phase : plan_.load.phases) place.phases[phase] = reply.phases[phase];
+  timing_.samples.push_back(place);
+  std::ranges::copy(reply.step_ms, std::back_inserter(timing_.steps[place.launch]));
 }
 
 void BackendSampler::check_clock() {
@@ -145,10 +180,14 @@ void BackendSampler::capture_untimed(Workers& workers) {
   stop();
 }
 
-void BackendSampler::forget_launch(int number) {
+void BackendSampler::forget_launch(int number, bool was_disturbed) {
   std::erase_if(timing_.samples, [&](const Sample& one) { return one.launch == number; });
   timing_.steps.erase(number);
-  timing_.disturbances.retake(number);
+  if (was_disturbed) {
+    timing_.disturbances.retake(number);
+  } else {
+    timing_.disturbances.forget(number);
+  }
 }
 
 void BackendSampler::start_over() {

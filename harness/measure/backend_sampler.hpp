@@ -15,6 +15,9 @@ struct Timing {
   StepTimes steps;
   DisturbanceLog disturbances;
   int voided_samples = 0;
+  // Where a launch has measured the memory too.
+  Footprints footprints;
+  std::optional<double> peak_host_bytes;
   std::map<int, LaunchTables> profiles;  ///< By launch, with the profiler's cost in them.
   protocol::KernelCode kernel_code;
   std::set<std::string> attention_kernels;     ///< That the profiles show.
@@ -26,17 +29,30 @@ struct Timing {
 /// failure ends the worker, and makes later calls do nothing.
 class BackendSampler {
  public:
-  /// Says what is disturbing the GPU, if anything is.
-  using CardLook = std::function<std::optional<std::string>()>;
+  /// One attempt at a sample.
+  struct Attempt {
+    Launch::Runs runs{.reply = {.paused = true}};
+    std::vector<std::pair<Disturbance, Seconds>> turns;
+
+    [[nodiscard]] bool is_done() const { return !runs.reply.paused; }
+    [[nodiscard]] Disturbance disturbance() const;
+  };
 
   BackendSampler(const LaunchPlan& plan, TimeLimit& limit);
 
+  /// Has what its workers are forked from start, beside those of the other backends.
+  void get_ready(Workers& workers) const;
   void start(Workers& workers);
   void await_start();
-  /// Loads the model too. Returns the latency of the last warm-up run.
-  std::optional<double> warm_up();
-  /// Starts on `core`, and sets it to where the sample ended. One that is disturbed is taken again.
-  void take(Sample place, std::optional<int>& core, const CardLook& look_at_card);
+  /// Loads the model too, in the launch of this number.
+  void warm_up(Workers& workers, int number);
+  /// After a launch's first sample. False if it had to warm up further, and that sample is void.
+  bool confirm_warm_up();
+  /// Goes on with an attempt until the worker pauses or is done. It starts on the request's core,
+  /// and sets that to where it ended.
+  void take_turn(protocol::TakeSample& request, Attempt& attempt);
+  /// The best of so many attempts.
+  void keep(Sample place, const Attempt& best, int attempts);
   /// Over all samples so far, since the machine may stall during any one.
   void check_clock();
   void capture();
@@ -46,7 +62,7 @@ class BackendSampler {
   void capture_untimed(Workers& workers);
   void stop() { launch_.reset(); }
 
-  void forget_launch(int number);
+  void forget_launch(int number, bool was_disturbed);
   void spoil_launch(int number, const std::string& cause) {
     timing_.disturbances.spoil(number, cause);
   }
@@ -58,6 +74,10 @@ class BackendSampler {
   [[nodiscard]] bool is_alive() const { return !timing_.failure; }
   [[nodiscard]] bool is_short_of_time() const { return limit_.is_running_short(); }
   [[nodiscard]] bool found_no_room() const;
+  /// While it is alive, between `warm_up` and `stop`.
+  [[nodiscard]] const Launch& launch() const { return *launch_; }
+  /// Whether its worker can pause between decode steps. A GPU's would have to be waited for.
+  [[nodiscard]] bool can_pause() const;
 
  private:
   void while_awake(const std::function<void(Launch&)>& work);
@@ -66,8 +86,9 @@ class BackendSampler {
   TimeLimit& limit_;
   Timing timing_;
   std::unique_ptr<Launch> launch_;
-  Seconds sampled_{};  ///< By the worker's clock.
-  Seconds waited_{};   ///< For the same samples, by the runner's.
+  bool is_weighing_ = false;  ///< The peak of its memory was reset, and is read after a sample.
+  Seconds sampled_{};         ///< By the worker's clock.
+  Seconds waited_{};          ///< For the same samples, by the runner's.
 };
 
 }  // namespace torchgauge

@@ -18,7 +18,7 @@ Explanation diagnose(const LaunchPlan& plan, PythonEnvironment& own, PythonEnvir
   request.load.inductor_configs = spec.own_options().inductor_settings();
   TimeLimit limit{.allowed = spec.timeout};
   const auto worker_in = [&](PythonEnvironment& python) {
-    return python.workers.take(on_device_of(spec, python.installation.tool("worker")));
+    return python.workers.take(on_device_of(spec, python.installation.tool("worker")), limit);
   };
   worker_in(trusted)->call(
       protocol::SampleModules{.load = plan.load, .output = request.module_samples}, limit);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/measure/plan.hpp"
+#include "harness/planning/ledger.hpp"
 #include "harness/process/workers.hpp"
 
 namespace torchgauge {
@@ -44,28 +45,44 @@ class Launch {
   struct Runs {
     protocol::TakeSample::Reply reply;
     int voided = 0;  ///< Attempts in which the worker compiled, and that were made again.
+    Seconds waited{};
   };
 
   void await_start();
   protocol::Load::Reply load();
-  /// The run that compiles, for a backend that does so as it runs. Returns its latency.
-  double first_run();
-  /// Starts with the first run, and returns the latency of the last.
-  double warm_up();
+  /// Loads, and notes what the worker holds before that, after it, and in a first run.
+  Footprints load_for_ledger(TimeLimit& limit);
+  /// The run that compiles, for a backend that does so as it runs.
+  void first_run();
+  /// Starts with the first run, unless that was the ledger's.
+  void warm_up();
+  /// Where a long first run was the only warm-up, the first sample shows whether that was enough.
+  /// If not, it warms up in full and returns false.
+  bool confirm_warm_up(double sample_ms);
   /// Times so many runs, on `core` if the worker will.
   Runs run(int iterations, std::optional<int> core = std::nullopt, CompileWatch* watch = nullptr);
+  /// Starts the request, or goes on with it. Its reply says `paused` until the runs are done.
+  Runs take_turn(const protocol::TakeSample& request, CompileWatch* watch = nullptr);
   /// Returns the choice of tokens that the captured run made, if it chose any.
   TokenChoice* capture(const protocol::Capture& request);
 
   [[nodiscard]] Worker& worker() { return *worker_; }
+  /// Of the last run.
+  [[nodiscard]] double latency_ms() const { return latency_ms_; }
+  [[nodiscard]] std::optional<double> step_ms() const { return step_ms_; }
 
  private:
   void note(const protocol::RunCounters& counters, int runs);
+  void run_until_settled();
 
   const LaunchPlan& plan_;
   TimeLimit& limit_;
   WorkerReports& reports_;
   std::unique_ptr<Worker> worker_;
+  Runs underway_;
+  double latency_ms_ = 0;
+  std::optional<double> step_ms_;
+  std::optional<double> unconfirmed_ms_;  ///< Of a first run that may have been warm-up enough.
 };
 
 }  // namespace torchgauge

@@ -26,6 +26,7 @@ struct BackendPlan {
 
   /// Whether a launch ends with profiles for the table of operators.
   [[nodiscard]] bool profiles_launch(int launch) const;
+  [[nodiscard]] bool wants_memory() const { return has_row && spec.measures.memory; }
 };
 
 /// All that it takes to launch a worker for a backend.

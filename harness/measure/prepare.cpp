@@ -50,8 +50,7 @@ Preparation prepare_backend(PackageCache& packages, LaunchPlan launch,
     load.dynamo = spec.compile.dynamo_options();
     load.inductor_configs = spec.own_options().inductor_settings();
     // Inductor's own key holds torch's files, but no code that patches them as Python starts.
-    launch.worker.environment["TORCH_COMPILE_CACHE_KEY_TAG"] =
-        digest(dump_json(packages.toolchains().of(backend)));
+    load.cache_tag = digest(dump_json(packages.toolchains().of(backend)));
     if (packages.is_cold())
       launch.worker.environment.merge(empty_caches(folder / digest(dump_json(spec.series))));
   } else if (spec.kind().compiles != Compiles::kNever) {

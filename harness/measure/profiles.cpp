@@ -111,7 +111,7 @@ void add_code_diff(const BackendRun& a, const BackendRun& b, PythonEnvironment& 
   const protocol::DiffTexts request{.base = code_of(a, top->base_code_ids),
                                     .head = code_of(b, top->head_code_ids)};
   explanation.code_diff =
-      python.workers.take(python.installation.tool("diff"))->call(request, limit).diff;
+      python.workers.take(python.installation.tool("diff"), limit)->call(request, limit).diff;
 }
 
 }  // namespace torchgauge

@@ -5,6 +5,7 @@
 
 #include "harness/measure/inputs.hpp"
 #include "harness/measure/quality_text.hpp"
+#include "harness/measure/reference.hpp"
 
 namespace torchgauge {
 namespace {
@@ -33,12 +34,12 @@ Quality measure_quality(ModelLibrary& models, const LaunchPlan& plan, const std:
                         TimeLimit& limit) {
   const Case& spec = plan.backend.spec;
   protocol::ScoreQuality request{.load = plan.load, .original = original};
-  request.load.model.attention.reset();
+  request.load.model = with_default_attention(plan.load.model);
   const TokenRows passage = passage_for(models, plan, limit);
   if (!passage.empty()) request.load.input_ids = passage;
   PythonEnvironment& python = models.python();
   const protocol::ScoreQuality::Reply reply =
-      python.workers.take(on_device_of(spec, python.installation.worker_of(spec.scorer())))
+      python.workers.take(on_device_of(spec, python.installation.worker_of(spec.scorer())), limit)
           ->call(request, limit);
 
   Quality quality{.quantization = {.weights = reply.weights,

@@ -42,10 +42,11 @@ Tools& Runner::tools(PythonChoice python) {
 }
 
 std::vector<Result> Runner::run_workload(std::span<const Case> cases,
-                                         std::span<const Case> upcoming,
-                                         const std::string& run_id) {
+                                         std::span<const Case> upcoming, const std::string& run_id,
+                                         Seconds after_compiling) {
   std::vector<BackendRun> runs = runs_of(plan_backends(cases));
-  Workload workload{.tools = tools(), .runs = runs, .upcoming = upcoming};
+  Workload workload{
+      .tools = tools(), .runs = runs, .upcoming = upcoming, .after_compiling = after_compiling};
   attempt_for_all(runs, [&] { take_steps({&workload, 1}, options_, run_id); });
 
   std::vector<Result> results;
@@ -64,16 +65,22 @@ std::vector<Result> Runner::run_workload(std::span<const Case> cases,
   return results;
 }
 
-void Runner::run(std::span<const Case> cases, const std::string& run_id,
+void Runner::run(std::span<const Case> cases, const std::string& run_id, const Knowledge& knowledge,
                  const std::function<void(Result)>& on_result) {
+  std::vector<std::pair<std::span<const Case>, RunCost>> workloads;
+  Seconds later{};
+  for (const std::span<const Case> workload : workloads_of(cases))
+    later += workloads.emplace_back(workload, expected_cost(workload, knowledge)).second.time();
   std::size_t done = 0;
-  for (const std::span<const Case> workload : workloads_of(cases)) {
+  for (const auto& [workload, cost] : workloads) {
     throw_if_interrupted();
     const Series& series = workload.front().series;
     progress_.subject(fmt::format("[{}/{}] {} {} {} {}", done + 1, cases.size(), series.model,
                                   name_of(series.mode), name_of(series.dtype),
                                   shape_label(series)));
-    for (Result& result : run_workload(workload, cases.subspan(done), run_id))
+    later -= cost.time();
+    progress_.expect(cost.time(), later);
+    for (Result& result : run_workload(workload, cases.subspan(done), run_id, cost.measuring))
       on_result(std::move(result));
     done += workload.size();
   }
@@ -84,7 +91,9 @@ Result Runner::compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case
                        const StoppingRule& is_enough) {
   throw_if_interrupted();
   std::vector<BackendRun> runs = runs_of(plan_ab_pair(a, b, confidence, is_enough));
-  std::array workloads{Workload{.tools = a_tools, .runs = std::span(runs).first(1)},
+  std::array workloads{Workload{.tools = a_tools,
+                                .runs = std::span(runs).first(1),
+                                .after_compiling = expected_cost(a, b, {}).measuring},
                        Workload{.tools = b_tools, .runs = std::span(runs).last(1)}};
   bool same_program = false;
   attempt_for_all(runs, [&] {
@@ -94,6 +103,7 @@ Result Runner::compare(Tools& a_tools, const Case& a, Tools& b_tools, const Case
                    program_of(runs.front().preparation.launch, a_tools.packages.toolchains()) ==
                        program_of(runs.back().preparation.launch, b_tools.packages.toolchains());
   });
+  workers_.dismiss_all();  // `bisect` may now build another commit into the same place.
   Result result = ab_result(runs.front(), workloads.front().conditions, runs.back(),
                             workloads.back().conditions, same_program);
   result.revision = b_tools.models.sources().revision(b);

@@ -6,6 +6,7 @@
 #include "harness/cache/cache_limit.hpp"
 #include "harness/measure/steps.hpp"
 #include "harness/model_files/resolve_cases.hpp"
+#include "harness/suite/run_cost.hpp"
 
 namespace torchgauge {
 
@@ -17,8 +18,9 @@ class Runner {
   /// Those of this Python, or with none those of the options. They are made on first use.
   Tools& tools(PythonChoice python = {});
 
-  /// Calls `on_result` as each resolved case ends, in the order of the cases.
-  void run(std::span<const Case> cases, const std::string& run_id,
+  /// Calls `on_result` as each resolved case ends, in the order of the cases. The `knowledge` is
+  /// for saying how long is left.
+  void run(std::span<const Case> cases, const std::string& run_id, const Knowledge& knowledge,
            const std::function<void(Result)>& on_result);
 
   /// Samples two resolved cases side by side. The result is B's, with A's time over B's as its
@@ -28,7 +30,7 @@ class Runner {
 
  private:
   std::vector<Result> run_workload(std::span<const Case> cases, std::span<const Case> upcoming,
-                                   const std::string& run_id);
+                                   const std::string& run_id, Seconds after_compiling);
 
   CacheScope cache_scope_;
   RunnerOptions options_;

@@ -2,19 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "harness/measure/round.hpp"
 #include "harness/measure/timing.hpp"
+#include "harness/stats/rounds.hpp"
 #include "harness/stats/stopping.hpp"
 
 namespace torchgauge {
 namespace {
 
-/// Waking a suspended worker costs its first run a little, so a sample is at least this long.
+/// Waking a suspended worker costs its first run a little, so a sample, or a turn within one,
+/// is at least this long.
 constexpr double kMinSampleMs = 20;
 constexpr double kMaxIterations = 1000;
-/// What a backend aims to spend on samples in one launch, which is about what the launch costs.
+/// A launch has at least the rounds that fill this time for each backend, or so many.
 constexpr double kLaunchMs = 1000;
-constexpr double kMaxRounds = 16;
+constexpr double kLaunchRounds = 16;
+constexpr int kMaxRounds = 64;
 
 using Order = std::vector<BackendSampler*>;
 
@@ -31,6 +36,7 @@ class Alternation {
       if (order.size() == 1) sampling.method = SamplingMethod::kAlone;
       // The process that starts first is a little slower all its life, so each takes that turn.
       const auto turn = static_cast<std::ptrdiff_t>(sampling.launches) % std::ssize(order);
+      if (turn == 0) last_rotation_ = std::exchange(in_rotation_, {}).elapsed();
       if (turn == 0 && sampling.launches >= budget().min_launches) {
         if (all_are_precise(sampling.launches)) sampling.stopped_by = StoppedBy::kPrecision;
         if (sampling.stopped_by == StoppedBy::kPrecision || out_of_time()) break;
@@ -61,9 +67,17 @@ class Alternation {
     return backends_.front().plan().spec.budget;
   }
 
+  [[nodiscard]] Seconds time_left() const {
+    return budget().max_time - (elapsed_.elapsed() - profiling_);
+  }
+
+  [[nodiscard]] bool is_short_of_time() const {
+    return std::ranges::any_of(alive(), &BackendSampler::is_short_of_time);
+  }
+
+  /// Most of another rotation would come too late.
   [[nodiscard]] bool out_of_time() const {
-    return elapsed_.elapsed() - profiling_ >= budget().max_time ||
-           std::ranges::any_of(alive(), &BackendSampler::is_short_of_time);
+    return time_left() <= last_rotation_ / 2 || is_short_of_time();
   }
 
   /// The speedups, or with no pair of backends, the latencies.
@@ -84,25 +98,84 @@ class Alternation {
     });
   }
 
-  /// Decided once, so that all backends and launches have as many samples of the same size.
-  void size_samples(const std::vector<double>& warm_ms) {
-    if (rounds_ > 0 || warm_ms.empty()) return;
-    const double iterations =
-        std::min(std::ceil(kMinSampleMs / std::ranges::min(warm_ms)), kMaxIterations);
-    const double rounds =
-        std::clamp(kLaunchMs / (iterations * std::ranges::max(warm_ms)), 2.0, kMaxRounds);
-    iterations_ = static_cast<int>(iterations);
-    // As many in one order as in the other.
-    rounds_ = static_cast<int>(std::lround(rounds / 2)) * 2;
+  /// The values of the least precise speedup, or with no pair of backends, latency.
+  [[nodiscard]] std::vector<std::vector<double>> least_precise() const {
+    std::vector<std::vector<std::vector<double>>> speedups;
+    std::vector<std::vector<std::vector<double>>> latencies;
+    for (const BackendSampler* one : alive()) {
+      latencies.push_back(latencies_by_launch(one->timing().samples));
+      for (const BackendSampler* other : alive()) {
+        if (other->plan().number == one->plan().baseline)
+          speedups.push_back(ratios_by_launch(one->timing().samples, other->timing().samples));
+      }
+    }
+    return std::ranges::max(speedups.empty() ? latencies : speedups, {}, [](const auto& launches) {
+      return launches.empty() ? 0 : relative_half_width(across_launches(launches));
+    });
   }
 
-  void take_rounds(Order order, int number) {
-    core_.reset();
+  /// Decided once, so that all backends and launches have samples of the same size.
+  void size_samples(const Order& warm) {
+    std::vector<double> run_ms;
+    std::vector<double> step_ms;
+    for (const BackendSampler* one : warm) {
+      run_ms.push_back(one->launch().latency_ms());
+      if (const auto ms = one->launch().step_ms(); ms && one->can_pause()) step_ms.push_back(*ms);
+    }
+    const double iterations =
+        std::min(std::ceil(kMinSampleMs / std::ranges::min(run_ms)), kMaxIterations);
+    request_ = {.iterations = static_cast<int>(iterations)};
+    if (warm.size() > 1 && step_ms.size() == warm.size()) {
+      const auto steps =
+          static_cast<std::int64_t>(std::ceil(kMinSampleMs / std::ranges::min(step_ms)));
+      if (2 * steps <= Work(warm.front()->plan().spec.series).decode_steps)
+        request_.steps_per_turn = steps;
+    }
+    const double rounds =
+        std::min(kLaunchMs / (iterations * std::ranges::max(run_ms)), kLaunchRounds);
+    // Backends that follow one another do so as often in one order as in the other.
+    const bool has_an_order = !request_.steps_per_turn && alive().size() > 1;
+    least_rounds_ = std::max(has_an_order ? 2 : 1, static_cast<int>(std::lround(rounds / 2)) * 2);
+    round_time_ = Seconds(iterations * std::reduce(run_ms.begin(), run_ms.end()) / 1000);
+  }
+
+  /// For the launch of this number, which has taken so long to get ready.
+  void size_rounds(const Order& order, int number, Seconds getting_ready) {
+    Order warm;
+    std::ranges::copy_if(order, std::back_inserter(warm), &BackendSampler::is_alive);
+    if (warm.empty() || sized_ == number) return;
+    if (!sized_) size_samples(warm);
+    sized_ = number;
+    // Only a first launch may compile in full.
+    launch_time_ = number <= 1 ? getting_ready : std::min(launch_time_, getting_ready);
+    const double share = static_cast<double>(warm.size()) / static_cast<double>(alive().size());
+    rounds_ =
+        choose_rounds(least_precise(), {.launch_s = launch_time_.count(),
+                                        .round_s = round_time_.count(),
+                                        .left_s = share * (time_left() + getting_ready).count(),
+                                        .min_launches = static_cast<int>(budget().min_launches),
+                                        .precision = budget().precision_percent / 100,
+                                        .least = least_rounds_,
+                                        .most = kMaxRounds});
+  }
+
+  void take_one_round(const Order& order, int number, int round) {
+    const Stopwatch clock;
+    take_round(order, {.launch = number, .round = round, .iterations = request_.iterations},
+               request_,
+               [&] { return card_.look(std::ranges::count_if(order, &BackendSampler::is_alive)); });
+    round_time_ += (clock.elapsed() - round_time_) / 4;
+  }
+
+  /// False if a backend turned out to need more warm-up, which it has then had.
+  bool take_rounds(Order order, int number) {
+    request_.core.reset();
     for (int round = 0; round < rounds_; ++round) {
-      for (BackendSampler* one : order) {
-        one->take({.launch = number, .round = round, .iterations = iterations_}, core_, [&] {
-          return card_.look(std::ranges::count_if(order, &BackendSampler::is_alive));
-        });
+      if (round >= least_rounds_ && round % 2 == 0 && is_short_of_time()) break;
+      take_one_round(order, number, round);
+      const auto was_cold = [](BackendSampler* one) { return !one->confirm_warm_up(); };
+      if (round == 0 && std::ranges::count_if(order, was_cold) > 0) return false;
+      for (const BackendSampler* one : order) {
         if (!one->is_alive()) continue;
         progress_.detail(fmt::format("launch {}, sample {} of {}, {} {:.4g} ms", number + 1,
                                      round + 1, rounds_, one->plan().title,
@@ -110,15 +183,27 @@ class Alternation {
       }
       std::ranges::reverse(order);
     }
+    return true;
+  }
+
+  void take_warm_rounds(const Order& order, int number) {
+    if (take_rounds(order, number)) return;
+    for (BackendSampler* one : order) one->forget_launch(number, false);
+    // In whole launches, another backend may have its samples already.
+    if (method_ != SamplingMethod::kWholeLaunches) {
+      sized_.reset();
+      size_rounds(order, number, launch_time_);
+    }
+    take_rounds(order, number);
   }
 
   /// Some cards tell of their throttling only over a longer time than a sample's.
   void take_unthrottled_rounds(const Order& order, int number) {
-    const auto take = [&] { return card_.during([&] { take_rounds(order, number); }); };
+    const auto take = [&] { return card_.during([&] { take_warm_rounds(order, number); }); };
     std::optional<std::string> trouble = take();
     if (trouble && !was_throttled_ &&
         order.front()->timing().disturbances.is_worth_retaking({.share = 1}, 1, {})) {
-      for (BackendSampler* one : order) one->forget_launch(number);
+      for (BackendSampler* one : order) one->forget_launch(number, true);
       trouble = take();
     }
     was_throttled_ = trouble.has_value();
@@ -129,27 +214,27 @@ class Alternation {
   void take_profiles(Order order, int number) {
     // Reading a profile takes longer than its runs. Short runs have several, for a median.
     constexpr int kMostIterations = 3;
-    const int for_a_table = rounds_ >= kMaxRounds / 2 ? 3 : 1;
-    const int rounds = order.front()->plan().spec.explain ? std::min(rounds_, 8) : for_a_table;
+    const int for_a_table = least_rounds_ >= kLaunchRounds / 2 ? 3 : 1;
+    const int rounds =
+        order.front()->plan().spec.explain ? std::clamp(least_rounds_, 2, 8) : for_a_table;
     const Stopwatch profiling;
     for (int round = 0; round < rounds; ++round) {
       for (BackendSampler* one : order)
-        one->profile({.launch = number, .iterations = std::min(iterations_, kMostIterations)},
-                     core_);
+        one->profile(
+            {.launch = number, .iterations = std::min(request_.iterations, kMostIterations)},
+            request_.core);
       std::ranges::reverse(order);
     }
     profiling_ += profiling.elapsed();
   }
 
   void launch(const Order& order, int number) {
+    const Stopwatch getting_ready;
     for (BackendSampler* one : order) one->start(workers_);
     workers_.dismiss_spares();
     for (BackendSampler* one : order) one->await_start();
-    std::vector<double> warm_ms;
-    for (BackendSampler* one : order) {
-      if (const auto latency_ms = one->warm_up()) warm_ms.push_back(*latency_ms);
-    }
-    size_samples(warm_ms);
+    for (BackendSampler* one : order) one->warm_up(workers_, number);
+    size_rounds(order, number, getting_ready.elapsed());
     take_unthrottled_rounds(order, number);
     for (BackendSampler* one : order) {
       one->check_clock();
@@ -176,9 +261,14 @@ class Alternation {
   SamplingMethod method_;
   Stopwatch elapsed_;
   Seconds profiling_{};
-  std::optional<int> core_;  ///< Where the last sample ended.
-  int iterations_ = 0;
+  Stopwatch in_rotation_;
+  Seconds last_rotation_{};
+  protocol::TakeSample request_;  ///< Its core is where the last sample ended.
+  std::optional<int> sized_;      ///< The launch that `rounds_` is for.
+  int least_rounds_ = 0;
   int rounds_ = 0;
+  Seconds launch_time_{};  ///< Without its rounds.
+  Seconds round_time_{};
   bool was_throttled_ = false;  ///< The last launch, to its end.
 };
 
@@ -187,6 +277,7 @@ class Alternation {
 Sampling sample_backends(std::span<BackendSampler> backends, Workers& workers, CardWatch& card,
                          Progress& progress) {
   if (!backends.empty()) progress.stage("sampling");
+  for (const BackendSampler& backend : backends) backend.get_ready(workers);
   if (const auto sampling =
           Alternation(backends, workers, card, progress, SamplingMethod::kPaired).run())
     return *sampling;

@@ -3,27 +3,9 @@
 #include <cmath>
 
 #include "harness/measure/timing.hpp"
-#include "harness/process/tree_memory.hpp"
 
 namespace torchgauge {
 namespace {
-
-/// Loads, and notes what the worker holds before that, after it, and in the first run.
-Footprints load_for_ledger(Launch& launch, const TaskKind& task, TimeLimit& limit) {
-  const auto held = [&](std::optional<double> device_bytes) {
-    Footprint footprint = group_footprint(launch.worker().id());
-    footprint.device_bytes = device_bytes;
-    return footprint;
-  };
-  Footprints stages{{LedgerStage::kStart, held(std::nullopt)}};
-  stages[LedgerStage::kLoad] = held(launch.load().device_bytes);
-  const auto reply = launch.worker().call(protocol::MeasureMemory{.stages = true}, limit);
-  if (reply.after_prefill) stages[LedgerStage::kPrefill] = *reply.after_prefill;
-  // A user's worker need not tell, and is then seen from outside.
-  if (task.has_new_tokens)
-    stages[LedgerStage::kDecode] = reply.after_decode.value_or(held(std::nullopt));
-  return stages;
-}
 
 std::optional<double> joules_per_token(Launch& launch, const Series& series, double latency_ms,
                                        CardWatch& card) {
@@ -62,28 +44,52 @@ fs::path write_profile(Worker& worker, const fs::path& trace, Seconds allowed) {
   return trace;
 }
 
+void weigh(Launch& launch, const Series& series, const Timing& timing, CardWatch& card,
+           TimeLimit& limit, SoloFindings& found) {
+  found.peaks = launch.worker().call(protocol::MeasureMemory{}, limit);
+  if (!timing.samples.empty()) {
+    found.joules_per_token =
+        joules_per_token(launch, series, latency_of(timing.samples).value, card);
+  }
+}
+
 }  // namespace
 
 SoloFindings launch_solo(const SoloPlan& plan, const Timing& timing, Workers& workers,
                          CardWatch& card, TimeLimit& limit) {
-  SoloFindings found{.reports = timing.reports};
-  const BackendPlan& backend = plan.launch.backend;
-  const bool weighs = backend.has_row && backend.spec.measures.memory;
-  if (!weighs && !plan.trace && !found.reports.has_untold_choice()) return found;
-  const Series& series = backend.spec.series;
-  Launch launch(plan.launch, workers, limit, found.reports);
-  launch.await_start();
-  found.footprints = load_for_ledger(launch, task_of(series.mode), limit);
-  launch.warm_up();
-  if (weighs) found.peaks = launch.worker().call(protocol::MeasureMemory{}, limit);
-  if (weighs && !timing.samples.empty()) {
-    found.joules_per_token =
-        joules_per_token(launch, series, latency_of(timing.samples).value, card);
+  SoloFindings found{.reports = timing.reports, .footprints = timing.footprints};
+  found.peaks.peak_host_bytes = timing.peak_host_bytes;
+  std::unique_ptr<Launch> launch;
+  // What is no part of the timings has a time limit of its own.
+  TimeLimit own_limit{.allowed = limit.allowed};
+  const auto warm = [&](TimeLimit& charged, bool for_ledger) -> Launch& {
+    if (launch) return *launch;
+    launch = std::make_unique<Launch>(plan.launch, workers, charged, found.reports);
+    launch->await_start();
+    if (for_ledger) {
+      found.footprints = launch->load_for_ledger(charged);
+    } else {
+      launch->load();
+    }
+    launch->warm_up();
+    return *launch;
+  };
+  if (plan.weighs(timing)) {
+    const auto failure = attempt([&] {
+      weigh(warm(own_limit, true), plan.launch.backend.spec.series, timing, card, own_limit, found);
+    });
+    if (failure && failure->status == Status::kFailAccuracy) throw CaseFailure(*failure);
+    if (failure) {
+      found.warnings.push_back(
+          fmt::format("its memory could not be measured: {}", failure->what()));
+      launch.reset();
+    }
   }
-  capture_untold_choices(launch, found.reports, plan);
+  if (found.reports.has_untold_choice())
+    capture_untold_choices(warm(limit, false), found.reports, plan);
   if (!plan.trace) return found;
   attempt_or_warn("no profile", found.warnings, [&] {
-    found.trace = write_profile(launch.worker(), *plan.trace, limit.allowed);
+    found.trace = write_profile(warm(own_limit, false).worker(), *plan.trace, limit.allowed);
   });
   return found;
 }

@@ -20,9 +20,14 @@ struct SoloPlan {
   const LaunchPlan& launch;
   fs::path folder;                ///< For further captures.
   std::optional<fs::path> trace;  ///< Where a profile is wanted.
+
+  [[nodiscard]] bool weighs(const Timing& timing) const {
+    return launch.backend.wants_memory() && !timing.peak_host_bytes;
+  }
 };
 
-/// Measures memory and energy, and profiles. If runs chose different tokens and the worker told
+/// Measures the memory and the energy that sampling did not, and profiles. A failure in those is a
+/// warning. If runs chose different tokens and the worker told
 /// only their digests, it also captures more runs, which is all that a baseline with no row needs.
 SoloFindings launch_solo(const SoloPlan& plan, const Timing& timing, Workers& workers,
                          CardWatch& card, TimeLimit& limit);

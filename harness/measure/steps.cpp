@@ -1,6 +1,7 @@
 #include "harness/measure/steps.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "harness/base/digest.hpp"
 #include "harness/cache/cache_limit.hpp"
@@ -52,6 +53,7 @@ class Steps {
     in_turn(options_.cold ? Use::kTiming : Use::kWorking, [&] {
       for (Workload& workload : workloads_) prepare(workload);
     });
+    trusted_.progress.now_expect(workloads_.front().after_compiling);
     in_turn(Use::kTiming, [&] { take_times(); });
     for (const Workload& workload : workloads_) {
       in_turn(Use::kWorking, [&] {
@@ -218,7 +220,7 @@ class Steps {
     if (run.is_wanted() && run.artifacts) plan.trace = *run.artifacts / "profile.json";
     if (run.is_wanted() && options_.profiles)
       plan.trace = *options_.profiles / (file_stem(run.plan.spec.series, run_id_) + ".trace.json");
-    if (run.is_wanted() && run.plan.spec.measures.memory) {
+    if (run.is_wanted() && plan.weighs(run.timing)) {
       trusted_.progress.stage(fmt::format("measuring the memory of {}{}", run.plan.title,
                                           plan.trace ? ", and profiling it" : ""));
     }
@@ -251,17 +253,22 @@ class Steps {
   void check(const Workload& workload) {
     const Case& spec = workload.spec();
     std::map<Quantize, Reference> references;
-    for (BackendRun& run : workload.runs) {
-      // A baseline with no row is checked only for a backend that got as far.
-      if (run.timing.reports.load_s.empty()) continue;
+    // A baseline with no row is checked only for a backend that got as far.
+    auto checked = workload.runs | std::views::filter([](const BackendRun& run) {
+                     return !run.timing.reports.load_s.empty();
+                   });
+    for (const BackendRun& run : checked) {
+      if (run.failure) continue;
+      const Quantize scheme = run.plan.spec.compile.quantize;
+      const Command scorer = trusted_.installation.worker_of(run.plan.spec.scorer());
+      references
+          .try_emplace(scheme, trusted_.workers, on_device_of(spec, scorer),
+                       folder_of(workload) / "scores")
+          .first->second.expect(run.preparation.launch);
+    }
+    for (BackendRun& run : checked) {
       run.step([&] {
-        const Quantize scheme = run.plan.spec.compile.quantize;
-        const Command scorer = trusted_.installation.worker_of(run.plan.spec.scorer());
-        Reference& reference =
-            references
-                .try_emplace(scheme, trusted_.workers, on_device_of(spec, scorer),
-                             folder_of(workload) / fmt::format("{}.scores", name_of(scheme)))
-                .first->second;
+        Reference& reference = references.at(run.plan.spec.compile.quantize);
         trusted_.progress.stage(fmt::format("checking the accuracy of {}", run.plan.title));
         run.accuracy =
             check_accuracy(run.preparation.launch, run.solo.reports, reference, run.limit);

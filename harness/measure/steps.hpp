@@ -28,6 +28,7 @@ struct Workload {
   Tools& tools;
   std::span<BackendRun> runs;
   std::span<const Case> upcoming;  ///< Its own cases, and the rest of the run's.
+  Seconds after_compiling{};       ///< How long its other steps are expected to take.
   Conditions conditions;
 
   [[nodiscard]] const Case& spec() const { return runs.front().plan.spec; }

@@ -61,6 +61,15 @@ Estimate speedup_of(std::span<const Sample> samples, std::span<const Sample> bas
   return across_launches(paired_ratios(samples, baseline), confidence);
 }
 
+std::vector<std::vector<double>> latencies_by_launch(std::span<const Sample> samples) {
+  return by_launch(samples, &Sample::latency_ms);
+}
+
+std::vector<std::vector<double>> ratios_by_launch(std::span<const Sample> samples,
+                                                  std::span<const Sample> baseline) {
+  return paired_ratios(samples, baseline);
+}
+
 std::optional<double> latency_drift(std::span<const Sample> samples) {
   return drift_within(by_launch(samples, &Sample::latency_ms));
 }

@@ -14,6 +14,11 @@ Estimate latency_of(std::span<const Sample> samples);
 Estimate speedup_of(std::span<const Sample> samples, std::span<const Sample> baseline,
                     double confidence = kConfidence);
 
+// What those two summarise, as a list for each launch.
+std::vector<std::vector<double>> latencies_by_launch(std::span<const Sample> samples);
+std::vector<std::vector<double>> ratios_by_launch(std::span<const Sample> samples,
+                                                  std::span<const Sample> baseline);
+
 // Early samples over late ones within a launch, where they clearly differ.
 std::optional<double> latency_drift(std::span<const Sample> samples);
 std::optional<double> speedup_drift(std::span<const Sample> samples,

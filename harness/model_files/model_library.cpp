@@ -34,6 +34,16 @@ void write_config(const protocol::ModelFiles& files) {
   if (present != text) write_atomically(file, text);
 }
 
+/// Has `write` fill a file that then takes this one's place, whole or not at all.
+void write_into_cache(const fs::path& file, const Json& about,
+                      const std::function<void(const fs::path&)>& write) {
+  trim_cache();
+  const TemporaryFolder staging(file.parent_path().parent_path());
+  const fs::path staged = staging.path() / file.filename();
+  write(staged);
+  seal_into(file, staged, about);
+}
+
 void check_prompts(const Series& series) {
   // The runner holds the prompts, and must outlive any case.
   constexpr std::int64_t kMaxPromptTokens = 1 << 24;
@@ -113,14 +123,12 @@ fs::path ModelLibrary::cached_weights(const Case& spec, const protocol::ModelFil
   python_.progress.stage(fmt::format(
       "{} {}", files.checkpoint ? "converting the weights to" : "writing random weights in",
       name_of(files.dtype)));
-  trim_cache();
-  const TemporaryFolder staging(folder.parent_path());
-  const fs::path staged = staging.path() / file.filename();
-  python_.workers.take(worker)->call(
-      protocol::WriteWeights{.model = files, .seed = spec.seed, .output = staged}, limit);
-  seal_into(
-      file, staged,
-      {{"model", spec.series.model}, {"weights", spec.series.weights}, {"dtype", files.dtype}});
+  const Json about{
+      {"model", spec.series.model}, {"weights", spec.series.weights}, {"dtype", files.dtype}};
+  write_into_cache(file, about, [&](const fs::path& staged) {
+    python_.workers.take(worker, limit)
+        ->call(protocol::WriteWeights{.model = files, .seed = spec.seed, .output = staged}, limit);
+  });
   return folder;
 }
 
@@ -139,18 +147,17 @@ fs::path ModelLibrary::quantized_weights(const Case& spec, const protocol::Model
   if (is_intact(file)) return folder;
 
   python_.progress.stage(fmt::format("quantising the weights to {}", name_of(scheme)));
-  trim_cache();
-  const TemporaryFolder staging(folder.parent_path());
-  const fs::path staged = staging.path() / file.filename();
-  python_.workers.take(on_device_of(spec, installation.worker_of(spec.scorer())))
-      ->call(protocol::WriteQuantized{.model = files,
-                                      .scheme = scheme,
-                                      .device = series.device,
-                                      .threads = series.threads,
-                                      .numerics = spec.numerics,
-                                      .output = staged},
-             limit);
-  seal_into(file, staged, {{"model", series.model}, {"weights", scheme}, {"dtype", files.dtype}});
+  const Json about{{"model", series.model}, {"weights", scheme}, {"dtype", files.dtype}};
+  write_into_cache(file, about, [&](const fs::path& staged) {
+    python_.workers.take(on_device_of(spec, installation.worker_of(spec.scorer())), limit)
+        ->call(protocol::WriteQuantized{.model = files,
+                                        .scheme = scheme,
+                                        .device = series.device,
+                                        .threads = series.threads,
+                                        .numerics = spec.numerics,
+                                        .output = staged},
+               limit);
+  });
   return folder;
 }
 
@@ -171,7 +178,7 @@ std::optional<protocol::ModelShape> ModelLibrary::describe(const Case& spec,
   const protocol::Describe request{.model = with_changes(files, spec),
                                    .device = spec.series.device};
   // A process that has imported torchao must not go on to host an unquantised backend.
-  return spec.is_quantized() ? python_.workers.take(worker)->call(request, limit)
+  return spec.is_quantized() ? python_.workers.take(worker, limit)->call(request, limit)
                              : python_.workers.ask(worker, request, limit);
 }
 
@@ -199,7 +206,7 @@ PreparedModel ModelLibrary::own_module(const Case& spec, protocol::ModelFiles fi
   python_.progress.stage("building the module");
   const fs::path folder = python_.scratch.path() / digest(dump_json({files, spec.seed}));
   fs::create_directories(folder);
-  python_.workers.take(python_.installation.worker_of(spec.reference()))
+  python_.workers.take(python_.installation.worker_of(spec.reference()), limit)
       ->call(
           protocol::WriteWeights{
               .model = files, .seed = spec.seed, .output = folder / "model.safetensors"},

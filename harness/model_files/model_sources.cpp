@@ -79,6 +79,13 @@ protocol::ModelFiles ModelSources::config(const Case& spec, TimeLimit& limit) {
   return files;
 }
 
+Json ModelSources::config_at_hand(const Case& spec) {
+  Json found = Json::object();
+  TimeLimit limit{.allowed = spec.timeout};
+  if (!is_on_hub(spec) || revision(spec)) attempt([&] { found = config(spec, limit).config; });
+  return found;
+}
+
 protocol::ModelFiles ModelSources::files(const Case& spec, TimeLimit& limit) {
   protocol::ModelFiles files = config(spec, limit);
   if (files.function) return files;

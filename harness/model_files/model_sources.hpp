@@ -19,6 +19,8 @@ class ModelSources {
 
   /// The config, with the suite's keys over it, and no checkpoint.
   protocol::ModelFiles config(const Case& spec, TimeLimit& limit);
+  /// The same if it takes no request that has not been made, and else no keys.
+  Json config_at_hand(const Case& spec);
   /// The same with the model's own code at hand, if the case uses it.
   protocol::ModelFiles without_weights(Case spec, TimeLimit& limit);
   /// The same with the checkpoint and the model's own code, as far as the case uses them.

@@ -50,6 +50,11 @@ void fit_backend(ModelLibrary& models, Case& spec) {
 
 }  // namespace
 
+void place(Hardware& hardware, Case& spec) {
+  if (spec.series.threads == 0) spec.series.threads = hardware.survey().default_threads;
+  spec.series.device_name = device_name(hardware, spec);
+}
+
 void fit_to_model(ModelLibrary& models, Case& spec) {
   models.python().hardware.survey();  // A worker that does not start is no fault of the model's.
   if (const auto lack = models.python().installation.missing_quantizer();
@@ -77,13 +82,12 @@ void resolve_cases(ModelLibrary& models, std::vector<Case>& cases) {
   if (first != cases.end()) {
     // The first workload waits for both, so they go side by side.
     python.workers.start(python.installation.worker(), 2);
+    if (first->kind().host == Host::kPython)
+      python.workers.start(python.installation.worker_of(first->series.backend), 1);
     TimeLimit limit{.allowed = first->timeout};
     attempt([&] { models.sources().config(*first, limit); });
   }
-  for (Case& spec : cases) {
-    if (spec.series.threads == 0) spec.series.threads = python.hardware.survey().default_threads;
-    spec.series.device_name = device_name(python.hardware, spec);
-  }
+  for (Case& spec : cases) place(python.hardware, spec);
   // A skipped case keeps the series that it would run in, unless that takes a model all for itself.
   std::set<std::string> needed;
   for (const Case& spec : cases) {

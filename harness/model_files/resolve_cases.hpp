@@ -6,6 +6,9 @@
 
 namespace torchgauge {
 
+/// Gives the series its threads and the name of its device.
+void place(Hardware& hardware, Case& spec);
+
 /// Sets the threads, the device's name, a text prompt's length, and what replaces `eager` where it
 /// declines the model. A device or an extra that is not here is an EnvironmentError.
 void resolve_cases(ModelLibrary& models, std::vector<Case>& cases);

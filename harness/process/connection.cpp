@@ -5,6 +5,7 @@
 #include <fstream>
 #include <utility>
 
+#include "harness/process/descendants.hpp"
 #include "harness/process/out_of_memory.hpp"
 
 namespace torchgauge {
@@ -30,6 +31,19 @@ Connection::Connection(const Command& command, Progress& progress)
       progress_(progress),
       shows_log_(command.shows_log),
       log_file_(command.log_file) {}
+
+Connection::Connection(Connection& parent, pid_t fork, const Command& command)
+    : oom_kills_before_(oom_kills()),
+      process_(parent.process_, fork),
+      progress_(parent.progress_),
+      shows_log_(command.shows_log),
+      log_file_(command.log_file) {}
+
+std::unique_ptr<Worker> Connection::fork(const Command& command, TimeLimit& limit) {
+  const Adoption adoption;
+  const std::optional<int> process = call(protocol::Fork{}, limit).process;
+  return process ? std::make_unique<Connection>(*this, *process, command) : nullptr;
+}
 
 Connection::~Connection() {
   // An idle worker is let go, so that it removes the package it unpacked. A busy one is killed.

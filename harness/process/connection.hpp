@@ -10,6 +10,7 @@ namespace torchgauge {
 class Connection final : public Worker {
  public:
   Connection(const Command& command, Progress& progress);
+  Connection(Connection& parent, pid_t fork, const Command& command);
   ~Connection() override;
 
   /// Waits only a moment, so that several children can be awaited in turn.
@@ -24,6 +25,7 @@ class Connection final : public Worker {
   [[nodiscard]] pid_t id() const override { return process_.id(); }
   void suspend() override { process_.suspend(); }
   void resume() override { process_.resume(); }
+  std::unique_ptr<Worker> fork(const Command& command, TimeLimit& limit) override;
 
  private:
   void send(std::string_view operation, Json request) override;

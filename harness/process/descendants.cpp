@@ -124,12 +124,16 @@ void tell_watchdog(pid_t message) {
 
 void start_watchdog() { [[maybe_unused]] static const int once = watchdog_line = fork_watchdog(); }
 
-void mark_as_child() {
+void mark_as_child(pid_t child) {
   rlimit mark{};
   getrlimit(kMarkLimit, &mark);
-  mark.rlim_cur = first_mark() + getpid();
-  setrlimit(kMarkLimit, &mark);
+  mark.rlim_cur = first_mark() + child;
+  prlimit(child, kMarkLimit, &mark, nullptr);
 }
+
+Adoption::Adoption() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+Adoption::~Adoption() { prctl(PR_SET_CHILD_SUBREAPER, 0); }
 
 void watch_child(pid_t child) { tell_watchdog(child); }
 

@@ -11,8 +11,17 @@ namespace torchgauge {
 /// however it went. Call it before `fork`.
 void start_watchdog();
 
-/// For the child, between `fork` and `exec`.
-void mark_as_child();
+/// Before the child can start others. It may call this itself, between `fork` and `exec`.
+void mark_as_child(pid_t child);
+
+/// While one lives, a descendant whose parent ends becomes a child of this process.
+class Adoption {
+ public:
+  Adoption();
+  Adoption(const Adoption&) = delete;
+  Adoption& operator=(const Adoption&) = delete;
+  ~Adoption();
+};
 
 /// Tells the watchdog of a child that leads a process group.
 void watch_child(pid_t child);

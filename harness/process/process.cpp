@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <thread>
 
@@ -49,6 +50,13 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   return pointers;
 }
 
+void look_after(pid_t child) {
+  watch_child(child);
+  // When memory runs out, the kernel should take a worker and spare the runner, which writes its
+  // row.
+  std::ofstream(fmt::format("/proc/{}/oom_score_adj", child)) << "1000";
+}
+
 }  // namespace
 
 Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)) {
@@ -70,7 +78,7 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
   if (pid_ == 0) {
     // A group of its own keeps Ctrl-C from it, and lets one signal reach the compilers it starts.
     setpgid(0, 0);
-    mark_as_child();
+    mark_as_child(getpid());
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     std::signal(SIGPIPE, SIG_DFL);
@@ -82,10 +90,17 @@ Process::Process(const Command& command) : log_(memfd_create("log", MFD_CLOEXEC)
     _exit(kCannotExecute);
   }
   setpgid(pid_, pid_);
-  watch_child(pid_);
-  // When memory runs out, the kernel should take a worker and spare the runner, which writes its
-  // row.
-  std::ofstream(fmt::format("/proc/{}/oom_score_adj", pid_)) << "1000";
+  look_after(pid_);
+}
+
+Process::Process(Process& parent, pid_t fork)
+    : pid_(fork), socket_(std::move(parent.passed_[0])), log_(std::move(parent.passed_[1])) {
+  siginfo_t info{};
+  if (log_.get() < 0 ||
+      waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+    throw EnvironmentError("cannot start a process: a worker's fork was not handed over");
+  mark_as_child(pid_);
+  look_after(pid_);
 }
 
 Process::~Process() {
@@ -105,6 +120,26 @@ void Process::send_pending() {
   if (sent > 0) outgoing_.erase(0, static_cast<std::size_t>(sent));
 }
 
+bool Process::receive() {
+  std::array<char, 1 << 16> block{};
+  std::array<int, 2> descriptors{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptors)> control{};
+  iovec data{.iov_base = block.data(), .iov_len = block.size()};
+  msghdr message{.msg_iov = &data,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  const ssize_t size = recvmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (size <= 0) return false;
+  incoming_.append(block.data(), static_cast<std::size_t>(size));
+  if (const cmsghdr* passed = CMSG_FIRSTHDR(&message);
+      passed != nullptr && passed->cmsg_len == CMSG_LEN(sizeof descriptors)) {
+    std::memcpy(descriptors.data(), CMSG_DATA(passed), sizeof descriptors);
+    passed_ = {FileDescriptor(descriptors[0]), FileDescriptor(descriptors[1])};
+  }
+  return true;
+}
+
 std::optional<std::string> Process::read_line(Seconds patience) {
   const Stopwatch waited;
   while (incoming_.find('\n') == std::string::npos) {
@@ -116,14 +151,10 @@ std::optional<std::string> Process::read_line(Seconds patience) {
     if (left < 0ms || poll(&watch, 1, static_cast<int>(left.count())) <= 0) return std::nullopt;
     if ((watch.revents & POLLOUT) != 0) send_pending();
     if (watch.revents == POLLOUT) continue;
-
-    std::array<char, 1 << 16> block{};
-    const ssize_t size = recv(socket_.get(), block.data(), block.size(), MSG_DONTWAIT);
-    if (size <= 0) {
+    if (!receive()) {
       std::this_thread::sleep_for(1ms);  // It is on its way out.
       return std::nullopt;
     }
-    incoming_.append(block.data(), static_cast<std::size_t>(size));
   }
   std::string line = incoming_.substr(0, incoming_.find('\n'));
   incoming_.erase(0, line.size() + 1);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,6 +18,7 @@ struct Command {
   std::map<std::string, std::string> environment;  ///< On top of this process's own.
   /// No other child gets the Hub's token, and none gets the server's.
   bool gets_hub_token = false;
+  bool forks = false;                   ///< It answers `fork`.
   bool shows_log = false;               ///< Its log goes to this process's standard error.
   std::optional<std::string> log_file;  ///< Where its log is appended.
   bool operator==(const Command&) const = default;
@@ -32,6 +34,8 @@ class Process {
   };
 
   explicit Process(const Command& command);
+  /// A fork of `parent`, which has passed on its socket and its log, and left it to this process.
+  Process(Process& parent, pid_t fork);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -57,6 +61,8 @@ class Process {
 
  private:
   void send_pending();
+  /// False if nothing more will come.
+  bool receive();
 
   pid_t pid_ = -1;
   FileDescriptor socket_;
@@ -64,6 +70,7 @@ class Process {
   off_t log_taken_ = 0;
   std::string outgoing_;
   std::string incoming_;
+  std::array<FileDescriptor, 2> passed_;
 };
 
 }  // namespace torchgauge

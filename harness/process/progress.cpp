@@ -19,6 +19,31 @@ constexpr std::string_view kEraseLine = "\r\033[K";
 Progress::Progress()
     : on_terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
+void Progress::expect(Seconds subject, Seconds later) {
+  subject_ends_ = since_start_.elapsed() + subject;
+  later_ = later;
+  if (!on_terminal_ && subject > Seconds(0))
+    note(fmt::format("about {} left", format_duration((subject + later).count())));
+}
+
+void Progress::now_expect(Seconds subject) {
+  if (subject_ends_) subject_ends_ = since_start_.elapsed() + subject;
+}
+
+std::optional<Seconds> Progress::left() const {
+  if (!subject_ends_) return std::nullopt;
+  return later_ + std::max(*subject_ends_ - since_start_.elapsed(), Seconds(1));
+}
+
+std::string Progress::bar() const {
+  constexpr double kWidth = 10;
+  const std::optional<Seconds> rest = left();
+  if (!rest) return "";
+  const Seconds past = since_start_.elapsed();
+  const std::string done(static_cast<std::size_t>(kWidth * past / (past + *rest)), '#');
+  return fmt::format("[{:-<10}] {} left  ", done, format_duration(rest->count()));
+}
+
 void Progress::stage(std::string text) {
   stage_ = std::move(text);
   detail_.clear();
@@ -66,7 +91,9 @@ void Progress::show() {
   if (on_terminal_) {
     // A line that wrapped could not be erased. The subject gives way first.
     const std::size_t room = terminal_columns(STDERR_FILENO).value_or(80) - 1;
-    const std::string subject = subject_.substr(0, room - std::min(room, what.size() + 2));
+    const std::string lead = bar();
+    const std::string subject =
+        lead + subject_.substr(0, room - std::min(room, lead.size() + what.size() + 2));
     std::cerr << fmt::format("{}{}", kEraseLine, printable(subject + ": " + what).substr(0, room));
     drawn_ = true;
   } else {

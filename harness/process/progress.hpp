@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "harness/base/system.hpp"
@@ -19,6 +20,10 @@ class Progress {
 
   /// What every line starts with, such as "[2/4] forward".
   void subject(std::string text) { subject_ = std::move(text); }
+  /// How long the subject that now begins is expected to take, and all those after it.
+  void expect(Seconds subject, Seconds later);
+  /// What is left of the subject, now that more is known.
+  void now_expect(Seconds subject);
   void stage(std::string text);
   void detail(std::string_view text);
   /// A line that stays.
@@ -32,6 +37,9 @@ class Progress {
 
  private:
   void show();
+  [[nodiscard]] std::optional<Seconds> left() const;
+  /// Such as "[###-------] 4 min left".
+  [[nodiscard]] std::string bar() const;
 
   bool on_terminal_;
   bool drawn_ = false;
@@ -39,6 +47,9 @@ class Progress {
   std::string subject_ = "planning";
   std::string stage_;
   std::string detail_;
+  Stopwatch since_start_;
+  std::optional<Seconds> subject_ends_;  ///< By that clock.
+  Seconds later_{};
   Stopwatch in_stage_;
   Stopwatch since_shown_;
 };

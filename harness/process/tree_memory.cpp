@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 
 #include "harness/base/files.hpp"
@@ -66,6 +67,10 @@ Footprint group_footprint(pid_t leader) {
     if (total.anonymous_bytes) total.file_bytes = total.file_bytes.value_or(0) + libraries;
   }
   return total;
+}
+
+bool reset_high_water_mark(pid_t process) {
+  return (std::ofstream(fmt::format("/proc/{}/clear_refs", process)) << "5" << std::flush).good();
 }
 
 std::optional<double> high_water_mark(pid_t process) {

@@ -12,5 +12,7 @@ Footprint group_footprint(pid_t leader);
 
 /// The most that one process has held.
 std::optional<double> high_water_mark(pid_t process);
+/// Lowers it to what the process holds now. False where the kernel does not allow that.
+bool reset_high_water_mark(pid_t process);
 
 }  // namespace torchgauge

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "harness/process/compile_watch.hpp"
 #include "harness/process/failure.hpp"
+#include "harness/process/process.hpp"
 #include "harness/process/worker_line.hpp"
 #include "harness/protocol/tools.hpp"
 
@@ -49,6 +52,8 @@ class Worker {
   [[nodiscard]] virtual pid_t id() const = 0;
   virtual void suspend() = 0;
   virtual void resume() = 0;
+  /// A copy of this worker, which is logged as `command` says. Null if it cannot make one.
+  virtual std::unique_ptr<Worker> fork(const Command& command, TimeLimit& limit) = 0;
 
  private:
   virtual void send(std::string_view operation, Json request) = 0;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <list>
 #include <memory>
 
@@ -9,7 +8,7 @@
 namespace torchgauge {
 
 /// Starts workers and tools. Loading libtorch is most of a launch, so they can be started ahead of
-/// need.
+/// need. A Python worker is forked from a fork server, which has imported torch and loads no model.
 class Workers {
  public:
   using Start = std::function<std::unique_ptr<Worker>(const Command&)>;
@@ -22,24 +21,15 @@ class Workers {
         }) {}
 
   /// Has `count` of them starting, side by side.
-  void start(const Command& command, std::ptrdiff_t count) {
-    while (std::ranges::count(spare_, command, &Spare::command) < count)
-      spare_.push_back({.command = command, .worker = start_(command)});
-  }
+  void start(const Command& command, std::ptrdiff_t count);
 
   /// One that has never loaded a model. It may still be starting.
-  std::unique_ptr<Worker> take(const Command& command) {
-    start(command, 1);
-    const auto found = std::ranges::find(spare_, command, &Spare::command);
-    std::unique_ptr<Worker> worker = std::move(found->worker);
-    spare_.erase(found);
-    return worker;
-  }
+  std::unique_ptr<Worker> take(const Command& command, TimeLimit& limit);
 
   /// For a request that leaves nothing behind in the process, which is kept for the next.
   template <typename Request>
   Request::Reply ask(const Command& command, const Request& request, TimeLimit& limit) {
-    std::unique_ptr<Worker> worker = take(command);
+    std::unique_ptr<Worker> worker = take(command, limit);
     const auto keep = [&] { spare_.push_front({.command = command, .worker = std::move(worker)}); };
     try {
       auto reply = worker->call(request, limit);
@@ -52,7 +42,9 @@ class Workers {
   }
 
   /// Ends the spare processes, which must not be starting up beside a measurement.
-  void dismiss_spares() { spare_.clear(); }
+  void dismiss_spares();
+  /// Ends the fork servers too, so that later workers import their code afresh.
+  void dismiss_all();
 
  private:
   struct Spare {
@@ -60,7 +52,18 @@ class Workers {
     std::unique_ptr<Worker> worker;
   };
 
+  struct ForkServer {
+    Command command;
+    std::unique_ptr<Worker> worker;  ///< Null once it is known that it cannot fork.
+    bool has_started = false;
+  };
+
+  /// The one for these arguments and this environment, which is moved to the front.
+  ForkServer& server_for(const Command& command);
+  std::unique_ptr<Worker> fork(const Command& command, TimeLimit& limit);
+
   Start start_;
+  std::list<ForkServer> servers_;
   std::list<Spare> spare_;
 };
 

@@ -56,6 +56,29 @@ struct Hello {
   };
 };
 
+/// Has a Python worker that has loaded no model start another, which need not import torch again.
+/// Its socket and its log come with the reply, as file descriptors.
+struct Fork {
+  static constexpr std::string_view kOperation = "fork";
+  int version = kVersion;
+  JSON_FIELDS(version)
+
+  struct Reply {
+    std::optional<int> process;  ///< Absent if the worker holds threads or a GPU.
+    JSON_OPTIONAL_FIELDS(process)
+  };
+};
+
+/// Has a worker go on with the request whose reply said `paused`.
+template <typename Paused>
+struct Resume {
+  static constexpr std::string_view kOperation = "resume";
+  std::optional<int> core;
+  JSON_FIELDS(core)
+
+  using Reply = Paused::Reply;
+};
+
 struct ModelFiles {
   Json config;
   std::string config_place;               ///< Where the config came from, for error messages.
@@ -195,6 +218,14 @@ struct Constant {
 /// The source of generated kernels, by the ids that a trace has for them.
 using KernelCode = std::map<std::string, std::string>;
 
+/// One call in a regional package. A value's place is among the whole graph's arguments, which the
+/// first call's results follow. Each later call's first result replaces the first of those.
+struct RegionCall {
+  std::string region;
+  std::vector<std::size_t> inputs;  ///< By their places.
+  JSON_FIELDS(region, inputs)
+};
+
 struct Package {
   std::string path;
   std::vector<TensorShape> weights;  ///< The last of the graph's inputs, in order.
@@ -205,8 +236,9 @@ struct Package {
   std::optional<std::string> code_digest;  ///< Of what the compiler generated, with no paths.
   std::vector<std::string> patches;        ///< The private functions that its compile replaced.
   KernelCode kernel_code;
+  std::vector<RegionCall> calls;  ///< None for a whole graph.
   JSON_OPTIONAL_FIELDS(path, weights, cache, state, constants, arena_bytes, code_digest, patches,
-                       kernel_code)
+                       kernel_code, calls)
 };
 
 /// Which sizes `torch.compile` makes symbolic from the start.
@@ -221,7 +253,8 @@ struct DynamoOptions {
   Dynamic dynamic = Dynamic::kAutomatic;
   bool fullgraph = false;
   bool compiled_autograd = false;
-  JSON_FIELDS(mode, dynamic, fullgraph, compiled_autograd)
+  bool regional = false;
+  JSON_FIELDS(mode, dynamic, fullgraph, compiled_autograd, regional)
 };
 
 struct Load {
@@ -240,14 +273,15 @@ struct Load {
   /// One graph, or one for prefill and one for decode. An encoder's comes before them.
   std::vector<Package> packages;
   std::optional<std::string> compiler;  ///< For `torch.compile`.
+  std::string cache_tag;                ///< Joins the keys of Inductor's cache.
   Json inductor_configs = Json::object();
   bool cudagraphs = false;
   DynamoOptions dynamo;
   Training training;
   std::optional<std::string> code_folder;  ///< Where a copy of the generated code is wanted.
   JSON_FIELDS(backend, model, dimensions, device, threads, numerics, mode, input_ids, features,
-              new_tokens, phases, packages, compiler, inductor_configs, cudagraphs, dynamo,
-              training, code_folder)
+              new_tokens, phases, packages, compiler, cache_tag, inductor_configs, cudagraphs,
+              dynamo, training, code_folder)
 
   struct Reply {
     std::optional<double> load_s;  ///< Required.
@@ -294,7 +328,9 @@ struct TakeSample {
   int iterations = 1;
   /// Where the other side's last sample ended. Cores differ in speed, and a process keeps to one.
   std::optional<int> core;
-  JSON_FIELDS(iterations, core)
+  /// It pauses before the first decode step and after so many each time, with its clock stopped.
+  std::optional<std::int64_t> steps_per_turn;
+  JSON_FIELDS(iterations, core, steps_per_turn)
 
   struct Reply {
     double latency_ms = 0;
@@ -303,7 +339,8 @@ struct TakeSample {
     std::optional<int> core;
     RunCounters evidence;
     std::vector<double> step_ms;  ///< Of every decode step, run after run.
-    JSON_OPTIONAL_FIELDS(latency_ms, phases, wall_ms, core, evidence, step_ms)
+    bool paused = false;          ///< Only `core` is then set.
+    JSON_OPTIONAL_FIELDS(latency_ms, phases, wall_ms, core, evidence, step_ms, paused)
   };
 };
 
@@ -365,103 +402,6 @@ struct Profile {
   struct Reply {
     KernelCode kernel_code;
     JSON_OPTIONAL_FIELDS(kernel_code)
-  };
-};
-
-/// What the reference counted in one run, for a model that has no ModelShape.
-struct CountedWork {
-  double flops = 0;
-  double weight_bytes = 0;
-  JSON_FIELDS(flops, weight_bytes)
-};
-
-/// Scores a capture's prompts and the `tokens` that follow them with no cache, and writes
-/// `reference` (computed in the model's dtype), `golden` (in float64) and `anchor` as safetensors.
-/// If it followed the `experts`, each has its `NAME_margins`. Else a model with experts adds
-/// `rerouted`.
-struct Score {
-  static constexpr std::string_view kOperation = "score";
-  ModelFiles model;
-  Device device = Device::kCpu;
-  std::int64_t threads = 0;
-  Numerics numerics;
-  std::optional<std::string> features;
-  std::string capture;
-  std::vector<std::int64_t> tokens;    ///< Row after row. None in `forward`.
-  std::optional<std::string> experts;  ///< As a capture wrote them.
-  /// The anchor is float64, with each linear layer's input and output rounded to so many bits.
-  int anchor_bits = 0;
-  std::string output;
-  JSON_FIELDS(model, device, threads, numerics, features, capture, tokens, experts, anchor_bits,
-              output)
-
-  struct Reply {
-    Numerics numerics;  ///< As they stood afterwards.
-    std::optional<CountedWork> work;
-    JSON_OPTIONAL_FIELDS(numerics, work)
-  };
-};
-
-/// Runs a quantised model and its original over the same tokens, both uncompiled.
-struct ScoreQuality {
-  static constexpr std::string_view kOperation = "score_quality";
-  Load load;
-  std::string original;  ///< The unquantised checkpoint.
-  JSON_FIELDS(load, original)
-
-  struct Reply {
-    QuantizedWeights weights;  ///< As counted in the loaded model.
-    std::int64_t all_parameters = 0;
-    // For each position, unless the model gives no distribution.
-    std::vector<double> kl_divergence;
-    std::vector<bool> agrees;
-    JSON_FIELDS(weights, all_parameters, kl_divergence, agrees)
-  };
-};
-
-/// Runs a load's task uncompiled, in its dtype and in float64, and measures a capture's tensors
-/// against both.
-struct ScoreTensors {
-  static constexpr std::string_view kOperation = "score_tensors";
-  Load load;
-  std::string capture;
-  std::optional<std::string> experts;  ///< As a capture wrote them.
-  JSON_FIELDS(load, capture, experts)
-
-  struct Reply {
-    Numerics numerics;
-    CountedWork work;
-    std::vector<TensorScore> tensors;  ///< In the order in which a step computes them.
-    JSON_FIELDS(numerics, work, tensors)
-  };
-};
-
-/// Writes a part of each module's output in float64, with the error that the load's dtype gives.
-struct SampleModules {
-  static constexpr std::string_view kOperation = "sample_modules";
-  Load load;
-  std::string output;
-  JSON_FIELDS(load, output)
-  using Reply = Json;
-};
-
-/// Takes a load's model apart, to find the module and the compiler's stage that are wrong.
-struct Diagnose {
-  static constexpr std::string_view kOperation = "diagnose";
-  Load load;
-  std::string module_samples;  ///< As a trusted environment wrote them.
-  bool dynamic = false;        ///< Whether a package's sizes are.
-  std::string folder;          ///< For the script.
-  JSON_FIELDS(load, module_samples, dynamic, folder)
-
-  struct Reply {
-    std::optional<std::string> module;
-    std::optional<std::string> stage;
-    std::optional<std::string> subsystem;
-    bool vanishes = false;
-    std::optional<std::string> script;
-    std::string message;
-    JSON_OPTIONAL_FIELDS(module, stage, subsystem, vanishes, script, message)
   };
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/backends/backends.hpp"
-#include "harness/protocol/messages.hpp"
+#include "harness/protocol/checking.hpp"
 
 // The requests that go to the Python tools, in the workers' framing.
 
@@ -89,12 +89,13 @@ struct Compile {
   Graph graph;
   Json inductor_configs;
   bool offload_to_cpu = false;
+  bool regional = false;
   bool returns_experts = false;  ///< After the logits, what each router chose.
   bool marks_kernels = false;    ///< For the worker's profiler.
   std::string output;
   std::optional<std::string> code_folder;  ///< Where a copy of the generated code is wanted.
   JSON_FIELDS(target, model, device, threads, numerics, graph, inductor_configs, offload_to_cpu,
-              returns_experts, marks_kernels, output, code_folder)
+              regional, returns_experts, marks_kernels, output, code_folder)
 
   struct Reply {
     std::vector<TensorShape> weights;
@@ -105,12 +106,13 @@ struct Compile {
     std::optional<std::string> code_digest;
     std::vector<std::string> patches;
     KernelCode kernel_code;
+    std::vector<RegionCall> calls;
     Json arguments;  ///< With `results`, for a manifest.
     Json results;
     double compile_s = 0;
     std::optional<double> peak_device_bytes;
     JSON_OPTIONAL_FIELDS(weights, cache, state, constants, arena_bytes, code_digest, patches,
-                         kernel_code, arguments, results, compile_s, peak_device_bytes)
+                         kernel_code, calls, arguments, results, compile_s, peak_device_bytes)
   };
 };
 

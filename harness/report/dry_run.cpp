@@ -1,5 +1,6 @@
 #include "harness/report/dry_run.hpp"
 
+#include "harness/report/report.hpp"
 #include "harness/results/run_json.hpp"
 
 namespace torchgauge {
@@ -17,7 +18,20 @@ std::string remarks_on(const PlannedCase& planned) {
 
 }  // namespace
 
-std::string format_plan(std::span<const PlannedCase> cases, std::string_view format) {
+std::string RunEstimate::describe() const {
+  const std::string compiling =
+      compile_hours > 0
+          ? fmt::format(", {} of it compiling,", format_duration(3600 * compile_hours))
+          : "";
+  return fmt::format(
+      "about {}{} and {} of disk; the times of {} of {} are from the store, and any others from "
+      "the models' sizes",
+      format_duration(3600 * hours), compiling, format_bytes(disk_bytes), timed_cases,
+      counted(static_cast<std::size_t>(cases), "case"));
+}
+
+std::string format_plan(std::span<const PlannedCase> cases, const RunEstimate& estimate,
+                        std::string_view format) {
   if (format == "json") {
     Json list = Json::array();
     for (const PlannedCase& planned : cases) {
@@ -28,7 +42,7 @@ std::string format_plan(std::span<const PlannedCase> cases, std::string_view for
       item.erase("device_name");
       if (planned.series.threads == 0) item["threads"] = nullptr;
     }
-    return dump_json({{"cases", list}}) + "\n";
+    return dump_json({{"cases", list}, {"estimate", estimate}}) + "\n";
   }
   SeriesNames names;
   for (const PlannedCase& planned : cases) names.add(planned.series);

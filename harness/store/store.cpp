@@ -205,6 +205,20 @@ std::optional<Estimate> Store::find_estimate(const RunSummary& run, const Track&
   return row.next() ? std::optional(estimate_at(row, 0)) : std::nullopt;
 }
 
+std::optional<Metrics> Store::latest_metrics(const Series& series) {
+  Statement rows = database_.query(
+      "SELECT value, low, high, name FROM metrics WHERE result = (SELECT max(results.key) FROM "
+      "series JOIN results ON results.series = series.key WHERE model = ? AND identity = ? AND "
+      "status = 'pass' AND NOT disturbed)",
+      series.model, identity_of(series));
+  std::optional<Metrics> metrics;
+  while (rows.next()) {
+    if (!metrics) metrics.emplace();
+    if (find_metric(rows.view(3))) metrics->set(rows.text(3), estimate_at(rows, 0));
+  }
+  return metrics;
+}
+
 void Store::save_recipe(const std::string& id, const Json& recipe) {
   database_.execute("INSERT OR IGNORE INTO recipes VALUES (?, ?)", run_key(id), dump_json(recipe));
 }

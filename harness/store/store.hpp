@@ -91,6 +91,9 @@ class Store {
   std::optional<Estimate> find_estimate(const RunSummary& run, const Track& track,
                                         std::string_view metric);
 
+  /// Of the series' last result that passed undisturbed, on any machine that has its hardware.
+  std::optional<Metrics> latest_metrics(const Series& series);
+
   void back_up(const std::filesystem::path& copy);
   /// Drops the samples and logs of the runs that began before a time.
   Pruned prune(const std::string& before, bool dry_run);

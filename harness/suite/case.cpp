@@ -52,6 +52,15 @@ std::optional<std::string> why_the_model_cannot_change(const Case& spec) {
   return std::nullopt;
 }
 
+std::optional<std::string> why_it_cannot_be_regional(const CompileOptions& own,
+                                                     const BackendKind& kind) {
+  if (own.freezing || own.weights_as == WeightsAs::kConstants)
+    return "regional layers share their code, so the weights cannot be constants in it";
+  if (own.cudagraphs && kind.host == Host::kPython)
+    return "regional layers are called from Python, so cudagraphs cannot record a step of them";
+  return std::nullopt;
+}
+
 std::optional<std::string> what_it_cannot_do(const Case& spec) {
   const Series& series = spec.series;
   const BackendKind& kind = spec.kind();
@@ -72,6 +81,7 @@ std::optional<std::string> what_it_cannot_do(const Case& spec) {
   if (spec.source.function && task.uses_kv_cache)
     return fmt::format("a module of your own has no {} mode", name_of(series.mode));
   const CompileOptions own = spec.own_options();
+  if (auto reason = why_it_cannot_be_regional(own, kind); reason && own.regional) return reason;
   if (own.compiler == Compiler::kExport && series.mode != Mode::kForward)
     return fmt::format("the export compiler has no {} mode", name_of(series.mode));
   if (own.freezing && task.trains)

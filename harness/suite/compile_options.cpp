@@ -17,7 +17,8 @@ constexpr std::array kSwitches{std::pair("dynamic_shapes", &CompileOptions::dyna
                                std::pair("cpp_wrapper", &CompileOptions::cpp_wrapper),
                                std::pair("max_autotune", &CompileOptions::max_autotune),
                                std::pair("cudagraphs", &CompileOptions::cudagraphs),
-                               std::pair("offload_to_cpu", &CompileOptions::offload_to_cpu)};
+                               std::pair("offload_to_cpu", &CompileOptions::offload_to_cpu),
+                               std::pair("regional", &CompileOptions::regional)};
 
 template <typename Trait>
 bool any_has(const std::set<std::string>& backends, Trait BackendKind::* trait, Trait value) {
@@ -40,6 +41,7 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
     kept.fullgraph = fullgraph;
     kept.compiled_autograd = compiled_autograd;
   }
+  if (ahead || (traced && compiler != Compiler::kExport)) kept.regional = regional;
   if (through_inductor || any_has(backends, &BackendKind::host, Host::kCpp))
     kept.cudagraphs = cudagraphs;
   if (through_inductor) {
@@ -75,7 +77,8 @@ Json CompileOptions::inductor_settings() const {
 protocol::DynamoOptions CompileOptions::dynamo_options() const {
   protocol::DynamoOptions options{.mode = std::string(name_of(mode)),
                                   .fullgraph = fullgraph,
-                                  .compiled_autograd = compiled_autograd};
+                                  .compiled_autograd = compiled_autograd,
+                                  .regional = regional};
   if (dynamic_shapes) options.dynamic = protocol::Dynamic::kAll;
   if (dynamic_batch_only) options.dynamic = protocol::Dynamic::kBatch;
   return options;

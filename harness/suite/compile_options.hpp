@@ -52,6 +52,7 @@ struct CompileOptions {
   bool freezing = false;
   bool cudagraphs = false;
   bool offload_to_cpu = false;
+  bool regional = false;
   Json inductor_configs = Json::object();
 
   [[nodiscard]] bool changes_model() const { return quantize != Quantize::kNone || attention; }

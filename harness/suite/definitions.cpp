@@ -34,7 +34,7 @@ Variant read_variant(Case spec, const std::string& name, const Json& definition)
                                             "dynamic_shapes",   "dynamic_batch_only",
                                             "fullgraph",        "compiled_autograd",
                                             "cpp_wrapper",      "quantize",
-                                            "attention"};
+                                            "attention",        "regional"};
   Variant variant{.name = name};
   if (!definition.is_object() || definition.empty())
     throw InputError("\"{}\" needs settings, such as {{max_autotune: true}}", name);

@@ -293,12 +293,9 @@ std::vector<Case> expand(const Suite& suite, const Settings& flags,
 
 std::vector<AbPair> expand_ab_pairs(const Suite& suite, const Settings& flags, const Settings& a,
                                     const Settings& b, const std::function<Device()>& best_device) {
-  const auto changes_model = [](const Settings& side) {
-    return side.contains("quantize") || side.contains("attention");
-  };
-  const auto cases_of = [&](const Settings& side) {
+  const auto cases_of = [&](const Settings& side, bool sides_change_model) {
     std::vector<Case> cases;
-    for_each_case(suite, flags, side, changes_model(a) || changes_model(b), best_device,
+    for_each_case(suite, flags, side, sides_change_model, best_device,
                   [&](Case spec, const SuiteEntry& /*entry*/) {
                     spec.requested.baseline =
                         spec.series.backend;  // The other side takes a baseline's place.
@@ -306,8 +303,13 @@ std::vector<AbPair> expand_ab_pairs(const Suite& suite, const Settings& flags, c
                   });
     return cases;
   };
-  const std::vector<Case> first = cases_of(a);
-  const std::vector<Case> second = cases_of(b);
+  const auto changes_model = [&](const Settings& side) {
+    return std::ranges::any_of(cases_of(side, false),
+                               [](const Case& spec) { return spec.compile.changes_model(); });
+  };
+  const bool either_does = changes_model(a) || changes_model(b);
+  const std::vector<Case> first = cases_of(a, either_does);
+  const std::vector<Case> second = cases_of(b, either_does);
   std::vector<AbPair> pairs;
   std::set<std::pair<std::string, std::string>> seen;
   for (std::size_t i = 0; i < first.size(); ++i) {

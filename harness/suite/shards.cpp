@@ -1,29 +1,67 @@
 #include "harness/suite/shards.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "harness/base/digest.hpp"
+#include "harness/suite/run_cost.hpp"
 
 namespace torchgauge {
 namespace {
 
 using Parts = std::vector<std::vector<Case>>;
 
-/// Neighbours stay together, so that few shards download any one model.
-Parts split_by_workloads(std::span<const Case> cases, std::size_t count) {
-  const std::vector<std::span<const Case>> workloads = workloads_of(cases);
-  const auto takes_time = [](std::span<const Case> workload) {
-    return std::ranges::any_of(workload, [](const Case& spec) { return !spec.skip_reason; });
-  };
-  const std::size_t total = std::max<std::size_t>(1, std::ranges::count_if(workloads, takes_time));
-  Parts parts(count);
-  std::size_t before = 0;
+/// Workloads that go into one shard, by their numbers.
+struct Lot {
+  std::vector<std::size_t> workloads;
+  std::int64_t milliseconds = 0;  ///< Whole, so that every machine ranks the lots alike.
+};
+
+/// A lot for each model, or for each workload of a model that is more than a shard's share.
+std::vector<Lot> lots_of(std::span<const std::span<const Case>> workloads, std::size_t count) {
+  std::vector<std::int64_t> times;
+  std::map<std::string, std::int64_t> model_times;
+  std::int64_t total = 0;
   for (const std::span<const Case> workload : workloads) {
-    std::vector<Case>& part = parts[std::min(before, total - 1) * count / total];
-    part.insert(part.end(), workload.begin(), workload.end());
-    if (takes_time(workload)) ++before;
+    constexpr double kLongest = 1e12;
+    times.push_back(
+        std::llround(std::min(1000 * expected_cost(workload).time().count(), kLongest)));
+    model_times[workload.front().series.model] += times.back();
+    total += times.back();
   }
+  const std::int64_t share =
+      std::max(total / static_cast<std::int64_t>(count), std::ranges::max(times));
+  std::vector<Lot> lots;
+  std::map<std::string, std::size_t> whole_models;
+  for (std::size_t number = 0; number < workloads.size(); ++number) {
+    const std::string& model = workloads[number].front().series.model;
+    const std::size_t place = model_times[model] > share
+                                  ? lots.size()
+                                  : whole_models.try_emplace(model, lots.size()).first->second;
+    Lot& lot = place == lots.size() ? lots.emplace_back() : lots[place];
+    lot.workloads.push_back(number);
+    lot.milliseconds += times[number];
+  }
+  return lots;
+}
+
+/// The longest lot first, each into the shard that has the least so far.
+Parts split_by_time(std::span<const Case> cases, std::size_t count) {
+  Parts parts(count);
+  const std::vector<std::span<const Case>> workloads = workloads_of(cases);
+  if (workloads.empty()) return parts;
+  std::vector<Lot> lots = lots_of(workloads, count);
+  std::ranges::stable_sort(lots, std::greater(), &Lot::milliseconds);
+  std::vector<std::int64_t> loads(count);
+  std::vector<std::size_t> shard_of(workloads.size());
+  for (const Lot& lot : lots) {
+    const auto least = std::ranges::min_element(loads);
+    *least += lot.milliseconds;
+    for (const std::size_t number : lot.workloads) shard_of[number] = least - loads.begin();
+  }
+  for (std::size_t number = 0; number < workloads.size(); ++number)
+    std::ranges::copy(workloads[number], std::back_inserter(parts[shard_of[number]]));
   return parts;
 }
 
@@ -64,7 +102,7 @@ ShardChoice parse_shard(const std::string& text) {
 }
 
 Shards take_shard(std::vector<Case>& cases, const ShardChoice& choice) {
-  Parts parts = (choice.as_pytorch ? split_by_names : split_by_workloads)(cases, choice.count);
+  Parts parts = (choice.as_pytorch ? split_by_names : split_by_time)(cases, choice.count);
   Shards shards{.count = choice.count, .plan = plan_of(parts)};
   for (std::int64_t index = 1; index <= choice.count; ++index) {
     if (index == choice.index) continue;
@@ -77,7 +115,7 @@ Shards take_shard(std::vector<Case>& cases, const ShardChoice& choice) {
 
 bool is_plan_of(const Shards& shards, const std::vector<Case>& cases) {
   return shards.count >= 1 && shards.count <= kMaxShards &&
-         (shards.plan == plan_of(split_by_workloads(cases, shards.count)) ||
+         (shards.plan == plan_of(split_by_time(cases, shards.count)) ||
           shards.plan == plan_of(split_by_names(cases, shards.count)));
 }
 

@@ -19,8 +19,8 @@ struct ShardChoice {
 /// Reads "I/N".
 ShardChoice parse_shard(const std::string& text);
 
-/// Keeps the shard's own cases, and returns what its run has to know of the others. A workload is
-/// never split, since its cases are sampled side by side.
+/// Keeps the shard's own cases, and returns what its run has to know of the others. The shards take
+/// about equally long. A workload is never split, since its cases are sampled side by side.
 Shards take_shard(std::vector<Case>& cases, const ShardChoice& choice);
 
 /// Whether these are the cases that were split.

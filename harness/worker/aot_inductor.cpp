@@ -1,17 +1,15 @@
 #include <ATen/ops/tensor.h>
-#include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 
 #include <deque>
 #include <unordered_map>
 
 #include "harness/worker/backend.hpp"
+#include "harness/worker/package.hpp"
 #include "models/checkpoint.hpp"
 #include "models/tensors.hpp"
 
 namespace torchgauge::worker {
 namespace {
-
-using torch::inductor::AOTIModelPackageLoader;
 
 at::Tensor written_out(const protocol::Constant& constant) {
   return at::tensor(constant.values, at::kDouble)
@@ -31,8 +29,7 @@ class AotInductor : public Backend {
       weights_.push_back(
           checkpoint.get_as({.name = name, .shape = shape}, models::scalar_type(dtype)));
     for (const protocol::Package& package : request.packages) {
-      graphs_.emplace_back(package.path, "model", /*run_single_threaded=*/true, /*num_runners=*/1,
-                           device.index());
+      graphs_.emplace_back(package, device);
       if (!package.constants.empty()) give_constants(package, checkpoint, device);
     }
   }
@@ -72,7 +69,7 @@ class AotInductor : public Backend {
   void give_constants(const protocol::Package& package, models::Checkpoint& checkpoint,
                       at::Device device) {
     std::unordered_map<std::string, at::Tensor> given;
-    for (const std::string& name : graphs_.back().get_constant_fqns()) {
+    for (const std::string& name : graphs_.back().whole().get_constant_fqns()) {
       const auto constant = std::ranges::find(package.constants, name, &protocol::Constant::name);
       if (constant == package.constants.end())
         throw Error("the package needs the constant \"{}\"; run it without offload_to_cpu", name);
@@ -84,16 +81,16 @@ class AotInductor : public Backend {
       }
       given[name] = kept;
     }
-    graphs_.back().load_constants(given, /*use_inactive=*/false, /*check_full_update=*/true,
-                                  /*user_managed=*/true);
+    graphs_.back().whole().load_constants(given, /*use_inactive=*/false, /*check_full_update=*/true,
+                                          /*user_managed=*/true);
   }
 
-  std::vector<at::Tensor> run(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs) {
+  std::vector<at::Tensor> run(LoadedPackage& graph, std::vector<at::Tensor> inputs) {
     inputs.insert(inputs.end(), weights_.begin(), weights_.end());
-    return graph.boxed_run(std::move(inputs));
+    return graph.run(std::move(inputs));
   }
 
-  at::Tensor decode(AOTIModelPackageLoader& graph, std::vector<at::Tensor> inputs,
+  at::Tensor decode(LoadedPackage& graph, std::vector<at::Tensor> inputs,
                     const models::Context& context) {
     for (const auto layers : {context.cache, context.encoded}) {
       for (const auto& [keys, values] : layers) inputs.insert(inputs.end(), {keys, values});
@@ -111,7 +108,7 @@ class AotInductor : public Backend {
   std::size_t first_decoder_;
   std::vector<at::Tensor> weights_;
   std::map<std::string, at::Tensor> constants_;
-  std::deque<AOTIModelPackageLoader> graphs_;
+  std::deque<LoadedPackage> graphs_;
   std::int64_t calls_ = 0;
   std::vector<at::Tensor> experts_;
 };

@@ -61,8 +61,8 @@ Moment::Moment(c10::Device device) : device_(device) {
   if (device.is_cuda()) event_.emplace(device.type(), c10::EventFlag::BACKEND_DEFAULT);
 }
 
-void Moment::mark() {
-  time_ = std::chrono::steady_clock::now();
+void Moment::mark(std::chrono::steady_clock::duration paused) {
+  time_ = std::chrono::steady_clock::now() - paused;
   if (event_) event_->record(at::accelerator::getCurrentStream(device_.index()));
 }
 

@@ -23,7 +23,8 @@ class Moment {
  public:
   explicit Moment(c10::Device device);
 
-  void mark();
+  /// By the host's clock, it is put back by the time that the work has been `paused`.
+  void mark(std::chrono::steady_clock::duration paused = {});
   /// Waits for the device to reach this moment.
   [[nodiscard]] double milliseconds_since(const Moment& earlier) const;
   /// By the host's clock, where the other is a GPU's.

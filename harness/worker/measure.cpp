@@ -8,6 +8,7 @@
 
 #include "harness/base/digest.hpp"
 #include "harness/base/system.hpp"
+#include "harness/worker/line.hpp"
 #include "models/tensors.hpp"
 
 namespace torchgauge::worker {
@@ -83,9 +84,16 @@ void move_to(int core) {
 protocol::TakeSample::Reply take_sample(LoadedTask& task, const protocol::TakeSample& request) {
   protocol::TakeSample::Reply reply;
   const Calls before = task.calls();
+  PhaseClock::Pause pause;
+  if (const auto turn = request.steps_per_turn) {
+    pause = [turn = *turn](std::int64_t steps) {
+      if (steps % turn != 0) return;
+      if (const std::optional<int> core = pause_request()) move_to(*core);
+    };
+  }
   const auto body = [&](benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
-      const auto [times, tokens] = task.run();
+      const auto [times, tokens] = task.run({}, pause);
       state.SetIterationTime(times.latency_ms / 1000);
       const auto add = [&](std::string_view name, std::optional<double> ms) {
         if (ms) state.counters[std::string(name)].value += *ms;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "harness/worker/device.hpp"
 
@@ -11,7 +12,9 @@ class PhaseClock {
  public:
   explicit PhaseClock(at::Device device) : device_(device), start_(device), end_(device) {}
 
-  void start();
+  /// Called at each mark between tokens, with the steps so far. Its time is not counted.
+  using Pause = std::function<void(std::int64_t steps)>;
+  void start(Pause pause = {});
   /// Ends this phase, which began where the last one ended.
   void mark(const Metric& phase);
   /// Comes before the first decode step, and after each. Nothing waits for the device.
@@ -26,6 +29,8 @@ class PhaseClock {
   std::vector<std::string_view> marked_;  ///< In this run, in order.
   std::deque<Moment> tokens_;             ///< They are kept for the next run.
   std::size_t marked_tokens_ = 0;
+  Pause pause_;
+  std::chrono::steady_clock::duration paused_{};
 };
 
 }  // namespace torchgauge::worker

@@ -1,13 +1,12 @@
 #include "harness/worker/serve.hpp"
 
 #include <ATen/Parallel.h>
-#include <unistd.h>
 
-#include <cstdio>
 #include <iostream>
 
 #include "harness/base/system.hpp"
 #include "harness/worker/limits.hpp"
+#include "harness/worker/line.hpp"
 #include "harness/worker/measure.hpp"
 #include "harness/worker/prepare.hpp"
 #include "harness/worker/profile.hpp"
@@ -85,21 +84,18 @@ protocol::ErrorReply reply_to(const std::exception& error) {
 }  // namespace
 
 void serve(const BackendFactory& make_backend) {
-  // Whatever a library prints goes to the log, where it cannot be taken for a reply.
-  const int replies = dup(STDOUT_FILENO);
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-
+  open_line();
   const c10::InferenceMode inference;
   Session session(make_backend);
-  for (std::string line; std::getline(std::cin, line);) {
+  while (const std::optional<std::string> line = next_request()) {
     Json reply;
     try {
-      reply = {{"result", session.answer(Json::parse(line))}};
+      reply = {{"result", session.answer(Json::parse(*line))}};
     } catch (const std::exception& error) {
       std::cerr << error.what() << '\n';
       reply = {{"error", reply_to(error)}};
     }
-    dprintf(replies, "%s\n", dump_json(reply).c_str());
+    send(reply);
   }
 }
 

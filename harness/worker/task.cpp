@@ -24,7 +24,7 @@ LoadedTask::LoadedTask(const protocol::Load& request, at::Device device,
       task_(make_task(request, loop_)),
       clock_(device) {}
 
-LoadedTask::Run LoadedTask::run(TokenLoop::Extras extras) {
+LoadedTask::Run LoadedTask::run(TokenLoop::Extras extras, PhaseClock::Pause pause) {
   if (!setup_calls_) {
     // Any later run may be the one that is checked.
     loop_.set({.keep_outputs = true, .after_prompt = extras.after_prompt});
@@ -33,7 +33,7 @@ LoadedTask::Run LoadedTask::run(TokenLoop::Extras extras) {
   }
   loop_.set(std::move(extras));
   (*task_).reset();
-  clock_.start();
+  clock_.start(std::move(pause));
   task_->run(clock_);
   return {.times = clock_.stop(), .tokens = loop_.tokens()};
 }

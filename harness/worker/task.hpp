@@ -38,7 +38,7 @@ class LoadedTask {
     protocol::TakeSample::Reply times;
     at::Tensor tokens;
   };
-  Run run(TokenLoop::Extras extras = {});
+  Run run(TokenLoop::Extras extras = {}, PhaseClock::Pause pause = {});
 
   [[nodiscard]] models::NamedTensors outputs() { return task_->outputs(); }
   [[nodiscard]] const TokenLoop& loop() const { return loop_; }

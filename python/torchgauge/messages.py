@@ -33,6 +33,15 @@ class HelloReply(TypedDict, total=False):
     modes: list[str]
 
 
+class Fork(TypedDict):
+    op: Literal["fork"]
+    version: int
+
+
+class ForkReply(TypedDict, total=False):
+    process: int | None
+
+
 class ModelFiles(TypedDict):
     config: Any
     config_place: str
@@ -163,6 +172,11 @@ class Constant(TypedDict):
     values: list[float]
 
 
+class RegionCall(TypedDict):
+    region: str
+    inputs: list[int]
+
+
 class Package(TypedDict, total=False):
     path: str
     weights: list[TensorShape]
@@ -173,6 +187,7 @@ class Package(TypedDict, total=False):
     code_digest: str | None
     patches: list[str]
     kernel_code: dict[str, str]
+    calls: list[RegionCall]
 
 
 class DynamoOptions(TypedDict):
@@ -180,6 +195,7 @@ class DynamoOptions(TypedDict):
     dynamic: Dynamic
     fullgraph: bool
     compiled_autograd: bool
+    regional: bool
 
 
 class Training(TypedDict):
@@ -202,6 +218,7 @@ class Load(TypedDict):
     phases: list[str]
     packages: list[Package]
     compiler: str | None
+    cache_tag: str
     inductor_configs: Any
     cudagraphs: bool
     dynamo: DynamoOptions
@@ -220,6 +237,7 @@ class TakeSample(TypedDict):
     op: Literal["sample"]
     iterations: int
     core: int | None
+    steps_per_turn: int | None
 
 
 class GraphBreak(TypedDict, total=False):
@@ -259,6 +277,7 @@ class TakeSampleReply(TypedDict, total=False):
     core: int | None
     evidence: RunCounters
     step_ms: list[float]
+    paused: bool
 
 
 class Capture(TypedDict):
@@ -313,6 +332,7 @@ class Score(TypedDict):
     tokens: list[int]
     experts: str | None
     anchor_bits: int
+    piece_positions: int
     output: str
 
 
@@ -324,6 +344,7 @@ class CountedWork(TypedDict):
 class ScoreReply(TypedDict, total=False):
     numerics: Numerics
     work: CountedWork | None
+    paused: bool
 
 
 class ScoreTensors(TypedDict):
@@ -419,6 +440,7 @@ class Compile(TypedDict):
     graph: Graph
     inductor_configs: Any
     offload_to_cpu: bool
+    regional: bool
     returns_experts: bool
     marks_kernels: bool
     output: str
@@ -434,6 +456,7 @@ class CompileReply(TypedDict, total=False):
     code_digest: str | None
     patches: list[str]
     kernel_code: dict[str, str]
+    calls: list[RegionCall]
     arguments: Any
     results: Any
     compile_s: float
@@ -570,6 +593,7 @@ class ScoreQualityReply(TypedDict):
 
 Request = (
     Hello
+    | Fork
     | TryKeys
     | Inspect
     | Describe

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -41,6 +42,31 @@ def stage(name: str) -> None:
     _send({"stage": name})
 
 
+def pause(reply: Mapping[str, object]) -> int | None:
+    """Replies that the request is paused, and waits to resume. Gives the core to do so on."""
+    _send({"result": {"paused": True, **reply}})
+    core: int | None = json.loads(sys.stdin.buffer.readline())["core"]
+    return core
+
+
+def pass_on(descriptors: list[int]) -> None:
+    """They reach the runner ahead of the reply."""
+    with socket.socket(fileno=os.dup(_REPLIES)) as line:
+        socket.send_fds(line, [b" "], descriptors)
+
+
+def move_to(line: int, log: int) -> None:
+    """From now on the requests come on this socket, and the replies go to it."""
+    os.dup2(line, sys.stdin.fileno())
+    os.dup2(line, _REPLIES, inheritable=False)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log, stream.fileno())
+
+
+class NoReply(Exception):
+    """The request is another process's to answer."""
+
+
 def _describe(error: Exception) -> dict[str, str]:
     text = f"{' '.join(str(error).split()):.500}"
     if isinstance(error, UnsupportedError):
@@ -61,6 +87,8 @@ def serve(handle: Callable[[Request], Mapping[str, object] | None]) -> None:
     for line in sys.stdin.buffer:
         try:
             _send({"result": handle(json.loads(line))})
+        except NoReply:
+            continue
         except Exception as error:
             traceback.print_exc()
             _send({"error": _describe(error)})

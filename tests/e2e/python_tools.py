@@ -16,12 +16,16 @@ SHARED = {"device": "cpu", "threads": 1, "numerics": {"tf32": False, "determinis
 SHARED |= {
     "code_folder": None,
     "marks_kernels": False,
+    "regional": False,
+    "cache_tag": "",
+    "steps_per_turn": None,
     "training": {"optimizer": "adam", "activation_checkpointing": False},
     "dynamo": {
         "mode": "default",
         "dynamic": "automatic",
         "fullgraph": False,
         "compiled_autograd": False,
+        "regional": False,
     },
 }
 

@@ -216,5 +216,7 @@ def test_odd_paths_and_a_locale_with_decimal_commas_change_nothing(gauge, plain)
     (result,) = gauge.results(model=model, save_outputs=home / "sortie été", **case)
     assert "--precision 2.5 " in result["command"]
     assert Path(result["outputs"]).exists()
-    row = next(line for line in gauge("report", db=case["db"])[0].splitlines() if "  pass" in line)
+    # The narrow table may have no fraction, since it shows 100 ms and more as a whole number.
+    table = gauge("report", db=case["db"], format="wide")[0]
+    row = next(line for line in table.splitlines() if "  pass" in line)
     assert ("." in row, "," in row) == (True, False)

@@ -13,7 +13,6 @@ class CheckingAccuracy : public WithFakeWorkers {
   std::string check(Mode mode, const Fault& fault = [](FakeOutputs&) {}) {
     const LaunchPlan plan = plan_of("a", mode);
     FakeOutputs outputs(plan.load, Work(plan.backend.spec.series).logit_positions);
-    outputs.write_scores(path("scores.safetensors"));
     if (mode == Mode::kForward) outputs.tokens.clear();
     fault(outputs);
     outputs.write_capture(plan.capture);
@@ -24,7 +23,8 @@ class CheckingAccuracy : public WithFakeWorkers {
     });
   }
 
-  Reference reference{workers, {.arguments = {"r"}}, path("scores.safetensors")};
+  /// It takes two positions at a time.
+  Reference reference{workers, {.arguments = {"r"}}, path("scores"), 2 * FakeOutputs::kVocabulary};
   WorkerReports reports;
   AccuracyFindings found;
 };
@@ -57,11 +57,31 @@ TEST_F(CheckingAccuracy, ACaptureOfOtherWorkIsRefused) {
               HasSubstr("\"logits\" was written as F32 [1, 5, 4], and must be F32 [1, 6, 4]"));
 }
 
-TEST_F(CheckingAccuracy, TheReferenceScoresTheBackendsOwnTokensOnce) {
-  check(Mode::kGenerate);
-  check(Mode::kGenerate);
-  ASSERT_EQ(order_of("score"), "r");
-  EXPECT_EQ(exchanges.back().request.at("tokens"), Json({0, 1, 2, 3, 0}));
+TEST_F(CheckingAccuracy, BackendsThatChoseTheSameTokensShareAScoringAndEachHasItsOwnVerdict) {
+  const std::array plans{plan_of("a"), plan_of("wrong"), plan_of("astray")};
+  for (const LaunchPlan& plan : plans) {
+    FakeOutputs outputs(plan.load, 5);
+    if (plan.load.backend == "wrong") outputs.logits.at(17) += 0.01F;
+    if (plan.load.backend == "astray") outputs.logits.at(16 + (outputs.tokens.at(4) = 1)) = 5;
+    outputs.write_capture(plan.capture);
+    reference.expect(plan);
+  }
+  const auto status_of = [&](const LaunchPlan& plan) {
+    return check_accuracy(plan, reports, reference, limit).judgement.status;
+  };
+  EXPECT_EQ(status_of(plans[0]), Status::kPass);
+  EXPECT_EQ(status_of(plans[1]), Status::kFailAccuracy);
+  EXPECT_EQ(order_of("score") + " " + order_of("resume"), "r rr");
+  EXPECT_EQ(exchanges.front().request.at("tokens"), Json({0, 1, 2, 3, 0}));
+  EXPECT_EQ(status_of(plans[2]), Status::kFailAccuracy);
+  EXPECT_EQ(order_of("score"), "rr");
+  EXPECT_FALSE(fs::exists(path("scores")));
+}
+
+TEST_F(CheckingAccuracy, AReferenceThatStopsEarlyJudgesNothing) {
+  tamper = [](Exchange& one) { one.reply["paused"] = false; };
+  EXPECT_THAT(check(Mode::kGenerate),
+              HasSubstr("could not score the tokens: it stopped at position 2"));
 }
 
 TEST_F(CheckingAccuracy, AFailureOfTheReferenceIsNotBlamedOnTheBackend) {

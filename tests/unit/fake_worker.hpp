@@ -45,13 +45,17 @@ struct FakeOutputs {
     if (!tokens.empty()) fill(file, "tokens", tokens);
   }
 
-  void write_scores(const std::string& path) const {
-    const Safetensors file = Safetensors::create(path, {{"reference", logits_as("F32")},
-                                                        {"anchor", logits_as("F32")},
-                                                        {"golden", logits_as("F64")}});
-    fill(file, "reference", logits);
-    fill(file, "anchor", logits);
-    fill(file, "golden", std::vector<double>(logits.begin(), logits.end()));
+  /// A piece of so many positions.
+  void write_scores(const std::string& path, std::int64_t first, std::int64_t positions) const {
+    const auto as = [&](const char* dtype) {
+      return TensorLayout{.dtype = dtype, .shape = {positions, kVocabulary}};
+    };
+    const Safetensors file = Safetensors::create(
+        path, {{"reference", as("F32")}, {"anchor", as("F32")}, {"golden", as("F64")}});
+    const auto part = std::span(logits).subspan(first * kVocabulary, positions * kVocabulary);
+    fill(file, "reference", std::vector(part.begin(), part.end()));
+    fill(file, "anchor", std::vector(part.begin(), part.end()));
+    fill(file, "golden", std::vector<double>(part.begin(), part.end()));
   }
 
   std::vector<std::int64_t> input_ids;
@@ -126,6 +130,10 @@ class WithFakeWorkers : public InFolder {
     [[nodiscard]] pid_t id() const override { return getpid(); }
     void suspend() override { test_.running.erase(this); }
     void resume() override { test_.running.insert(this); }
+    std::unique_ptr<Worker> fork(const Command& /*command*/, TimeLimit& time) override {
+      if (!call(protocol::Fork{}, time).process) return nullptr;
+      return std::make_unique<Fake>(test_, name_ + "'");
+    }
 
    private:
     void send(std::string_view operation, Json request) override {
@@ -140,7 +148,8 @@ class WithFakeWorkers : public InFolder {
       time.used += wait_;
       next_.reply = next_.operation == "capture" ? counters : Json::object();
       if (next_.operation == "load") next_.reply["load_s"] = 1;
-      if (next_.operation == "score") next_.reply["numerics"] = Numerics{};
+      if (next_.operation == "fork") next_.reply["process"] = 1;
+      if (next_.operation == "score" || next_.operation == "resume") write_piece();
       if (next_.operation == "sample") {
         next_.reply = {{"latency_ms", latency_ms},
                        {"ttft_ms", latency_ms / 5},
@@ -152,7 +161,18 @@ class WithFakeWorkers : public InFolder {
       return test_.exchanges.emplace_back(next_).reply;
     }
 
+    void write_piece() {
+      if (next_.operation == "score") scoring_ = next_.request.get<protocol::Score>();
+      if (!scoring_) return;
+      const std::int64_t all = Safetensors::open(scoring_->capture).at("logits").layout.shape.at(1);
+      const std::int64_t positions = std::min(scoring_->piece_positions, all - scored_);
+      FakeOutputs({.input_ids = {{}}}, all).write_scores(scoring_->output, scored_, positions);
+      next_.reply = {{"numerics", Numerics{}}, {"paused", (scored_ += positions) < all}};
+    }
+
     WithFakeWorkers& test_;
+    std::optional<protocol::Score> scoring_;
+    std::int64_t scored_ = 0;
     std::string name_;
     int launch_;
     Exchange next_;

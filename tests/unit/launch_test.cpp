@@ -102,7 +102,7 @@ TEST_F(Launching, AUsersBackendSkipsAModeThatItDoesNotList) {
 
 TEST_F(Launching, WarmUpIsATenthOfASecondAfterTheFirstRun) {
   for (const auto& [ms, runs] :
-       std::map<double, std::size_t>{{1, 21}, {30, 5}, {900, 2}, {1100, 2}}) {
+       std::map<double, std::size_t>{{1, 21}, {30, 5}, {900, 2}, {1100, 1}}) {
     run_ms = [ms](const std::string&, int) { return ms; };
     start_and_warm_up(plan_of("a"));
     EXPECT_EQ(order_of("sample").size(), runs) << ms;
@@ -122,12 +122,37 @@ TEST_F(Launching, ALongFirstRunIsWarmUpEnoughOnlyIfTheSecondWasNoFaster) {
     Launch launch(plan, workers, limit, reports);
     launch.await_start();
     launch.warm_up();
-    return taken;
+    launch.confirm_warm_up(launch.run(1).reply.latency_ms);
+    return taken - 1;
   };
-  EXPECT_EQ(runs_of_a_launch({1500, 1400}), 2);
-  EXPECT_EQ(runs_of_a_launch({1500}), 1);
+  EXPECT_EQ(runs_of_a_launch({1500, 1400}), 1);
+  EXPECT_EQ(runs_of_a_launch({1500, 1000}), 1);
   reports = {};
-  for (int launch = 0; launch < 2; ++launch) EXPECT_EQ(runs_of_a_launch({1500, 330, 50, 50}), 4);
+  EXPECT_EQ(runs_of_a_launch({1500, 330, 50, 50}), 3);
+  EXPECT_EQ(runs_of_a_launch({1500, 330, 50, 50, 50}), 4);
+}
+
+TEST_F(Launching, WorkersAreForkedFromOneServerUnlessItCannotFork) {
+  const Command python{.arguments = {"p"}, .forks = true};
+  const auto take_three = [&] {
+    exchanges.clear();
+    launches.clear();
+    for (int i = 0; i < 3; ++i) workers.take(python, limit)->call(protocol::Load{}, limit);
+    return order_of("load");
+  };
+  EXPECT_EQ(take_three(), "p'p'p'");
+  EXPECT_EQ(launches["p"], 1);
+
+  // A server that has died since is no case's failure.
+  tamper = [](Exchange& one) {
+    if (one.operation == "fork") throw CaseFailure(Status::kOutOfMemory, "killed");
+  };
+  EXPECT_EQ(failure_of([&] { workers.take(python, limit); }), "passed");
+  EXPECT_EQ(failure_of([&] { workers.take(python, limit); }), "OOM: killed");
+
+  tamper = [](Exchange& one) { one.reply.erase("process"); };
+  EXPECT_EQ(take_three(), "ppp");
+  EXPECT_EQ(order_of("fork"), "p");
 }
 
 TEST_F(Launching, EnergyIsDividedAmongAllTheTokensOfItsRuns) {

@@ -29,14 +29,13 @@ class LogitsTest : public testing::Test {
   }
 
   [[nodiscard]] Judgement judge() const {
-    return judge_logits({.backend = backend,
-                         .reference = reference,
-                         .golden = golden,
-                         .anchor = anchor,
-                         .rerouted = rerouted,
-                         .steps = kSteps,
-                         .vocabulary = kVocabulary,
-                         .dtype = dtype});
+    LogitSummary summary{.steps = kSteps, .vocabulary = kVocabulary, .dtype = dtype};
+    summary.add({.backend = backend,
+                 .reference = reference,
+                 .golden = golden,
+                 .anchor = anchor,
+                 .rerouted = rerouted});
+    return judge_logits(summary);
   }
   /// Logits that stray so many times as far as these do.
   [[nodiscard]] std::vector<float> scaled(std::vector<float> logits, double times) const {
@@ -58,10 +57,13 @@ TEST_F(LogitsTest, TokensThatCorrectLogitsChooseAreLikelyAndAWrongOneIsNamed) {
   std::vector<std::int64_t> tokens;
   for (auto row = backend.begin(); row != backend.end(); row += kVocabulary)
     tokens.push_back(std::max_element(row, row + kVocabulary) - row);
-  const LogitSets sets{
-      .reference = reference, .golden = golden, .steps = kSteps, .vocabulary = kVocabulary};
+  const auto fault = [&] {
+    LogitSummary summary{.steps = kSteps, .vocabulary = kVocabulary};
+    summary.add({.reference = reference, .golden = golden, .tokens = tokens});
+    return find_unlikely_token(tokens, summary);
+  };
   ASSERT_LT(accuracy().top1_agreement, 1);
-  EXPECT_EQ(find_unlikely_token(tokens, sets), std::nullopt);
+  EXPECT_EQ(fault(), std::nullopt);
 
   // A shift is no excuse, however large.
   shift(reference, 3, 50);
@@ -69,7 +71,7 @@ TEST_F(LogitsTest, TokensThatCorrectLogitsChooseAreLikelyAndAWrongOneIsNamed) {
   tokens[617] = std::ranges::min_element(row) - row.begin();
   row[tokens[617]] = std::ranges::max(row) - 0.2;
   reference[(617 * kVocabulary) + tokens[617]] = static_cast<float>(row[tokens[617]]);
-  EXPECT_THAT(find_unlikely_token(tokens, sets).value_or(""), HasSubstr("row 1, step 117"));
+  EXPECT_THAT(fault().value_or(""), HasSubstr("row 1, step 117"));
 }
 
 TEST_F(LogitsTest, AnErrorLikeTheReferencesPasses) {

@@ -98,7 +98,7 @@ class PythonModule {
 TEST(PythonTypes, AreThoseOfTheProtocol) {
   const std::string fresh =
       PythonModule()
-          .of<Hello, TryKeys, Inspect, Describe, WriteWeights, Load, TakeSample, Capture,
+          .of<Hello, Fork, TryKeys, Inspect, Describe, WriteWeights, Load, TakeSample, Capture,
               MeasureMemory, Profile, Score, ScoreTensors, Fetch, FetchTokenizer, Encode, Decode,
               Compile, CountWork, Split, Locate, FindModified, SampleModules, Diagnose, DiffTexts,
               WriteQuantized, ScoreQuality>();

@@ -1,5 +1,7 @@
 #include "harness/measure/sampler.hpp"
 
+#include "harness/measure/round.hpp"
+#include "harness/measure/solo_launch.hpp"
 #include "harness/measure/timing.hpp"
 #include "tests/unit/fake_worker.hpp"
 
@@ -119,14 +121,113 @@ TEST_F(SamplingTwo, ADisturbedSampleIsTakenAgainAndALastingDisturbanceIsReported
     BackendSampler sampler(a, limit);
     sampler.start(workers);
     sampler.await_start();
-    std::optional<int> core;
+    protocol::TakeSample request;
     int looks = 0;
-    sampler.take({}, core, [&] {
+    take_round(std::array{&sampler}, {}, request, [&] {
       return looks++ < busy_looks ? std::optional<std::string>("shared") : std::nullopt;
     });
     EXPECT_EQ(sampler.timing().disturbances.retaken(), 2);
     EXPECT_EQ(sampler.timing().disturbances.cause().has_value(), busy_looks > 2);
   }
+}
+
+/// Built-in backends, whose `generate` has four decode steps of 50 ms.
+class SamplingInTurns : public SamplingTwo {
+ protected:
+  SamplingInTurns() {
+    for (LaunchPlan* plan : {&a, &b}) {
+      plan->backend.spec.series.backend = kEager;
+      plan->backend.spec.measures = {.memory = false, .operators = false};
+    }
+    tamper = [this](Exchange& one) { take_turns(one); };
+  }
+
+  void take_turns(Exchange& one) {
+    if (one.operation == "sample") {
+      one.reply["step_ms"] = std::vector(4, 50);
+      finished[one.worker] = one.reply;
+      pauses[one.worker] = one.request.at("steps_per_turn").is_null() ? 0 : 2;
+    }
+    if (one.operation == "sample" || one.operation == "resume")
+      one.reply = pauses[one.worker]-- > 0 ? Json{{"paused", true}} : finished[one.worker];
+  }
+
+  std::map<std::string, Json> finished;
+  std::map<std::string, int> pauses;
+};
+
+TEST_F(SamplingInTurns, BackendsAlternateWithinASample) {
+  sample();
+  EXPECT_THAT(order_of("resume"), testing::StartsWith("ababbaba"));
+  for (const Exchange& one : exchanges) EXPECT_TRUE(one.operation == "hello" || one.awake == 0);
+  ASSERT_EQ(timing(1).samples.size(), 8);
+  EXPECT_THAT(timing(1).samples, testing::Each(testing::Field(&Sample::latency_ms, 250)));
+}
+
+TEST_F(SamplingInTurns, NeitherAGpuNorAUsersBackendIsPaused) {
+  a.load.device = Device::kCuda;
+  sample();
+  a.load.device = Device::kCpu;
+  b.backend.spec.series.backend = "b";
+  sample();
+  EXPECT_EQ(order_of("resume"), "");
+  EXPECT_FALSE(timing(1).failure);
+}
+
+TEST_F(SamplingInTurns, ASampleThatIsDisturbedIsTakenAgainWithItsPartner) {
+  budget().max_disturbance_percent = 99;
+  BackendSampler first(a, limit);
+  BackendSampler second(b, limit);
+  for (BackendSampler* one : {&first, &second}) {
+    one->start(workers);
+    one->await_start();
+  }
+  protocol::TakeSample request{.steps_per_turn = 1};
+  int looks = 0;
+  take_round(std::array{&first, &second}, {}, request,
+             [&] { return looks++ == 0 ? std::optional<std::string>("shared") : std::nullopt; });
+  EXPECT_EQ(order_of("sample"), "abab");
+  EXPECT_EQ(second.timing().samples.size(), 1);
+}
+
+TEST_F(SamplingInTurns, ALaunchWeighsItselfAndAFailureInThatLosesNoTimings) {
+  a.backend.spec.measures.memory = true;
+  CardWatch no_card;
+  sample();
+  EXPECT_GT(launch_solo({.launch = a}, timing(0), workers, no_card, limit).peaks.peak_host_bytes,
+            0);
+  EXPECT_EQ(launches["a"], 2);
+
+  tamper = [this](Exchange& one) {
+    if (one.operation == "memory") throw CaseFailure(Status::kOutOfMemory, "planted");
+    take_turns(one);
+  };
+  sample();
+  EXPECT_FALSE(timing(0).failure);
+  EXPECT_EQ(timing(0).samples.size(), 8);
+  const SoloFindings found = launch_solo({.launch = a}, timing(0), workers, no_card, limit);
+  EXPECT_EQ(found.peaks.peak_host_bytes, std::nullopt);
+  EXPECT_THAT(found.warnings, ElementsAre("its memory could not be measured: planted"));
+}
+
+TEST_F(SamplingTwo, ASampleAfterALongFirstRunCountsOnlyIfItIsNoFaster) {
+  run_ms = [](const std::string&, int) { return 1500; };
+  sample();
+  EXPECT_EQ(order_of("sample"),
+            "ababba"
+            "babaab");
+
+  exchanges.clear();
+  std::vector<double> times{50, 50, 330, 1500};
+  tamper = [&](Exchange& one) {
+    if (one.operation != "sample" || one.worker != "a") return;
+    one.reply.update({{"latency_ms", times.empty() ? 50 : times.back()}, {"ttft_ms", 1}});
+    if (!times.empty()) times.pop_back();
+  };
+  sample();
+  EXPECT_THAT(timing(0).samples, testing::Each(testing::Field(&Sample::latency_ms, 50)));
+  EXPECT_EQ(timing(0).samples.size(), timing(1).samples.size());
+  EXPECT_EQ(timing(0).disturbances.retaken(), 0);
 }
 
 TEST_F(SamplingTwo, TimesInSecondsAreRefused) {

@@ -61,6 +61,27 @@ TEST_F(VariantsTest, TheSidesOfAbKeepOneBackendWhenOnlyOneIsQuantised) {
   for (const auto& [a, b] : pairs) EXPECT_EQ(a.series.backend, b.series.backend);
 }
 
+TEST_F(VariantsTest, ASideThatNamesAQuantisedVariantIsSetAgainstItsOwnBackend) {
+  const Suite suite = read_suite(
+      write("suite.yaml", "models: [{model: m, variants: {q: {quantize: int8_weight}}}]"));
+  const auto pairs =
+      expand_ab_pairs(suite, {}, read_side("--a-set", {"variant=default"}),
+                      read_side("--b-set", {"variant=q"}), [] { return Device::kCpu; });
+  ASSERT_EQ(pairs.size(), 4);
+  for (const auto& [a, b] : pairs) EXPECT_EQ(a.series.backend, b.series.backend);
+}
+
+TEST_F(VariantsTest, RegionalIsASeriesOfItsOwnWhereItActs) {
+  EXPECT_THAT(labels("models: [{model: m, mode: forward, regional: true}]"),
+              ElementsAre(testing::Not(HasSubstr("regional")), HasSubstr("regional")));
+  const auto reason = [&](const std::string& keys) {
+    return cases("models: [{model: m, regional: true, " + keys + "}]")[0].skip_reason.value_or("");
+  };
+  EXPECT_THAT(reason("backend: aot_inductor, freezing: true"), HasSubstr("cannot be constants"));
+  EXPECT_THAT(reason("backend: inductor, cudagraphs: true"), HasSubstr("cannot record a step"));
+  EXPECT_EQ(reason("backend: aot_inductor, cudagraphs: true, mode: generate"), "");
+}
+
 TEST_F(VariantsTest, WhatCannotBeQuantisedIsASkipAndNeverAPlainRun) {
   const auto reason = [&](const std::string& keys) {
     return cases("models: [{model: m, quantize: int4_weight, " + keys + "}]")[0].skip_reason;

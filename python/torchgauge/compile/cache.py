@@ -89,8 +89,11 @@ def write_by_scatter() -> None:
 
 def over(buffers: list[torch.Tensor], positions: torch.Tensor) -> Cache:
     """`buffers` has each layer's keys, then its values."""
-    pairs = zip(buffers[::2], buffers[1::2], strict=True)
-    return Cache(layers=[BufferLayer(keys, values, positions) for keys, values in pairs])
+    pairs = list(zip(buffers[::2], buffers[1::2], strict=True))
+    # A region has one stand-in for all the layers but its own, and each layer costs trace time.
+    layers = {(id(keys), id(values)): (keys, values) for keys, values in pairs}
+    made = {ids: BufferLayer(*pair, positions) for ids, pair in layers.items()}
+    return Cache(layers=[made[id(keys), id(values)] for keys, values in pairs])
 
 
 def with_encoded(own: Cache, encoded: list[torch.Tensor], positions: torch.Tensor) -> Any:

@@ -13,7 +13,7 @@ from torchgauge.modeling import encoder_decoder
 from torchgauge.modeling.cache_shapes import LayerShape, blank_weights, layer_shapes
 from torchgauge.modeling.model import max_positions, traceable
 from torchgauge.modeling.private_api import FakeTensorMode, without_kernel_packages
-from torchgauge.protocol import UsageError
+from torchgauge.protocol import UnsupportedError, UsageError
 
 # The compiler tunes for the example sizes of a dynamic graph. They are fixed, so that a package
 # does not depend on which case asked for it first.
@@ -28,13 +28,35 @@ CacheIs = Literal["updated", "returned", "held"]
 
 
 @dataclass(frozen=True)
-class Exported:
-    program: ExportedProgram
+class Blueprint:
+    """A function of the model, with all that it takes to export it."""
+
+    module: torch.nn.Module
+    examples: tuple[Any, ...]
+    shapes: tuple[Any, ...]  # The examples' dynamic dimensions.
     weights: dict[str, torch.Tensor]  # The last of the graph's inputs, in order.
     cache: list[LayerShape]
     cache_is: CacheIs
     role: Role
     encoder: encoder_decoder.EncoderDecoder | None
+    fake_mode: Any
+    device: torch.device
+
+    def arguments(self) -> list[tuple[torch.Tensor, dict[int, Any]]]:
+        """Each of the graph's, with its dynamic dimensions."""
+        flat: list[tuple[torch.Tensor, Any]] = []
+        for example, shape in zip(self.examples, self.shapes, strict=True):
+            flat += (
+                zip(example, shape, strict=True) if type(example) is list else [(example, shape)]
+            )
+        flat += [(weight, None) for weight in self.weights.values()]
+        return [(tensor, dims or {}) for tensor, dims in flat]
+
+
+@dataclass(frozen=True)
+class Exported:
+    program: ExportedProgram
+    blueprint: Blueprint
     examples: tuple[Any, ...]
 
 
@@ -87,14 +109,14 @@ def _inputs(
     return [*inputs, (encoded, [None] * len(encoded))]
 
 
-def export(
+def blueprint_of(
     model: Any,
     graph: Graph,
     device: torch.device,
     cache_is: CacheIs,
     returns_experts: bool = False,
     autocast: torch.dtype | None = None,
-) -> Exported:
+) -> Blueprint:
     model = traceable(model)
     weightless = model.device.type == "meta"
     fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
@@ -122,21 +144,40 @@ def export(
     if autocast and isinstance(module, graphs.Function):
         module.autocast = device.type, autocast
     examples, shapes = zip(*inputs, strict=True)
-    if weightless:
-        module = graphs.Weightless(module, list(weights))
-        examples, shapes = (examples, list(weights.values())), (shapes, [None] * len(weights))
+    passed, encoder = weights if weightless else {}, encoder_decoder.of(model.config)
+    return Blueprint(
+        module, examples, shapes, passed, cache, cache_is, graph["role"], encoder, fake_mode, device
+    )
+
+
+def trace(
+    model: Any, module: torch.nn.Module, examples: tuple[Any, ...], shapes: Any
+) -> ExportedProgram:
     try:
-        program = torch.export.export(
+        return torch.export.export(
             module,
             examples,
-            dynamic_shapes=None if graph["role"] == "encoder" else shapes,
+            dynamic_shapes=shapes,
             strict=False,
             # GPU attention adds conditions on the sizes that always hold, but that export cannot
             # prove. This has the package check them as it runs.
             prefer_deferred_runtime_asserts_over_guards=True,
         )
+    except UnsupportedError:
+        raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"{model.config.model_type} cannot be exported: {cause}") from error
-    passed, encoder = weights if weightless else {}, encoder_decoder.of(model.config)
-    return Exported(program, passed, cache, cache_is, graph["role"], encoder, examples)
+
+
+def export_whole(model: Any, whole: Blueprint) -> Exported:
+    module, examples, shapes = whole.module, whole.examples, whole.shapes
+    if weights := whole.weights:
+        module = graphs.Weightless(module, list(weights))
+        examples, shapes = (examples, list(weights.values())), (shapes, [None] * len(weights))
+    program = trace(model, module, examples, None if whole.role == "encoder" else shapes)
+    return Exported(program, whole, examples)
+
+
+def export(model: Any, graph: Graph, device: torch.device, cache_is: CacheIs) -> Exported:
+    return export_whole(model, blueprint_of(model, graph, device, cache_is))

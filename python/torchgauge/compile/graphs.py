@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -21,23 +21,24 @@ Tensors = list[torch.Tensor]
 def _under_autocast(forward: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(forward)
     def cast(function: "Function", *inputs: Any) -> Any:
-        with torch.autocast(*function.autocast) if function.autocast else nullcontext():
+        with function.casting():
             return forward(function, *inputs)
 
     return cast
 
 
-def _with_experts(forward: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds what each router chose to the logits, if the function is to return that."""
+def with_experts(compute: Callable[[], torch.Tensor], is_wanted: bool) -> Any:
+    """Adds what each router chose to the result."""
+    chosen: Tensors = []
+    with ExpertWatch(chosen.append) if is_wanted else nullcontext():
+        result = compute()
+    return [result, *chosen] if chosen else result
 
+
+def _with_experts(forward: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(forward)
     def watched(function: "Function", *inputs: Any) -> Any:
-        if not function.returns_experts:
-            return forward(function, *inputs)
-        chosen: Tensors = []
-        with ExpertWatch(chosen.append):
-            logits = forward(function, *inputs)
-        return [logits, *chosen] if chosen else logits
+        return with_experts(lambda: forward(function, *inputs), function.returns_experts)
 
     return watched
 
@@ -48,6 +49,12 @@ class Function(torch.nn.Module):
         self.model = model
         self.returns_experts = returns_experts
         self.autocast: tuple[str, torch.dtype] | None = None
+
+    def casting(self) -> AbstractContextManager[Any]:
+        return torch.autocast(*self.autocast) if self.autocast else nullcontext()
+
+    def cache_over(self, positions: torch.Tensor, buffers: Tensors) -> Any:
+        return cache.over(buffers, positions)
 
     def logits(
         self,
@@ -103,7 +110,7 @@ class Step(Function):
     def forward(
         self, input_ids: torch.Tensor, positions: torch.Tensor, buffers: Tensors, encoded: Tensors
     ) -> Any:
-        own_cache = cache.over(buffers, positions)
+        own_cache = self.cache_over(positions, buffers)
         # Nothing is padding. Some models would size this mask by the positions' values.
         unpadded = input_ids.new_ones(input_ids.shape[0], buffers[0].shape[2])
         options = {"logits_to_keep": 1, "attention_mask": None if encoded else unpadded}
@@ -116,12 +123,15 @@ class RecurrentStep(Function):
     layers: list[LayerShape]
     continues: bool
 
+    def cache_over(self, positions: torch.Tensor, buffers: Tensors) -> Any:
+        return cache.with_states(self.layers, buffers, positions, self.continues)
+
     @_under_autocast
     @_with_experts
     def forward(
         self, input_ids: torch.Tensor, positions: torch.Tensor, buffers: Tensors, encoded: Tensors
     ) -> Any:
-        own_cache = cache.with_states(self.layers, buffers, positions, self.continues)
+        own_cache = self.cache_over(positions, buffers)
         return self.logits(input_ids, positions, own_cache, encoded, logits_to_keep=1)[:, -1:]
 
 

@@ -11,7 +11,9 @@ import torch
 from torch.export import ExportedProgram
 
 from torchgauge.compile import signature
-from torchgauge.compile.export import export
+from torchgauge.compile.export import blueprint_of, export_whole
+from torchgauge.compile.region_package import compile_regions
+from torchgauge.compile.regions import Regions, export_regions
 from torchgauge.messages import Compile, CompileReply, Graph, ModelFiles
 from torchgauge.modeling import inductor, kernel_marks, private_api
 from torchgauge.modeling import model as modeling
@@ -96,13 +98,19 @@ def write(request: Compile, graph: Graph, device: torch.device) -> CompileReply:
     if marks:
         kernel_marks.mark_kernels(device)
     with kernel_marks.naming_modules(model) if marks else nullcontext():
-        exported = export(model, graph, device, "updated", request["returns_experts"], autocast)
-    reply = signature.describe(exported, files)
-    if request["offload_to_cpu"]:
-        reply["constants"] = signature.constants(exported.program, model)
-        _share_one_fake_mode(exported.program)
-    stage("lower")
-    private_api.aoti_compile_and_package(exported.program, package_path=request["output"])
+        whole = blueprint_of(model, graph, device, "updated", request["returns_experts"], autocast)
+        exported = export_regions(whole) if request["regional"] else export_whole(model, whole)
+    if isinstance(exported, Regions):
+        reply = signature.describe_regions(whole, exported.results, files)
+        reply["calls"] = exported.calls
+        compile_regions(exported, request["output"], device)
+    else:
+        reply = signature.describe(exported, files)
+        if request["offload_to_cpu"]:
+            reply["constants"] = signature.constants(exported.program, model)
+            _share_one_fake_mode(exported.program)
+        stage("lower")
+        private_api.aoti_compile_and_package(exported.program, package_path=request["output"])
     if request["code_folder"]:
         _keep_generated_code(request["output"], Path(request["code_folder"]))
     return reply | {

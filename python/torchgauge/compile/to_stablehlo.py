@@ -23,7 +23,7 @@ def _donate_the_cache(module: Any, exported: Exported) -> None:
     count = len(ir.FunctionType(ir.TypeAttr(main.attributes["function_type"]).value).inputs)
     marks: list[dict[str, Any]] = [{} for _ in range(count)]
     with module.context, ir.Location.unknown():
-        for index in range(2 * len(exported.cache)):
+        for index in range(2 * len(exported.blueprint.cache)):
             result = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 1 + index)
             marks[2 + index]["tf.aliasing_output"] = result
         main.attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(one) for one in marks])

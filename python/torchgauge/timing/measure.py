@@ -112,7 +112,8 @@ class Worker:
     def sample(self, request: TakeSample) -> TakeSampleReply:
         cores.move_to(request["core"])
         before = self._start_counting()
-        runs = [Run(self.device) for _ in range(request["iterations"])]
+        turn = request["steps_per_turn"]
+        runs = [Run(self.device, steps_per_turn=turn) for _ in range(request["iterations"])]
         evidence = self._evidence(before, [self._run(run) for run in runs])
         times = {name: fmean(run.times[name] for run in runs) for name in runs[0].times}
         steps = [time_ms for run in runs for time_ms in run.step_ms]

@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from torchgauge.protocol import pause
+from torchgauge.timing import cores
 from torchgauge.timing.device import synchronize
 from torchgauge.timing.ranges import MARK, trace_range
 
@@ -21,15 +23,17 @@ class Run:
     is_profiled: bool = False
     max_new_tokens: int = sys.maxsize
     note_memory: Callable[[str], object] = lambda _: None  # Takes the name of a ledger's stage.
+    steps_per_turn: int | None = None
     times: dict[str, float] = field(default_factory=dict)  # By their names in a sample's reply.
     step_ms: list[float] = field(default_factory=list)
     _marks: dict[str, Any] = field(default_factory=dict)
     _tokens: list[Any] = field(default_factory=list)
+    _paused_s: float = 0
 
     def _now(self) -> Any:
         """On a GPU this queues an event, and nothing waits for it."""
         if self.device.type == "cpu":
-            return time.perf_counter()
+            return time.perf_counter() - self._paused_s
         event = torch.Event(self.device, enable_timing=True)
         event.record()
         return event
@@ -37,6 +41,10 @@ class Run:
     def mark_token(self) -> None:
         """Comes before the first decode step, and after each."""
         self._tokens.append(self._now())
+        if self.steps_per_turn and (len(self._tokens) - 1) % self.steps_per_turn == 0:
+            stopped = time.perf_counter()
+            cores.move_to(pause({"core": cores.current()}))
+            self._paused_s += time.perf_counter() - stopped
 
     def mark(self, phase: str) -> None:
         """Ends a phase."""

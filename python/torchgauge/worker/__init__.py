@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import torch
 
+from torchgauge import forks
 from torchgauge.diagnosis import search
 from torchgauge.messages import Load, Request
 from torchgauge.modeling import keys
@@ -30,6 +31,8 @@ _tensors = tensor_reference.Reference(backend_for)
 
 @torch.no_grad()
 def handle(request: Request) -> Mapping[str, object] | None:
+    if request["op"] == "fork":
+        return forks.fork()
     if request["op"] == "try_keys":
         return keys.try_keys(request)
     if request["op"] == "inspect":

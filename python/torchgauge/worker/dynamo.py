@@ -16,12 +16,14 @@ from torchgauge.messages import Load, Tracing
 from torchgauge.modeling import inductor, kernel_marks, private_api
 from torchgauge.modeling.device_peak import DevicePeak
 from torchgauge.modeling.experts import TOP_K
+from torchgauge.modeling.stacks import repeated_layers
 from torchgauge.protocol import UsageError, progress, stage
 from torchgauge.timing.call import named_tensors
 from torchgauge.timing.ranges import MODULE, trace_range
 from torchgauge.training.step import Step
 from torchgauge.worker import marked_graphs
 from torchgauge.worker.graph_breaks import BreakLog
+from torchgauge.worker.regional import with_its_own_cache
 
 # A break inside a layer has its code compiled again for each layer, and each phase.
 RECOMPILE_LIMIT = 1024
@@ -74,6 +76,7 @@ class Compiled:
             private_api.list_mode_options(options["mode"]) | graphs | request["inductor_configs"]
         )
         config: Any = torch.compiler.config
+        config.cache_key_tag = request["cache_tag"]
         # Past the limit, or after an error, Dynamo would run the model uncompiled.
         config.recompile_limit = config.accumulated_recompile_limit = RECOMPILE_LIMIT
         config.fail_on_recompile_limit_hit = True
@@ -103,26 +106,43 @@ class Compiled:
         self.autograd_compiles = 0
         self.breaks = BreakLog()
         self.peak_device_bytes = 0
-        compiled = torch.compile(
-            model.forward,
-            backend=self._compile,
-            fullgraph=options["fullgraph"],
-            dynamic=options["dynamic"] == "all" or None,
-        )
-        marks_batch = options["dynamic"] == "batch"
+        self.backend = self._compile  # One object, or layers would not share their graphs.
+        self.missed = False  # A part of this call of the forward ran uncompiled.
+        if options["regional"]:
+            config.allow_unspec_int_on_nn_module = True
+            for layer in repeated_layers(model).values():
+                layer.forward = with_its_own_cache(layer, self._compiled(layer.forward))
+        inner = model.forward if options["regional"] else self._compiled(model.forward)
 
         # `generate` reads the signature to learn what the model takes.
         @functools.wraps(model.forward)
         def forward(*arguments: Any, **options: Any) -> Any:
-            self.entered, self.replays = False, 0
-            if marks_batch:
-                _mark_batch((arguments, options))
-            outputs = compiled(*arguments, **options)
-            self.calls += self.entered
+            self.entered, self.missed, self.replays = False, False, 0
+            outputs = inner(*arguments, **options)
+            self.calls += self.entered and not self.missed
             self.replayed_calls += self.replays > 0
             return outputs
 
         model.forward = forward
+
+    def _compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        compiled = torch.compile(
+            function,
+            backend=self.backend,
+            fullgraph=self.options["fullgraph"],
+            dynamic=self.options["dynamic"] == "all" or None,
+        )
+        marks_batch = self.options["dynamic"] == "batch"
+
+        def call(*arguments: Any, **options: Any) -> Any:
+            self.entered = False
+            if marks_batch:
+                _mark_batch((arguments, options))
+            outputs = compiled(*arguments, **options)
+            self.missed |= not self.entered
+            return outputs
+
+        return call
 
     def add_training(self, step: Step) -> None:
         """AOTAutograd gives each of the forward's graphs its backward, so the rest is left."""

@@ -1,10 +1,9 @@
-"""Scores a capture's tokens with the transformers model, with no cache."""
+"""Scores a capture's tokens with the transformers model, with no cache, a piece at a time."""
 
 import inspect
-import math
-import tempfile
-from contextlib import AbstractContextManager, ExitStack
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass
 from typing import Any
 from unittest import mock
 
@@ -16,42 +15,64 @@ from torchgauge.modeling import device, heads
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling.checkpoint import read_inputs
 from torchgauge.modeling.private_api import intercept, without_kernel_packages
+from torchgauge.protocol import pause
 from torchgauge.worker import modes, quantized, routing
 
-PIECE_ELEMENTS = 1 << 26
+Tensors = dict[str, torch.Tensor]
 
 
-def _row_logits(model: Any, inputs: dict[str, torch.Tensor], logits: torch.Tensor) -> None:
-    """Fills logits [steps, vocabulary], for the last positions of one text."""
-    steps, vocabulary = logits.shape
-    length = inputs.get("decoder_input_ids", inputs.get("input_ids", logits)).shape[1]
-    size = max(1, PIECE_ELEMENTS // vocabulary)
-    if (steps <= size and length == steps) or "logits_to_keep" not in inspect.signature(
-        model.forward
-    ).parameters:
-        logits.copy_(heads.logits(heads.of(model), model(**inputs))[0, -steps:])
-        return
-    decoder = model.get_decoder()
-    run_decoder = decoder.forward
-    outputs: list[Any] = []
+@dataclass
+class Pass:
+    """One way to run the model."""
 
-    def once(*arguments: Any, **options: Any) -> Any:
-        if not outputs:
-            outputs.append(run_decoder(*arguments, **options))
-        return outputs[0]
+    model: Any
+    changes: Callable[[], list[AbstractContextManager[object]]]
+    dtype: torch.dtype = torch.float32
+    margins: torch.Tensor | None = None
 
-    # The head takes a few positions at a time, over hidden states that are computed once.
-    positions = torch.arange(length - steps, length, device=model.device)
-    with mock.patch.object(decoder, "forward", run_decoder if decoder is model else once):
-        for kept, piece in zip(positions.split(size), logits.split(size), strict=True):
-            piece.copy_(model(**inputs, logits_to_keep=kept).logits[0])
+    def call(self, following: routing.Following | None, **inputs: Any) -> Any:
+        with ExitStack() as stack:
+            for change in [*self.changes(), intercept(following) if following else nullcontext()]:
+                stack.enter_context(change)
+            outputs = self.model(**inputs)
+        if following:
+            following.check_that_all_were_taken()
+        return outputs
+
+    def pieces(
+        self, inputs: Tensors, steps: int, size: int, following: routing.Following | None
+    ) -> Iterator[torch.Tensor]:
+        """The logits [positions, vocabulary] of one text's last steps."""
+        length = inputs.get("decoder_input_ids", inputs.get("input_ids", torch.empty(0, 0))).shape[
+            1
+        ]
+        can_choose = "logits_to_keep" in inspect.signature(self.model.forward).parameters
+        if (steps <= size and length == steps) or not can_choose:
+            logits = heads.logits(heads.of(self.model), self.call(following, **inputs))
+            yield from logits[0, -steps:].split(size)
+            return
+        decoder = self.model.get_decoder()
+        run_decoder = decoder.forward
+        outputs: list[Any] = []
+
+        def once(*arguments: Any, **options: Any) -> Any:
+            if not outputs:
+                outputs.append(run_decoder(*arguments, **options))
+            return outputs[0]
+
+        # The head takes a few positions at a time, over hidden states that are computed once.
+        for kept in torch.arange(length - steps, length, device=self.model.device).split(size):
+            with mock.patch.object(
+                decoder, "forward", run_decoder if decoder is self.model else once
+            ):
+                logits = self.call(following, **inputs, logits_to_keep=kept).logits[0]
+            yield logits
 
 
 class Scorer:
-    """Runs the model over a capture's texts, and keeps each pass's logits by name."""
-
-    def __init__(self, request: Score, model: Any) -> None:
-        self.request, self.model = request, model
+    def __init__(self, request: Score, place: torch.device) -> None:
+        files = request["model"]
+        self.request, self.model = request, (model := modeling.load(files, place))
         capture = load_file(request["capture"])
         self.text, self.shape = capture["input_ids"], capture["logits"].shape
         self.inputs = read_inputs(request["features"], model.device, model.dtype)
@@ -62,64 +83,68 @@ class Scorer:
             generated = torch.tensor(request["tokens"]).view(self.shape[:2])
             self.text = torch.cat([self.text, generated[:, :-1]], dim=1)
         self.experts = load_file(request["experts"])["experts"] if request["experts"] else None
-        self.scores: dict[str, torch.Tensor] = {}
 
-    def _blank_logits(self, dtype: torch.dtype) -> torch.Tensor:
-        with tempfile.NamedTemporaryFile(dir=Path(self.request["output"]).parent) as file:
-            mapped = torch.from_file(
-                file.name, shared=True, size=math.prod(self.shape), dtype=dtype
-            )
-        return mapped.view(self.shape)
+        weights = modeling.weights_of(model)
+        wide = modeling.with_weights(
+            modeling.as_stored(files, place), lambda name, _: weights[name]
+        )
+        wide.set_experts_implementation("eager")  # The grouped product has no float64.
+        dynamic_layers = quantized.dequantize(wide)
+        self.in_float64, rounding = modes.InFloat64(), modes.InFloat64(request["anchor_bits"])
 
-    def _inputs(self, row: int) -> dict[str, torch.Tensor]:
+        def widened(mode: modes.InFloat64) -> list[AbstractContextManager[object]]:
+            return [modes.WideConvolutions(), without_kernel_packages(), intercept(mode)]
+
+        self.passes = {
+            "reference": Pass(model, lambda: [modeling.autocast(files, place)]),
+            "golden": Pass(wide, lambda: widened(self.in_float64), torch.float64),
+            "anchor": Pass(
+                wide, lambda: [*widened(rounding), quantized.int8_inputs(dynamic_layers)]
+            ),
+        }
+        rerouted = routing.Rerouted(modeling.compute_dtype(files))
+        self.rerouted = Pass(wide, lambda: [modeling.autocast(files, place), intercept(rerouted)])
+
+    def _pieces_of(self, one: Pass, row: int) -> Iterator[torch.Tensor]:
         others = {name: tensor[row : row + 1] for name, tensor in self.inputs.items()}
-        return heads.arguments(self.model, self.text[row : row + 1].to(self.model.device), others)
+        inputs = heads.arguments(self.model, self.text[row : row + 1].to(self.model.device), others)
+        following = None
+        if self.experts is not None:
+            one.margins = torch.empty(self.experts.shape) if one.margins is None else one.margins
+            following = routing.Following(self.experts[row], one.margins[row])
+        for logits in one.pieces(inputs, self.shape[1], self.request["piece_positions"], following):
+            yield logits.to("cpu", one.dtype).contiguous()
 
-    def run(
-        self,
-        name: str,
-        *changes: AbstractContextManager[object],
-        dtype: torch.dtype = torch.float32,
-    ) -> None:
-        logits = self._blank_logits(dtype)
-        margins = None if self.experts is None else torch.empty(self.experts.shape)
-        with ExitStack() as stack:
-            for change in changes:
-                stack.enter_context(change)
-            for row in range(self.shape[0]):
-                if self.experts is None or margins is None:
-                    _row_logits(self.model, self._inputs(row), logits[row])
-                    continue
-                following = routing.Following(self.experts[row], margins[row])
-                with intercept(following):
-                    _row_logits(self.model, self._inputs(row), logits[row])
-                following.check_that_all_were_taken()
-        self.scores |= {name: logits} | ({} if margins is None else {f"{name}_margins": margins})
+    def _row(self, row: int) -> Iterator[Tensors]:
+        sources = {name: self._pieces_of(one, row) for name, one in self.passes.items()}
+        rerouted = self._pieces_of(self.rerouted, row)
+        for _ in range(0, self.shape[1], self.request["piece_positions"]):
+            piece = {name: next(source) for name, source in sources.items()}
+            if self.in_float64.chose_experts and self.experts is None:
+                piece["rerouted"] = next(rerouted)
+            yield piece
+
+    def write(self) -> None:
+        left = self.shape[0] * self.shape[1]
+        for row in range(self.shape[0]):
+            for piece in self._row(row):
+                left -= len(piece["golden"])
+                for name, one in self.passes.items():
+                    if not left and self.experts is not None and one.margins is not None:
+                        piece[f"{name}_margins"] = one.margins
+                save_file(piece, self.request["output"])
+                if left:
+                    pause({})
 
 
 def score(request: Score) -> ScoreReply:
     place = device.prepare(request)
-    model = modeling.load(request["model"], place)
-    scorer = Scorer(request, model)
+    scorer = Scorer(request, place)
     try:
-        scorer.run("reference", modeling.autocast(request["model"], place))
-    except routing.NotTheseRouters:
+        scorer.write()
+    except routing.NotTheseRouters:  # That shows in the first pass, before any piece is written.
         scorer.experts = None
-        scorer.run("reference", modeling.autocast(request["model"], place))
-    model.set_experts_implementation("eager")  # The grouped product has no float64.
-    dynamic_layers = quantized.dequantize(model)
-    in_float64 = modes.InFloat64()
-    with modes.WideConvolutions(), without_kernel_packages():
-        scorer.run("golden", intercept(in_float64), dtype=torch.float64)
-        rounding = modes.InFloat64(request["anchor_bits"])
-        scorer.run("anchor", intercept(rounding), quantized.int8_inputs(dynamic_layers))
-    if in_float64.chose_experts and scorer.experts is None:
-        scorer.run(
-            "rerouted",
-            modeling.autocast(request["model"], place),
-            intercept(routing.Rerouted(modeling.compute_dtype(request["model"]))),
-        )
-    save_file(scorer.scores, request["output"])
+        scorer.write()
     # The passes of generating are not those of scoring.
-    work = None if request["tokens"] else in_float64.counted(model)
+    work = None if request["tokens"] else scorer.in_float64.counted(scorer.passes["golden"].model)
     return {"numerics": device.numerics(place), "work": work}
