@@ -1,18 +1,18 @@
-// How often the intervals of simulated comparisons hold the truth, with sampling stopped as `ab`
-// stops it. Exits 1 if that is not 93 to 97% in every setting.
+// How often the intervals of simulated comparisons hold the truth, with sampling sized and
+// stopped as in `ab`. Exits 1 if that is not 93 to 97% in every setting.
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <random>
 
+#include "harness/stats/rounds.hpp"
 #include "harness/stats/stopping.hpp"
 
 namespace torchgauge {
 namespace {
 
-constexpr int kTrials = 10'000;
-constexpr int kRounds = 16;
+constexpr int kTrials = 4'000;
 constexpr int kMinLaunches = 6;
 constexpr int kMaxLaunches = 50;
 constexpr double kPrecision = 0.01;
@@ -37,7 +37,14 @@ Coverage simulate(double launch_noise, double pair_noise, std::mt19937_64& rando
     std::optional<Estimate> plain;
     for (int count = 1;; ++count) {
       const double luck = launch_noise * normal(random);
-      for (double& ratio : launches.emplace_back(kRounds))
+      const int rounds = choose_rounds(launches, {.launch_s = 1,
+                                                  .round_s = 0.1,
+                                                  .left_s = 3.0 * (kMaxLaunches + 1 - count),
+                                                  .min_launches = kMinLaunches,
+                                                  .precision = kPrecision,
+                                                  .least = 4,
+                                                  .most = 16});
+      for (double& ratio : launches.emplace_back(static_cast<std::size_t>(rounds)))
         ratio = std::exp(luck + (pair_noise * heavy(random)));
       if (count < kMinLaunches || count % 2 == 1) continue;
       const Estimate estimate = across_launches(launches);

@@ -150,7 +150,9 @@ def equal_sides() -> bool:
         for program, flags in programs.items():
             runs = [timed(*words, *flags, program=program) for _ in range(EQUAL_RUNS)]
             speedups = [run["results"][0]["metrics"]["speedup"] for run, _ in runs]
-            error = 100 * math.sqrt(statistics.mean(math.log(one["value"]) ** 2 for one in speedups))
+            error = 100 * math.sqrt(
+                statistics.mean(math.log(one["value"]) ** 2 for one in speedups)
+            )
             seconds = statistics.median(seconds for _, seconds in runs)
             wrong = sum(not one["low"] <= 1 <= one["high"] for one in speedups)
             print(f"{program}: {error:.2f}% in {seconds:.0f} s; {wrong} of {len(runs)} exclude 1")

@@ -6,7 +6,6 @@ defaults:
   dtype: float32
   prompt_tokens: 64
   new_tokens: 32
-  max_time: 45
 
 models:
   - HuggingFaceTB/SmolLM2-135M-Instruct

@@ -12,10 +12,13 @@
 namespace torchgauge {
 namespace {
 
-/// Waking a suspended worker costs its first run a little, so a sample, or a turn within one,
-/// is at least this long.
+/// Waking a suspended worker costs its first run a little, so a sample is at least this long.
 constexpr double kMinSampleMs = 20;
 constexpr double kMaxIterations = 1000;
+/// Likewise for a turn within a sample. A model with shorter steps would lose its place in the
+/// CPU's cache at each turn.
+constexpr double kMinTurnMs = 40;
+constexpr double kMinTurnStepMs = 5;
 /// A launch has at least the rounds that fill this time for each backend, or so many.
 constexpr double kLaunchMs = 1000;
 constexpr double kLaunchRounds = 16;
@@ -125,9 +128,10 @@ class Alternation {
     const double iterations =
         std::min(std::ceil(kMinSampleMs / std::ranges::min(run_ms)), kMaxIterations);
     request_ = {.iterations = static_cast<int>(iterations)};
-    if (warm.size() > 1 && step_ms.size() == warm.size()) {
+    if (warm.size() > 1 && step_ms.size() == warm.size() &&
+        std::ranges::min(step_ms) >= kMinTurnStepMs) {
       const auto steps =
-          static_cast<std::int64_t>(std::ceil(kMinSampleMs / std::ranges::min(step_ms)));
+          static_cast<std::int64_t>(std::ceil(kMinTurnMs / std::ranges::min(step_ms)));
       if (2 * steps <= Work(warm.front()->plan().spec.series).decode_steps)
         request_.steps_per_turn = steps;
     }

@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import functools
+import gc
 import mmap
 import os
 import socket
@@ -68,9 +70,16 @@ def _orphan() -> int:
         return int(pipe.read())
 
 
+@functools.cache
+def _age_objects() -> None:
+    """Or each copy would collect those of the imports, and so copy all their pages."""
+    gc.collect()
+
+
 def fork() -> ForkReply:
     if not (os.access("/proc/self/pagemap", os.R_OK) and is_safe()):
         return {}
+    _age_objects()
     pages = _resident_file_pages()
     sys.stdout.flush()
     runners_end, own_end = socket.socketpair()

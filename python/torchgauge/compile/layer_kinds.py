@@ -82,7 +82,7 @@ class _Survey:
         call.results = len(result) if isinstance(result, tuple) else None
         return result
 
-    def _label(self, value: Any) -> object:
+    def _label(self, value: Any) -> Any:
         if not torch.is_tensor(value):
             return value
         assert self.labels is not None
@@ -97,7 +97,7 @@ class _Survey:
         else:
             with private_api.no_dispatch():  # A constant, which is compiled in.
                 data = value.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy()
-            source = hashlib.sha256(data).digest()
+            source = hashlib.sha256(data.tobytes()).digest()
         return source, value.shape, value.dtype
 
     def __call__(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

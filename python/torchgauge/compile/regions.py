@@ -148,7 +148,7 @@ class _Splitter:
             for axis, dim in self.dynamic[place].items()
         }
         for result in results_of(program):
-            sizes = dict(enumerate(result.shape))
+            sizes: dict[int, Any] = dict(enumerate(result.shape))
             symbols = {axis: size for axis, size in sizes.items() if not isinstance(size, int)}
             sizes |= {axis: size.node.hint for axis, size in symbols.items()}
             with self.whole.fake_mode:

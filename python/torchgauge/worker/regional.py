@@ -20,12 +20,12 @@ def _viewing(kind: type) -> type:
     return View
 
 
-def _view_of(cache: StaticCache, number: int) -> StaticCache:
+def _view_of(cache: Any, number: Any) -> Any:
     own = copy.copy(cache)
     own.layers = [cache.layers[number]]
-    view: Any = copy.copy(cache)
-    view.__class__, view.own = _viewing(type(cache)), own
-    return view  # type: ignore[no-any-return]
+    view = copy.copy(cache)
+    view.__class__, view.own = _viewing(view.__class__), own
+    return view
 
 
 def with_its_own_cache(layer: torch.nn.Module, forward: Callable[..., Any]) -> Callable[..., Any]:
