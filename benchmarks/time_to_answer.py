@@ -108,7 +108,7 @@ def first_sample() -> bool:
 
 
 def warm_runs(*words: object, before: tuple[object, ...] = ()) -> tuple[float, float]:
-    """The median seconds, and the median reach of the last speedup. `before` joins BEFORE's flags."""
+    """The median seconds, and reach of the last speedup. `before` joins BEFORE's flags."""
     found: dict[object, list[tuple[float, float]]] = {}
     programs = {PROGRAM: (), **({BEFORE: before} if BEFORE else {})}
     for program in programs:
@@ -138,7 +138,7 @@ def quickstart() -> bool:
 
 
 def equal_sides() -> bool:
-    """B has a variable of its own, and so a fork server of its own, as another Python would."""
+    """B has a Python of its own, and so a fork server of its own."""
     with tempfile.TemporaryDirectory() as folder:
         (other := Path(folder, "python")).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
         other.chmod(0o755)
