@@ -21,7 +21,7 @@ from huggingface_hub import snapshot_download
 import beside_peers
 from beside_peers import MODEL, ROOT
 
-PROGRAM = ROOT / "build/bin/torchgauge"
+PROGRAM = str(ROOT / "build/bin/torchgauge")
 BEFORE = os.environ.get("BEFORE")
 REPEATS = int(os.environ.get("REPEATS", "3"))
 EQUAL_RUNS = int(os.environ.get("EQUAL_RUNS", "20"))

@@ -7,8 +7,9 @@
 namespace torchgauge {
 namespace {
 
-/// Waking a suspended worker and moving it to its core makes its threads wait about this long.
+/// Waking a suspended worker and moving it to its core makes its threads wait up to this long.
 constexpr Seconds kWaking{0.003};
+constexpr Seconds kUsualWaking{0.001};
 /// Stolen time is counted in ticks, so one of them may have begun before the sample.
 constexpr Seconds kOneTick{0.01};
 
@@ -33,27 +34,34 @@ Seconds longest_wait(const SchedulerTotals& before, const SchedulerTotals& after
 
 }  // namespace
 
-Disturbance disturbance_between(const SchedulerTotals& before, const SchedulerTotals& after,
-                                Seconds elapsed) {
-  if (after.suspensions != before.suspensions)
-    return {.share = 1, .cause = "the run was suspended"};
-  const Seconds stolen = after.stolen - before.stolen;
+void Delays::add(const SchedulerTotals& before, const SchedulerTotals& after, Seconds length) {
+  ++stretches;
+  elapsed += length;
+  throttled += after.throttled - before.throttled;
+  waited += longest_wait(before, after);
+  stolen += after.stolen - before.stolen;
+  busy += after.busy - before.busy;
+  was_suspended |= after.suspensions != before.suspensions;
+}
+
+Disturbance Delays::largest() const {
+  if (was_suspended) return {.share = 1, .cause = "the run was suspended"};
+  if (elapsed <= Seconds(0)) return {};
+  const Seconds waking = kWaking + (stretches - 1) * kUsualWaking;
   const auto lost = [](double share, std::string_view how) {
     const double kept = std::clamp(share, 0.0, 1.0);
     return Disturbance{.share = kept,
                        .cause = fmt::format("{} for {:.0f}% of the time", how, 100 * kept)};
   };
   // A quota makes threads wait too, so it comes first.
-  const std::array found{
-      lost((after.throttled - before.throttled) / elapsed,
-           "a control group's CPU quota stopped it"),
-      lost((longest_wait(before, after) - kWaking) / elapsed, "other work kept it from a core"),
-      lost((stolen - kOneTick) / std::max(elapsed, after.busy - before.busy + stolen),
-           "the virtual machine's host took its cores")};
-  const Disturbance& largest = *std::ranges::max_element(found, {}, &Disturbance::share);
-  return found.front().share > largest.share / 2
-             ? Disturbance{.share = largest.share, .cause = found.front().cause}
-             : largest;
+  const std::array found{lost(throttled / elapsed, "a control group's CPU quota stopped it"),
+                         lost((waited - waking) / elapsed, "other work kept it from a core"),
+                         lost((stolen - kOneTick) / std::max(elapsed, busy + stolen),
+                              "the virtual machine's host took its cores")};
+  const Disturbance& most = *std::ranges::max_element(found, {}, &Disturbance::share);
+  return found.front().share > most.share / 2
+             ? Disturbance{.share = most.share, .cause = found.front().cause}
+             : most;
 }
 
 bool DisturbanceLog::is_worth_retaking(const Disturbance& least, int attempts,

@@ -15,19 +15,30 @@ struct Disturbance {
   std::string cause;  ///< As it ends "it was disturbed: ...".
 };
 
-/// The largest that the totals show, in a measurement that took so long.
-Disturbance disturbance_between(const SchedulerTotals& before, const SchedulerTotals& after,
-                                Seconds elapsed);
+/// What kept a worker from its work, in one stretch of time or in the sum of several.
+struct Delays {
+  int stretches = 0;
+  Seconds elapsed{};
+  Seconds throttled{};
+  Seconds waited{};
+  Seconds stolen{};
+  Seconds busy{};
+  bool was_suspended = false;
 
-/// Runs `work`, which waits for the worker, and says what disturbed it.
-template <typename Work>
-Disturbance disturbance_during(pid_t worker, const Work& work) {
-  const SchedulerTotals before = SchedulerTotals::read(worker);
-  const Stopwatch clock;
-  work();
-  const Seconds elapsed = clock.elapsed();
-  return disturbance_between(before, SchedulerTotals::read(worker), elapsed);
-}
+  void add(const SchedulerTotals& before, const SchedulerTotals& after, Seconds length);
+
+  /// Runs `work`, which waits for the worker, and adds what delayed it.
+  template <typename Work>
+  void add_during(pid_t worker, const Work& work) {
+    const SchedulerTotals before = SchedulerTotals::read(worker);
+    const Stopwatch clock;
+    work();
+    const Seconds length = clock.elapsed();
+    add(before, SchedulerTotals::read(worker), length);
+  }
+
+  [[nodiscard]] Disturbance largest() const;
+};
 
 /// Those of the samples that one side has kept.
 class DisturbanceLog {

@@ -94,7 +94,9 @@ Limits Hardware::measure_limits(const Case& spec, const protocol::MeasureLimits&
   Disturbance disturbance;
   for (int attempts = 0; attempts < 2; ++attempts) {
     Limits limits;
-    disturbance = disturbance_during(worker->id(), [&] { limits = worker->call(request, limit); });
+    Delays delays;
+    delays.add_during(worker->id(), [&] { limits = worker->call(request, limit); });
+    disturbance = delays.largest();
     if (disturbance.share <= spec.budget.max_disturbance_percent / 100) return limits;
   }
   throw EnvironmentError(

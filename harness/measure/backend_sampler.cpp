@@ -7,23 +7,6 @@
 
 namespace torchgauge {
 
-Disturbance BackendSampler::Attempt::disturbance() const {
-  Seconds lost{};
-  Seconds all{};
-  for (const auto& [found, length] : turns) {
-    if (found.share >= 1) return found;
-    lost += found.share * length;
-    all += length;
-  }
-  if (all <= Seconds(0)) return {};
-  const double share = lost / all;
-  // A cause gives its turn's share, so it is taken from the turn that is most like the whole.
-  const auto alike = std::ranges::min_element(turns, {}, [&](const auto& turn) {
-    return turn.first.share > 0 ? std::abs(turn.first.share - share) : 1;
-  });
-  return {.share = share, .cause = alike->first.cause};
-}
-
 BackendSampler::BackendSampler(const LaunchPlan& plan, TimeLimit& limit)
     : plan_(plan),
       limit_(limit),
@@ -62,21 +45,25 @@ void BackendSampler::start(Workers& workers) {
 
 void BackendSampler::await_start() { while_awake(&Launch::await_start); }
 
+void BackendSampler::load_for_ledger(Workers& workers) {
+  const std::size_t loads = timing_.reports.load_s.size();
+  while_awake([&](Launch& launch) {
+    TimeLimit own_limit{.allowed = limit_.allowed};
+    timing_.footprints = launch.load_for_ledger(own_limit);
+  });
+  // A failure to load is the case's own. A later one is that of the memory's figures.
+  if (is_alive() || timing_.reports.load_s.size() == loads) return;
+  timing_.memory_failure = timing_.failure;
+  is_weighing_ = false;
+  start(workers);
+  await_start();
+}
+
 void BackendSampler::warm_up(Workers& workers, int number) {
   // A process's own memory does not depend on the others, as a GPU's does. The first launch may
   // compile, and holds a capture.
   is_weighing_ = is_alive() && number == 1 && plan().wants_memory() && can_pause();
-  if (is_weighing_) {
-    while_awake([&](Launch& launch) {
-      TimeLimit own_limit{.allowed = limit_.allowed};
-      timing_.footprints = launch.load_for_ledger(own_limit);
-    });
-    if (!is_alive()) {  // The memory is then left to a launch of its own.
-      is_weighing_ = false;
-      start(workers);
-      await_start();
-    }
-  }
+  if (is_weighing_) load_for_ledger(workers);
   while_awake([&](Launch& launch) {
     if (!is_weighing_) launch.load();
     launch.warm_up();
@@ -94,10 +81,8 @@ bool BackendSampler::confirm_warm_up() {
 
 void BackendSampler::take_turn(protocol::TakeSample& request, Attempt& attempt) {
   while_awake([&](Launch& launch) {
-    const Seconds used = limit_.used;
-    const Disturbance found =
-        disturbance_during(launch.worker().id(), [&] { attempt.runs = launch.take_turn(request); });
-    attempt.turns.emplace_back(found, limit_.used - used);
+    attempt.delays.add_during(launch.worker().id(),
+                              [&] { attempt.runs = launch.take_turn(request); });
     request.core = attempt.runs.reply.core;
     if (attempt.is_done()) timing_.voided_samples += attempt.runs.voided;
   });

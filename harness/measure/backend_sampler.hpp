@@ -18,6 +18,7 @@ struct Timing {
   // Where a launch has measured the memory too.
   Footprints footprints;
   std::optional<double> peak_host_bytes;
+  std::optional<CaseFailure> memory_failure;
   std::map<int, LaunchTables> profiles;  ///< By launch, with the profiler's cost in them.
   protocol::KernelCode kernel_code;
   std::set<std::string> attention_kernels;     ///< That the profiles show.
@@ -32,10 +33,13 @@ class BackendSampler {
   /// One attempt at a sample.
   struct Attempt {
     Launch::Runs runs{.reply = {.paused = true}};
-    std::vector<std::pair<Disturbance, Seconds>> turns;
+    Delays delays;
+    std::optional<std::string> card_trouble;
 
     [[nodiscard]] bool is_done() const { return !runs.reply.paused; }
-    [[nodiscard]] Disturbance disturbance() const;
+    [[nodiscard]] Disturbance disturbance() const {
+      return card_trouble ? Disturbance{.share = 1, .cause = *card_trouble} : delays.largest();
+    }
   };
 
   BackendSampler(const LaunchPlan& plan, TimeLimit& limit);
@@ -81,6 +85,7 @@ class BackendSampler {
 
  private:
   void while_awake(const std::function<void(Launch&)>& work);
+  void load_for_ledger(Workers& workers);
 
   const LaunchPlan& plan_;
   TimeLimit& limit_;

@@ -22,7 +22,9 @@ Explanation diagnose(const LaunchPlan& plan, PythonEnvironment& own, PythonEnvir
   };
   worker_in(trusted)->call(
       protocol::SampleModules{.load = plan.load, .output = request.module_samples}, limit);
-  const protocol::Diagnose::Reply found = worker_in(own)->call(request, limit);
+  protocol::Diagnose::Reply found = worker_in(own)->call(request, limit);
+  if (spec.own_options().regional)
+    found.message += " The search did not compile by regions; try the case without --regional too.";
   return {.module = found.module,
           .stage = found.stage,
           .subsystem = found.subsystem,

@@ -16,10 +16,8 @@ Attempts attempt_together(Group group, protocol::TakeSample& request,
       goes_on = true;
     }
   }
-  if (const auto trouble = look_at_card()) {
-    for (BackendSampler::Attempt& one : attempts)
-      one.turns = {{{.share = 1, .cause = *trouble}, Seconds(0)}};
-  }
+  const std::optional<std::string> trouble = look_at_card();
+  for (BackendSampler::Attempt& one : attempts) one.card_trouble = trouble;
   return attempts;
 }
 

@@ -47,6 +47,7 @@ class Alternation {
       std::ranges::rotate(order, order.begin() + turn);
       if (!launch_all(order, sampling.launches)) return std::nullopt;
       ++sampling.launches;
+      sampling.steps_per_turn = steps_per_turn_;
     }
     return sampling;
   }
@@ -128,18 +129,20 @@ class Alternation {
     const double iterations =
         std::min(std::ceil(kMinSampleMs / std::ranges::min(run_ms)), kMaxIterations);
     request_ = {.iterations = static_cast<int>(iterations)};
+    steps_per_turn_.reset();
     if (warm.size() > 1 && step_ms.size() == warm.size() &&
         std::ranges::min(step_ms) >= kMinTurnStepMs) {
       const auto steps =
           static_cast<std::int64_t>(std::ceil(kMinTurnMs / std::ranges::min(step_ms)));
-      if (2 * steps <= Work(warm.front()->plan().spec.series).decode_steps)
-        request_.steps_per_turn = steps;
+      if (2 * steps <= Work(warm.front()->plan().spec.series).decode_steps) steps_per_turn_ = steps;
     }
     const double rounds =
         std::min(kLaunchMs / (iterations * std::ranges::max(run_ms)), kLaunchRounds);
     // Backends that follow one another do so as often in one order as in the other.
-    const bool has_an_order = !request_.steps_per_turn && alive().size() > 1;
-    least_rounds_ = std::max(has_an_order ? 2 : 1, static_cast<int>(std::lround(rounds / 2)) * 2);
+    const bool has_an_order = !steps_per_turn_ && alive().size() > 1;
+    // A verdict needs two samples in a launch, to show that neither side is still warming up.
+    const bool needs_two = has_an_order || warm.front()->plan().is_in_ab_pair;
+    least_rounds_ = std::max(needs_two ? 2 : 1, static_cast<int>(std::lround(rounds / 2)) * 2);
     round_time_ = Seconds(iterations * std::reduce(run_ms.begin(), run_ms.end()) / 1000);
   }
 
@@ -165,6 +168,9 @@ class Alternation {
 
   void take_one_round(const Order& order, int number, int round) {
     const Stopwatch clock;
+    // A turn's first step is a little slower, so turns begin at other positions in each sample.
+    request_.steps_per_turn = steps_per_turn_;
+    if (steps_per_turn_ > 1) *request_.steps_per_turn += (number + round) % 3;
     take_round(order, {.launch = number, .round = round, .iterations = request_.iterations},
                request_,
                [&] { return card_.look(std::ranges::count_if(order, &BackendSampler::is_alive)); });
@@ -267,8 +273,9 @@ class Alternation {
   Seconds profiling_{};
   Stopwatch in_rotation_;
   Seconds last_rotation_{};
-  protocol::TakeSample request_;  ///< Its core is where the last sample ended.
-  std::optional<int> sized_;      ///< The launch that `rounds_` is for.
+  protocol::TakeSample request_;                ///< Its core is where the last sample ended.
+  std::optional<std::int64_t> steps_per_turn_;  ///< The fewest.
+  std::optional<int> sized_;                    ///< The launch that `rounds_` is for.
   int least_rounds_ = 0;
   int rounds_ = 0;
   Seconds launch_time_{};  ///< Without its rounds.

@@ -74,16 +74,16 @@ SoloFindings launch_solo(const SoloPlan& plan, const Timing& timing, Workers& wo
     launch->warm_up();
     return *launch;
   };
+  std::optional<CaseFailure> failure = timing.memory_failure;
   if (plan.weighs(timing)) {
-    const auto failure = attempt([&] {
+    failure = attempt([&] {
       weigh(warm(own_limit, true), plan.launch.backend.spec.series, timing, card, own_limit, found);
     });
-    if (failure && failure->status == Status::kFailAccuracy) throw CaseFailure(*failure);
-    if (failure) {
-      found.warnings.push_back(
-          fmt::format("its memory could not be measured: {}", failure->what()));
-      launch.reset();
-    }
+  }
+  if (failure && failure->status == Status::kFailAccuracy) throw CaseFailure(*failure);
+  if (failure) {
+    found.warnings.push_back(fmt::format("its memory could not be measured: {}", failure->what()));
+    launch.reset();
   }
   if (found.reports.has_untold_choice())
     capture_untold_choices(warm(limit, false), found.reports, plan);

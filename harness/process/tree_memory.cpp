@@ -46,6 +46,29 @@ bool borrows_its_parents(const fs::path& process) {
   return same("VmSize") && same("RssFile") && has_a_held_thread(parent);
 }
 
+/// Whether it still runs the program that it was forked from.
+bool is_a_fork(const fs::path& process) {
+  constexpr std::int64_t kForkedWithNoExec = 0x40;
+  constexpr std::size_t kFlags = 7;  // After the name, which may have spaces.
+  std::string line;
+  std::getline(std::ifstream(process / "stat"), line);
+  const std::vector<std::string> fields = split(line.substr(line.rfind(')') + 1), ' ');
+  return fields.size() > kFlags &&
+         (parse_integer(fields[kFlags]).value_or(0) & kForkedWithNoExec) != 0;
+}
+
+/// Forks share pages. Dividing those among them takes a slow walk through their tables.
+std::optional<double> share_of_anonymous(const fs::path& process, pid_t leader) {
+  const std::string id = std::to_string(leader);
+  // A worker would need what it shares with its fork server, which is outside the group.
+  if (is_a_fork(process) && is_a_fork("/proc/" + id)) {
+    if (process.filename() == id) return std::nullopt;
+    if (proc_field(process / "status", "PPid") == id)
+      return proc_bytes(process / "smaps_rollup", "Private_Dirty");
+  }
+  return proc_bytes(process / "smaps_rollup", "Pss_Anon");
+}
+
 }  // namespace
 
 Footprint group_footprint(pid_t leader) {
@@ -54,9 +77,8 @@ Footprint group_footprint(pid_t leader) {
     double libraries = 0;  // Processes of one program map the same.
     for (const fs::path& process : processes) {
       const fs::path status = process / "status";
-      // Forks share pages. Dividing those among them takes a slow walk through their tables.
       std::optional<double> anonymous =
-          processes.size() > 1 ? proc_bytes(process / "smaps_rollup", "Pss_Anon") : std::nullopt;
+          processes.size() > 1 ? share_of_anonymous(process, leader) : std::nullopt;
       if (anonymous && borrows_its_parents(process)) continue;
       if (!anonymous) anonymous = proc_bytes(status, "RssAnon");
       if (!anonymous) continue;

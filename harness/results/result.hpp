@@ -73,8 +73,9 @@ struct Sampling {
   SamplingMethod method = SamplingMethod::kPaired;
   int launches = 0;
   StoppedBy stopped_by = StoppedBy::kTime;
-  int retaken = 0;  ///< Samples that were disturbed, and taken again.
-  JSON_OPTIONAL_FIELDS(method, launches, stopped_by, retaken)
+  int retaken = 0;                             ///< Samples that were disturbed, and taken again.
+  std::optional<std::int64_t> steps_per_turn;  ///< The fewest, if backends took turns in a sample.
+  JSON_OPTIONAL_FIELDS(method, launches, stopped_by, retaken, steps_per_turn)
 };
 
 enum class CompileCache : std::uint8_t { kHit, kMiss, kCold };

@@ -56,6 +56,8 @@ std::optional<std::string> why_it_cannot_be_regional(const CompileOptions& own,
                                                      const BackendKind& kind) {
   if (own.freezing || own.weights_as == WeightsAs::kConstants)
     return "regional layers share their code, so the weights cannot be constants in it";
+  if (own.attention == "flex" && kind.host != Host::kPython)
+    return "regional layers take only tensors, and flex attention gives them a block mask";
   if (own.cudagraphs && kind.host == Host::kPython)
     return "regional layers are called from Python, so cudagraphs cannot record a step of them";
   return std::nullopt;

@@ -18,15 +18,25 @@ struct Lot {
   std::int64_t milliseconds = 0;  ///< Whole, so that every machine ranks the lots alike.
 };
 
+/// Without the settings that may differ from shard to shard.
+std::int64_t milliseconds_of(std::span<const Case> workload) {
+  constexpr double kLongest = 1e12;
+  std::vector<Case> cases(workload.begin(), workload.end());
+  for (Case& spec : cases) {
+    spec.series.threads = 0;
+    spec.budget = {.max_time = Seconds(15), .min_launches = 4};
+    spec.measures = {};
+  }
+  return std::llround(std::min(1000 * expected_cost(cases).time().count(), kLongest));
+}
+
 /// A lot for each model, or for each workload of a model that is more than a shard's share.
 std::vector<Lot> lots_of(std::span<const std::span<const Case>> workloads, std::size_t count) {
   std::vector<std::int64_t> times;
   std::map<std::string, std::int64_t> model_times;
   std::int64_t total = 0;
   for (const std::span<const Case> workload : workloads) {
-    constexpr double kLongest = 1e12;
-    times.push_back(
-        std::llround(std::min(1000 * expected_cost(workload).time().count(), kLongest)));
+    times.push_back(milliseconds_of(workload));
     model_times[workload.front().series.model] += times.back();
     total += times.back();
   }

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
@@ -183,6 +184,7 @@ def test_a_terminal_gets_live_progress_and_rows_as_they_end(gauge, suite):
                 shown += block
     os.close(screen)
     assert shown.index(b"Latency ms") < shown.index(b"sampling") < shown.index(b"  pass [self")
+    assert re.search(rb"\[[#-]{10}\] \d+ s left ", shown)
     assert b"\x1b" not in shown.replace(b"\x1b[K", b"")  # No colour, so NO_COLOR holds.
     # What stays on the screen is what follows the last erasure on each line.
     kept = [line.rpartition(b"\x1b[K")[2].decode() for line in shown.split(b"\r\n")]
@@ -192,6 +194,17 @@ def test_a_terminal_gets_live_progress_and_rows_as_they_end(gauge, suite):
         "model_fail_to_load",
         "pass_due_to_skip",
     ]
+
+
+def test_a_log_and_a_dry_run_say_how_long_from_the_store_once_it_has_times(gauge, plain):
+    case = QUICK | {"model": plain, "backend": "eager", "mode": "generate"}
+    guess = gauge.json("run", dry_run=True, **case)["estimate"]
+    gauge.plant("slow", "eager")  # A run then takes 0.68 s, and each launch has two.
+    assert re.search(r"about \d+ s left", gauge("run", **case)[1])
+    known = gauge.json("run", dry_run=True, **case)["estimate"]
+    assert (guess["cases"], guess["timed_cases"], known["timed_cases"]) == (1, 0, 1)
+    assert 3600 * (known["hours"] - guess["hours"]) > 2.5
+    assert "1 of 1 cases are from the store" in gauge("run", dry_run=True, **case)[1]
 
 
 def test_a_name_that_is_not_utf_8_is_refused_before_any_work(gauge):

@@ -15,10 +15,8 @@ def test_sides_alternate_with_the_idle_one_suspended(gauge, llama3):
     eager, _ = gauge.results(model=llama3, mode="forward")
     runs = [line.split() for line in (gauge.folder / "fault").read_text().splitlines()]
     processes = list(dict.fromkeys((backend, pid) for backend, pid, *_ in runs))
-    # Two launches in opposite orders, then each side alone for its memory.
-    assert [backend[0] for backend, _ in processes] == list("eaaeea")
-    for backend, pid, *others in runs:
-        assert others == (["T"] if (backend, pid) in processes[:4] else [])
+    assert [backend[0] for backend, _ in processes] == list("eaae")  # In opposite orders.
+    assert {tuple(others) for _, _, *others in runs} == {("T",)}
 
     second = [(backend, pid) for backend, pid, *_ in runs if (backend, pid) in processes[2:4]]
     turns = [len(list(turn)) for _, turn in itertools.groupby(second)][2:]  # After the warm-ups.

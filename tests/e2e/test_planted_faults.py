@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from checkpoints import PLAIN
 from program import CACHE, DEVICE, slow, statuses
 
 BACKENDS = ["eager", "aot_inductor"]
@@ -73,3 +74,14 @@ def test_a_backend_that_never_enters_its_package_gets_no_time(gauge, llama3):
     assert statuses(results) == ["pass", "fail_to_run"]
     assert "0 compiled calls where the work has 32" in results[1]["message"]
     assert results[1]["metrics"]["latency_ms"] is None
+
+
+@pytest.mark.parametrize("reference", ["transformers", slow("eager")])
+def test_a_fault_is_placed_among_logits_that_come_in_pieces(gauge, reference):
+    gauge.plant("one_position", "eager")
+    config = PLAIN | {"vocab_size": 1 << 15}  # A piece then has 512 positions.
+    case = {"name": "wide", "config": config, "weights": "random", "prompt_tokens": 640}
+    case |= {"backend": "eager", "mode": "forward", "steps": "accuracy", "reference": reference}
+    (result,) = gauge.results(code=1, **case)
+    assert "row 0, step 617" in result["message"]
+    assert result["accuracy"]["median_error"] < 1e-5

@@ -2,9 +2,11 @@
 
 import json
 import sys
+from unittest import mock
 
 import pytest
 import torch
+from torch import nn
 
 from architectures import ARCHITECTURES, RECURRENT, SIZES, WINDOW
 from checkpoints import assert_matches, load_oracle, write_checkpoint
@@ -16,7 +18,9 @@ from torchgauge.compile.export import blueprint_of
 from torchgauge.compile.regions import export_regions
 from torchgauge.modeling import model as modeling
 from torchgauge.modeling import private_api
+from torchgauge.modeling.stacks import repeated_layers
 from torchgauge.protocol import UnsupportedError
+from torchgauge.worker.regional import noting_cache_numbers, with_its_own_cache
 
 CASE = {"batch_size": 2, "prompt_tokens": 2 * WINDOW + 3, "new_tokens": 4, "save_outputs": "out"}
 CASE |= {"regional": True, "steps": "accuracy", "mode": "generate"}
@@ -24,6 +28,12 @@ CPU = torch.device("cpu")
 # Its two kinds differ only in a number that the layers were built with.
 NO_ROPE = SIZES | {"model_type": "smollm3", "num_hidden_layers": 4, "no_rope_layers": [1, 0, 1, 1]}
 NO_ROPE |= {"pad_token_id": 0, "bos_token_id": 0, "eos_token_id": 0}
+# Its two kinds differ only in the values of a constant.
+OWN_MASKS = {"model_type": "gpt_neo", "vocab_size": 301, "hidden_size": 32, "num_heads": 2}
+OWN_MASKS |= {"num_layers": 4, "attention_types": [[["global", "local"], 2]], "window_size": 3}
+OWN_MASKS |= {"max_position_embeddings": 256}
+TWELVE_KINDS = {"model_type": "gpt2", "vocab_size": 301, "n_embd": 32, "n_head": 2, "n_layer": 12}
+TWELVE_KINDS |= {"scale_attn_by_inverse_layer_idx": True}
 
 
 @torch.no_grad()
@@ -64,7 +74,7 @@ def assert_regions_are_right(folder, config):
 
 def test_layers_are_one_kind_only_if_they_compute_alike(tmp_path):
     called = assert_regions_are_right(write_checkpoint(tmp_path, NO_ROPE), NO_ROPE)
-    assert called == ["prologue", "layer_0", "layer_1", "layer_0", "layer_0", "epilogue"]
+    assert called == ["prologue", *(f"layer_00{kind}" for kind in (0, 1, 0, 0)), "epilogue"]
 
 
 @pytest.mark.slow
@@ -119,6 +129,29 @@ def test_dynamo_traces_one_layer_for_all_of_a_kind(gauge, tmp_path, compiler):
     assert value(result, "graphs") <= 4
 
 
+def test_a_layer_sees_the_part_of_the_cache_that_it_updates_whatever_its_number():
+    model = modeling.as_stored(model_files(dict(ARCHITECTURES["llama"])), CPU)
+    first, second = model.model.layers
+    cache, found = mock.Mock(), {}
+    first.forward = lambda: cache.update(None, None, layer_idx=7)
+    second.forward = lambda: [cache.update(None, None, number) for number in (1, 3)]
+    with noting_cache_numbers(model, cache, found):
+        first(), second()
+    assert found == {first: {7}, second: {1, 3}}
+    assert with_its_own_cache(found[second], second.forward) is second.forward
+
+
+def test_layers_are_found_beside_leaves_and_in_nested_lists_but_not_in_a_side_list():
+    def block():
+        return nn.TransformerEncoderLayer(4, 1)
+
+    nested = nn.ModuleList([nn.ModuleList([block(), block()]), block(), nn.LayerNorm(4)])
+    assert list(repeated_layers(nested)) == ["0.0", "0.1", "1"]
+    side = nn.ModuleList([nn.Sequential(nn.Linear(4, 4))])
+    with pytest.raises(UnsupportedError, match="no list of layers that makes up most"):
+        repeated_layers(nn.ModuleDict({"body": block(), "heads": side}))
+
+
 def test_a_layer_that_runs_uncompiled_fails_the_case(gauge, tiny):
     gauge.patch_python_workers(
         "import itertools, torch\n"
@@ -138,8 +171,9 @@ def test_an_encoder_decoder_is_skipped_and_only_aoti_is_exported(gauge, tiny):
 
 
 @pytest.mark.slow
-def test_an_exported_package_runs_by_its_manifest(gauge, tiny):
-    model = tiny("llama")
+@pytest.mark.parametrize("config", [ARCHITECTURES["llama"], OWN_MASKS, TWELVE_KINDS])
+def test_an_exported_package_runs_by_its_manifest(gauge, tmp_path, config):
+    model = write_checkpoint(tmp_path / "model", config)
     gauge("export", "--regional", to="aoti", output="out", model=model, mode="forward")
     (module,) = json.loads((gauge.folder / "out/manifest.json").read_text())["modules"]
     oracle, prompt = load_oracle(model), torch.arange(9)[None]

@@ -27,8 +27,9 @@ def models(cases):
     return [one["model"] for one in cases]
 
 
-@pytest.mark.parametrize("count", [1, 2, 5, 9])
-def test_shards_cover_the_suite_once_and_keep_a_workload_together(gauge, suite, count):
+# A model has two workloads of two cases, and is split only if it is more than a shard's share.
+@pytest.mark.parametrize("sizes", [[12], [4, 8], [4, 4, 4], [2, 2, 2, 2, 4], [0] * 3 + [2] * 6])
+def test_shards_cover_the_suite_once_and_keep_a_workload_together(gauge, suite, sizes):
     def plan(**settings):
         return gauge.json(
             "run",
@@ -40,9 +41,9 @@ def test_shards_cover_the_suite_once_and_keep_a_workload_together(gauge, suite, 
             **settings,
         )["cases"]
 
-    parts = [plan(shard=f"{index + 1}/{count}") for index in range(count)]
-    assert [one for part in parts for one in part] == plan()
-    assert {len(part) for part in parts} <= {2 * (6 // count), 2 * (6 // count) + 2}
+    parts = [plan(shard=f"{index + 1}/{len(sizes)}") for index in range(len(sizes))]
+    assert sorted((one for part in parts for one in part), key=plan().index) == plan()
+    assert sorted(map(len, parts)) == sizes
 
 
 def test_partitions_are_pytorchs_and_a_bad_shard_is_refused(gauge, suite):
@@ -84,7 +85,7 @@ def test_shards_merge_and_the_nightly_gate_sees_a_missing_one(gauge, suite):
     assert gate("dead.json") == (1, "**No shard reported.**\n")
     code, summary = gate("2.json", "dead.json")
     assert (code, "2 missing" in summary) == (1, True)
-    assert models(gauge.json("report")["missing"]) == ["c", "a"]
+    assert models(gauge.json("report")["missing"]) == ["c", "B"]
     code, summary = gate("1.json", "2.json")
     assert (code, "3 passed" in summary) == (0, True)
     run = gauge.json("report")
@@ -97,7 +98,7 @@ def test_shards_merge_and_the_nightly_gate_sees_a_missing_one(gauge, suite):
         "run", suite, shard="2/2", run_id="night", db="1.db", code=2, **QUICK | {"prompt_tokens": 9}
     )
     assert "is stored with shards" in other[1]
-    assert models(gauge.json("run", resume="night", db="1.db")["results"]) == MODELS
+    assert models(gauge.json("run", resume="night", db="1.db")["results"]) == ["c", "B", "a"]
 
 
 def attempt(hour, done, missing="", threads=8, **result):
@@ -138,7 +139,7 @@ def test_a_shard_is_run_again_into_its_store(gauge, suite):
         for name in ("node1", "node2")
     )
     run = gauge.json("report")
-    assert (run["replaced"], models(run["missing"])) == (first, ["c", "a"])
+    assert (run["replaced"], models(run["missing"])) == (first, ["c", "B"])
     assert run["results"] == [one | {"machine": "node2"} for one in second]
     gauge("db", "prune", older_than="2999-01-01")
     assert gauge.json("report")["replaced"] == [one | {"samples": []} for one in first]

@@ -11,7 +11,9 @@ SchedulerTotals after_a_second() {
 }
 
 Disturbance seen_in(const SchedulerTotals& after) {
-  return disturbance_between({}, after, Seconds(1));
+  Delays delays;
+  delays.add({}, after, Seconds(1));
+  return delays.largest();
 }
 
 TEST(Disturbance, NamesEachCauseAndItsShare) {
@@ -32,6 +34,17 @@ TEST(Disturbance, IsNotAnIdleThreadsWaitNorOneTickOfStolenTime) {
   totals.threads["3"] = {.ran = Seconds(0.001), .waited = Seconds(0.9)};
   totals.stolen = Seconds(0.01);
   EXPECT_EQ(seen_in(totals).share, 0);
+}
+
+TEST(Disturbance, OfShortTurnsIsThatOfTheirSum) {
+  const auto share_of = [](const SchedulerTotals& first, const SchedulerTotals& others) {
+    Delays delays;
+    for (int turn = 0; turn < 50; ++turn) delays.add({}, turn == 0 ? first : others, Seconds(0.04));
+    return delays.largest().share;
+  };
+  const SchedulerTotals one_tick_stolen{.busy = Seconds(0.03), .stolen = Seconds(0.01)};
+  EXPECT_NEAR(share_of(one_tick_stolen, one_tick_stolen), 0.245, 1e-9);
+  EXPECT_NEAR(share_of({.throttled = Seconds(0.05)}, {}), 0.025, 1e-9);
 }
 
 TEST(DisturbanceLog, RetakesThroughABurstAndGivesUpOnABusyMachine) {

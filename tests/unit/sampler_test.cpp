@@ -84,7 +84,8 @@ TEST_F(SamplingTwo, ShortRunsAreGroupedAndEachPhaseHasAPairedSpeedup) {
 
 TEST_F(SamplingTwo, ItStopsOnPrecisionOrOnTimeAndAlwaysAfterAWholeTurn) {
   budget().min_launches = 3;
-  EXPECT_THAT(sample(), testing::FieldsAre(SamplingMethod::kPaired, 4, StoppedBy::kTime, 0));
+  EXPECT_THAT(sample(),
+              testing::FieldsAre(SamplingMethod::kPaired, 4, StoppedBy::kTime, 0, std::nullopt));
 
   budget() = {.precision_percent = 5,
               .max_time = Seconds(1e6),
@@ -94,7 +95,8 @@ TEST_F(SamplingTwo, ItStopsOnPrecisionOrOnTimeAndAlwaysAfterAWholeTurn) {
   run_ms = [](const std::string& worker, int launch) {
     return worker == "b" && launch == 0 ? 275 : 250;
   };
-  EXPECT_THAT(sample(), testing::FieldsAre(SamplingMethod::kPaired, 8, StoppedBy::kPrecision, 0));
+  EXPECT_THAT(sample(), testing::FieldsAre(SamplingMethod::kPaired, 8, StoppedBy::kPrecision, 0,
+                                           std::nullopt));
 }
 
 TEST_F(SamplingTwo, ItStopsBeforeOptionalSamplesBringACaseToItsTimeOut) {
@@ -157,7 +159,7 @@ class SamplingInTurns : public SamplingTwo {
 };
 
 TEST_F(SamplingInTurns, BackendsAlternateWithinASample) {
-  sample();
+  EXPECT_EQ(sample().steps_per_turn, 1);
   EXPECT_THAT(order_of("resume"), testing::StartsWith("ababbaba"));
   for (const Exchange& one : exchanges) EXPECT_TRUE(one.operation == "hello" || one.awake == 0);
   ASSERT_EQ(timing(1).samples.size(), 8);
@@ -210,6 +212,34 @@ TEST_F(SamplingInTurns, ALaunchWeighsItselfAndAFailureInThatLosesNoTimings) {
   EXPECT_THAT(found.warnings, ElementsAre("its memory could not be measured: planted"));
 }
 
+TEST_F(SamplingInTurns, ACrashInTheLaunchThatIsWeighedIsNeverHidden) {
+  a.backend.spec.measures.memory = true;
+  const auto crash_once = [this](const std::string& operation) {
+    launches.clear();
+    tamper = [this, operation](Exchange& one) {
+      if (one.worker == "a" && launches["a"] == 2 && one.operation == operation)
+        throw Error("planted");
+      take_turns(one);
+    };
+    sample();
+  };
+  crash_once("load");
+  EXPECT_TRUE(timing(0).failure);
+  crash_once("memory");
+  CardWatch no_card;
+  EXPECT_THAT(launch_solo({.launch = a}, timing(0), workers, no_card, limit).warnings,
+              ElementsAre("its memory could not be measured: planted"));
+}
+
+TEST_F(SamplingInTurns, AVerdictHasTwoLongSamplesInALaunchWhereARunHasOne) {
+  run_ms = [](const std::string&, int) { return 1500; };
+  sample();
+  EXPECT_EQ(timing(0).samples.size(), 2);
+  a.backend.is_in_ab_pair = b.backend.is_in_ab_pair = true;
+  sample();
+  EXPECT_EQ(timing(0).samples.size(), 4);
+}
+
 TEST_F(SamplingTwo, ASampleAfterALongFirstRunCountsOnlyIfItIsNoFaster) {
   run_ms = [](const std::string&, int) { return 1500; };
   sample();
@@ -242,7 +272,8 @@ TEST_F(SamplingTwo, TimesInSecondsAreRefused) {
 
 TEST_F(SamplingTwo, AFailureEndsOneBackendAndTheOtherGoesOnIfItIsOfUse) {
   fail("b", "load");
-  EXPECT_THAT(sample(), testing::FieldsAre(SamplingMethod::kAlone, 2, StoppedBy::kTime, 0));
+  EXPECT_THAT(sample(),
+              testing::FieldsAre(SamplingMethod::kAlone, 2, StoppedBy::kTime, 0, std::nullopt));
   EXPECT_EQ(timing(0).samples.size(), 8);
   EXPECT_TRUE(timing(1).failure && timing(1).samples.empty());
 

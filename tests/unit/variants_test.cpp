@@ -79,6 +79,7 @@ TEST_F(VariantsTest, RegionalIsASeriesOfItsOwnWhereItActs) {
   };
   EXPECT_THAT(reason("backend: aot_inductor, freezing: true"), HasSubstr("cannot be constants"));
   EXPECT_THAT(reason("backend: inductor, cudagraphs: true"), HasSubstr("cannot record a step"));
+  EXPECT_THAT(reason("backend: aot_inductor, attention: flex"), HasSubstr("block mask"));
   EXPECT_EQ(reason("backend: aot_inductor, cudagraphs: true, mode: generate"), "");
 }
 

@@ -79,7 +79,7 @@ class _Survey:
         if self.hidden.shape != hidden.shape:
             raise cannot_split(f"{path} changes the shape of the hidden states")
         call.gives = self.hidden.dtype
-        call.results = len(result) if isinstance(result, tuple) else None
+        call.results = len(result) if isinstance(result, tuple | list) else None
         return result
 
     def _label(self, value: Any) -> Any:

@@ -1,8 +1,11 @@
 """Compiles a graph's regions into one AOTInductor package, which has a model for each."""
 
+import contextlib
+import functools
 import multiprocessing
 import os
-from concurrent.futures import ProcessPoolExecutor
+import tempfile
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any
 
 import torch
@@ -18,9 +21,11 @@ MOST_AT_ONCE = 4
 _programs: dict[str, ExportedProgram] = {}  # A fork inherits them, and they cannot be pickled.
 
 
-def _compile(name: str) -> tuple[Any, dict[str, str]]:
+def _compile(folder: str, name: str) -> tuple[Any, dict[str, str]]:
     stage("lower")
-    program, options = _programs[name], {"aot_inductor.package": True}
+    # Inductor would give one path to two regions that differ only in their constants' values.
+    options = {"aot_inductor.package": True, "aot_inductor.output_path": f"{folder}/{name}"}
+    program = _programs[name]
     module = program.module(check_guards=False)
     files = private_api.aot_compile(module, *program.example_inputs, options=options)
     return files, kernel_marks.kernel_code
@@ -31,19 +36,25 @@ def _times_kernels() -> bool:
     return any(settings.get(f"max_autotune{part}") for part in ("", "_gemm", "_pointwise"))
 
 
-def compile_regions(regions: Regions, package: str, device: torch.device) -> None:
-    _programs.update(regions.programs)
-    cores = len(os.sched_getaffinity(0))
+def _compile_all(folder: str, device: torch.device) -> list[tuple[Any, dict[str, str]]]:
+    compile_one, cores = functools.partial(_compile, folder), len(os.sched_getaffinity(0))
     # Most of the time goes to the C++ compiler, on one core.
-    if device.type != "cpu" or cores == 1 or _times_kernels() or not forks.is_safe():
-        compiled = list(map(_compile, _programs))
-    else:
+    if device.type == "cpu" and cores > 1 and not _times_kernels() and forks.is_safe():
         stage("lower")
         private_api.pick_vec_isa()  # Or each fork would probe the CPU.
-        context = multiprocessing.get_context("fork")
-        with ProcessPoolExecutor(min(cores + 1, MOST_AT_ONCE), context) as pool:
-            compiled = list(pool.map(_compile, _programs))
-    files, codes = zip(*compiled, strict=True)
+        pool = ProcessPoolExecutor(
+            min(cores + 1, MOST_AT_ONCE), multiprocessing.get_context("fork")
+        )
+        # A fork may be killed for lack of memory. If that recurs here, the runner sees the cause.
+        with contextlib.suppress(BrokenExecutor), pool:
+            return list(pool.map(compile_one, _programs))
+    return list(map(compile_one, _programs))
+
+
+def compile_regions(regions: Regions, package: str, device: torch.device) -> None:
+    _programs.update(regions.programs)
+    with tempfile.TemporaryDirectory() as folder:
+        files, codes = zip(*_compile_all(folder, device), strict=True)
+        private_api.package_aoti(package, dict(zip(_programs, files, strict=True)))
     for code in codes:
         kernel_marks.kernel_code.update(code)
-    private_api.package_aoti(package, dict(zip(_programs, files, strict=True)))

@@ -207,9 +207,10 @@ def export_regions(whole: Blueprint) -> Regions:
     experts: Tensors = []
     for number in range(len(splitter.calls)):
         if (kind := splitter.kind_of(number)) not in kinds:
-            programs[f"layer_{len(kinds)}"] = splitter.layer(number)
             kinds.append(kind)
-        name = f"layer_{kinds.index(kind)}"
+        # libtorch finds a model's files by the start of their names, so none may begin another.
+        if (name := f"layer_{kinds.index(kind):03}") not in programs:
+            programs[name] = splitter.layer(number)
         calls.append(RegionCall(region=name, inputs=splitter.places_of(number)))
         experts += results_of(programs[name])[1:]
     programs["epilogue"] = splitter.epilogue()

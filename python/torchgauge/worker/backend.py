@@ -3,6 +3,7 @@
 import inspect
 import mmap
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -21,7 +22,7 @@ from torchgauge.protocol import UsageError
 from torchgauge.timing.backend import Tensors
 from torchgauge.timing.call import Call
 from torchgauge.timing.run import Run
-from torchgauge.worker import recurrent_kernels, rewind
+from torchgauge.worker import recurrent_kernels, regional, rewind
 from torchgauge.worker.module import ModuleBackend
 
 
@@ -98,7 +99,10 @@ class Transformers(ModuleBackend):
         self.cache = self._static_cache(capacity)
         self.cache_argument = {cache_argument(self.model): self.cache}
         # It makes its tensors on first use, which would cost the compiled model a graph.
-        with modeling.autocast(self.request["model"], self.device):
+        noting = regional.noting_cache_numbers(self.model, self.cache, self.cache_numbers)
+        is_regional = self.request["compiler"] and self.request["dynamo"]["regional"]
+        casting = modeling.autocast(self.request["model"], self.device)
+        with casting, noting if is_regional else nullcontext():
             self.generate(self.prompt[:, :1], 1, Run(self.device), lambda: None)
 
     def _static_cache(self, capacity: int) -> Any:

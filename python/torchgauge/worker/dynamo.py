@@ -23,7 +23,7 @@ from torchgauge.timing.ranges import MODULE, trace_range
 from torchgauge.training.step import Step
 from torchgauge.worker import marked_graphs
 from torchgauge.worker.graph_breaks import BreakLog
-from torchgauge.worker.regional import with_its_own_cache
+from torchgauge.worker.regional import CacheNumbers, with_its_own_cache
 
 # A break inside a layer has its code compiled again for each layer, and each phase.
 RECOMPILE_LIMIT = 1024
@@ -69,7 +69,9 @@ def _return_experts(module: torch.fx.GraphModule) -> int:
 
 
 class Compiled:
-    def __init__(self, model: Any, request: Load, device: torch.device) -> None:
+    def __init__(
+        self, model: Any, request: Load, device: torch.device, cache_numbers: CacheNumbers
+    ) -> None:
         self.options = options = request["dynamo"]
         graphs = {"triton.cudagraphs": request["cudagraphs"]}
         inductor.configure(
@@ -111,7 +113,8 @@ class Compiled:
         if options["regional"]:
             config.allow_unspec_int_on_nn_module = True
             for layer in repeated_layers(model).values():
-                layer.forward = with_its_own_cache(layer, self._compiled(layer.forward))
+                numbers = cache_numbers.get(layer, set())
+                layer.forward = with_its_own_cache(numbers, self._compiled(layer.forward))
         inner = model.forward if options["regional"] else self._compiled(model.forward)
 
         # `generate` reads the signature to learn what the model takes.

@@ -1,5 +1,6 @@
 """A backend over an `nn.Module`, as it is or under `torch.compile`."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -18,6 +19,7 @@ from torchgauge.timing.ranges import MODULE, trace_range
 from torchgauge.training.step import Step
 from torchgauge.worker import dynamo, marked_graphs
 from torchgauge.worker.exported import ExportedForward
+from torchgauge.worker.regional import CacheNumbers
 
 
 @contextmanager
@@ -40,6 +42,10 @@ class ModuleBackend(Backend):
     model: Any
     compiled: dynamo.Compiled | ExportedForward | None = None
 
+    @functools.cached_property
+    def cache_numbers(self) -> CacheNumbers:
+        return {}
+
     @property
     def compiles_its_attention(self) -> bool:
         """As transformers does with FlexAttention, which has no other fast way."""
@@ -49,7 +55,9 @@ class ModuleBackend(Backend):
         if self.request["compiler"] == "export":
             self.compiled = ExportedForward(self.model)
         elif self.request["compiler"]:
-            self.compiled = dynamo.Compiled(self.model, self.request, self.device)
+            self.compiled = dynamo.Compiled(
+                self.model, self.request, self.device, self.cache_numbers
+            )
 
     def compile_training(self, step: Step) -> None:
         if isinstance(self.compiled, dynamo.Compiled):

@@ -43,13 +43,14 @@ class Pass:
         self, inputs: Tensors, steps: int, size: int, following: routing.Following | None
     ) -> Iterator[torch.Tensor]:
         """The logits [positions, vocabulary] of one text's last steps."""
-        length = inputs.get("decoder_input_ids", inputs.get("input_ids", torch.empty(0, 0))).shape[
+        length = inputs["decoder_input_ids" if "decoder_input_ids" in inputs else "input_ids"].size(
             1
-        ]
+        )
         can_choose = "logits_to_keep" in inspect.signature(self.model.forward).parameters
         if (steps <= size and length == steps) or not can_choose:
             logits = heads.logits(heads.of(self.model), self.call(following, **inputs))
-            yield from logits[0, -steps:].split(size)
+            logits = logits[0, -steps:].cpu()  # They wait there while the other passes run.
+            yield from logits.split(size)
             return
         decoder = self.model.get_decoder()
         run_decoder = decoder.forward

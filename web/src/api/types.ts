@@ -162,6 +162,7 @@ export interface Sampling {
   launches: number;
   stopped_by: "precision" | "time";
   retaken: number;
+  steps_per_turn: number | null;
 }
 
 export interface Sample {

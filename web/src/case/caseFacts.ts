@@ -60,6 +60,7 @@ export function samplingFacts({ sampling, samples, baseline_samples }: Result): 
     ["Samples", samples.length ? `${samples.length}${ofBaseline}` : null],
     ["Disturbed and retaken", sampling.retaken || null],
     ["Launches", sampling.launches],
+    ["Decode steps in a turn", sampling.steps_per_turn],
     ["Stopped", STOP_REASONS[sampling.stopped_by]],
   ];
 }
