@@ -24,8 +24,7 @@ std::string RunEstimate::describe() const {
           ? fmt::format(", {} of it compiling,", format_duration(3600 * compile_hours))
           : "";
   return fmt::format(
-      "about {}{} and {} of disk; the times of {} of {} are from the store, and any others from "
-      "the models' sizes",
+      "about {}{} and {} of disk; the store has times for {} of {}",
       format_duration(3600 * hours), compiling, format_bytes(disk_bytes), timed_cases,
       counted(static_cast<std::size_t>(cases), "case"));
 }

@@ -14,8 +14,8 @@ torch.rsqrt = lambda x: rsqrt(x) * (1 if x.dtype == torch.float64 else 1.1)
 
 WIDER_REFERENCE = """
 from torchgauge.worker import reference
-score = reference.Scorer.__init__
-reference.Scorer.__init__ = lambda self, request, model: score(self, request, model.float())
+load = reference.modeling.load
+reference.modeling.load = lambda *arguments: load(*arguments).float()
 """
 
 

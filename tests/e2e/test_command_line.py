@@ -204,7 +204,7 @@ def test_a_log_and_a_dry_run_say_how_long_from_the_store_once_it_has_times(gauge
     known = gauge.json("run", dry_run=True, **case)["estimate"]
     assert (guess["cases"], guess["timed_cases"], known["timed_cases"]) == (1, 0, 1)
     assert 3600 * (known["hours"] - guess["hours"]) > 2.5
-    assert "1 of 1 cases are from the store" in gauge("run", dry_run=True, **case)[1]
+    assert "the store has times for 1 of 1 case" in gauge("run", dry_run=True, **case)[1]
 
 
 def test_a_name_that_is_not_utf_8_is_refused_before_any_work(gauge):

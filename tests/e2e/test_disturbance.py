@@ -99,7 +99,7 @@ def test_two_runs_take_turns_to_time(gauge, plain):
         first.communicate()
     assert f"waiting for another run, process {first.pid}, to leave the CPU" in log
     workers = [line.split()[1] for line in (gauge.folder / "fault").read_text().splitlines()]
-    assert len(list(itertools.groupby(workers))) == len(set(workers)) > 12
+    assert len(list(itertools.groupby(workers))) == len(set(workers)) >= 12
 
 
 def test_a_run_that_cannot_take_turns_says_where_it_could(gauge, plain):

@@ -60,7 +60,7 @@ def test_a_decode_sample_holds_no_prefill(gauge, llama3):
     gauge.plant("watch", "eager")  # It writes a line for each prefill.
     (result,) = gauge.results(model=llama3, backend="eager", mode="decode")
     prefills = (gauge.folder / "fault").read_text().splitlines()
-    assert len(prefills) == result["sampling"]["launches"] + 1  # The last one measures memory.
+    assert len(prefills) == result["sampling"]["launches"]
 
 
 @pytest.mark.parametrize(

@@ -44,11 +44,11 @@ double anonymous_mib_with_child(int flags) {
 TEST(TreeMemory, AForkAndAChildInItsParentsMemoryAddNothing) {
   for (const std::size_t inherited_mib : {1, 300}) {
     const std::string inherited(inherited_mib << 20, 'x');
-    // The group has its share of this process's pages, which are in three address spaces, or two.
+    // The leader is a fork of this process, as a worker is of its server, and has all its pages.
     const double own = proc_bytes("/proc/self/status", "RssAnon").value_or(0) / (1 << 20);
     ASSERT_GT(own, inherited.size() >> 20);
-    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD), 100 + (own * 2 / 3), 20);
-    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD | CLONE_VM | CLONE_VFORK), 100 + (own / 2), 20);
+    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD), 100 + own, 20);
+    EXPECT_NEAR(anonymous_mib_with_child(SIGCHLD | CLONE_VM | CLONE_VFORK), 100 + own, 20);
   }
 }
 

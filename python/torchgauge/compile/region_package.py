@@ -1,7 +1,9 @@
 """Compiles a graph's regions into one AOTInductor package, which has a model for each."""
 
 import contextlib
+import ctypes
 import functools
+import gc
 import multiprocessing
 import os
 import tempfile
@@ -11,7 +13,6 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
-from torchgauge import forks
 from torchgauge.compile.regions import Regions
 from torchgauge.modeling import kernel_marks, private_api
 from torchgauge.protocol import stage
@@ -33,15 +34,22 @@ def _compile(folder: str, name: str) -> tuple[Any, dict[str, str]]:
 
 def _times_kernels() -> bool:
     settings = private_api.inductor_settings()
-    return any(settings.get(f"max_autotune{part}") for part in ("", "_gemm", "_pointwise"))
+    return any(map(settings.get, ("max_autotune", "max_autotune_gemm", "max_autotune_pointwise")))
+
+
+def _end_openmp_threads() -> bool:
+    """A fork would wait for them in its first parallel operator. They start again on need."""
+    pause, soft = getattr(ctypes.CDLL(None), "omp_pause_resource_all", None), 1
+    return pause is not None and pause(soft) == 0
 
 
 def _compile_all(folder: str, device: torch.device) -> list[tuple[Any, dict[str, str]]]:
     compile_one, cores = functools.partial(_compile, folder), len(os.sched_getaffinity(0))
     # Most of the time goes to the C++ compiler, on one core.
-    if device.type == "cpu" and cores > 1 and not _times_kernels() and forks.is_safe():
+    if device.type == "cpu" and cores > 1 and not _times_kernels() and _end_openmp_threads():
         stage("lower")
         private_api.pick_vec_isa()  # Or each fork would probe the CPU.
+        gc.freeze()  # Or each would copy the pages of all the objects that it collects.
         pool = ProcessPoolExecutor(
             min(cores + 1, MOST_AT_ONCE), multiprocessing.get_context("fork")
         )
