@@ -109,7 +109,7 @@ def first_sample() -> bool:
 
 def warm_runs(*words: object, before: tuple[object, ...] = ()) -> tuple[float, float]:
     """The median seconds, and reach of the last speedup. `before` joins BEFORE's flags."""
-    found: dict[object, list[tuple[float, float]]] = {}
+    found: dict[str, list[tuple[float, float]]] = {}
     programs = {PROGRAM: (), **({BEFORE: before} if BEFORE else {})}
     for program in programs:
         timed(*words, "--max-time=0", "--min-launches=2", program=program)
@@ -145,10 +145,13 @@ def equal_sides() -> bool:
         words = ["ab", *SIX_LAYERS, "--backend=transformers", "--mode=generate", f"--b={other}"]
         words += ["--prompt-tokens=4", "--new-tokens=8"]
         timed(*words, "--max-time=0", "--min-launches=2")
-        programs = {PROGRAM: ["--max-time=35"], **({BEFORE: []} if BEFORE else {})}
+        programs = {PROGRAM: ["--max-time=32"], **({BEFORE: []} if BEFORE else {})}
+        found: dict[str, list[tuple[Any, float]]] = {program: [] for program in programs}
+        for _ in range(EQUAL_RUNS):
+            for program, flags in programs.items():
+                found[program].append(timed(*words, *flags, program=program))
         met = True
-        for program, flags in programs.items():
-            runs = [timed(*words, *flags, program=program) for _ in range(EQUAL_RUNS)]
+        for program, runs in found.items():
             speedups = [run["results"][0]["metrics"]["speedup"] for run, _ in runs]
             error = 100 * math.sqrt(
                 statistics.mean(math.log(one["value"]) ** 2 for one in speedups)

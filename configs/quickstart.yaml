@@ -6,6 +6,7 @@ defaults:
   dtype: float32
   prompt_tokens: 64
   new_tokens: 32
+  max_time: 5
 
 models:
   - HuggingFaceTB/SmolLM2-135M-Instruct

@@ -92,6 +92,10 @@ class LocalRun {
   Knowledge knowledge_from(Store& store) {
     return [this, &store](const Case& spec) {
       CaseKnowledge known{.earlier = store.latest_metrics(spec.series)};
+      auto then = store.latest_versions(spec.series);
+      auto now = runner().tools().python.installation.versions();
+      known.is_compiled =
+          !flags_.cold && then["torch"] == now["torch"] && then["torch_git"] == now["torch_git"];
       known.config = runner().tools().models.sources().config_at_hand(spec);
       return known;
     };

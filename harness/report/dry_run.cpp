@@ -23,10 +23,9 @@ std::string RunEstimate::describe() const {
       compile_hours > 0
           ? fmt::format(", {} of it compiling,", format_duration(3600 * compile_hours))
           : "";
-  return fmt::format(
-      "about {}{} and {} of disk; the store has times for {} of {}",
-      format_duration(3600 * hours), compiling, format_bytes(disk_bytes), timed_cases,
-      counted(static_cast<std::size_t>(cases), "case"));
+  return fmt::format("about {}{} and {} of disk; the store has times for {} of {}",
+                     format_duration(3600 * hours), compiling, format_bytes(disk_bytes),
+                     timed_cases, counted(static_cast<std::size_t>(cases), "case"));
 }
 
 std::string format_plan(std::span<const PlannedCase> cases, const RunEstimate& estimate,

@@ -93,6 +93,8 @@ class Store {
 
   /// Of the series' last result that passed undisturbed, on any machine that has its hardware.
   std::optional<Metrics> latest_metrics(const Series& series);
+  /// Those of that result's run.
+  std::map<std::string, std::string> latest_versions(const Series& series);
 
   void back_up(const std::filesystem::path& copy);
   /// Drops the samples and logs of the runs that began before a time.

@@ -50,11 +50,10 @@ class Part {
     return kStartS + earlier(kLoadTime).value_or(0) + tracing_s + (2 * run_s());
   }
 
-  /// A series whose last result found its code in the cache is taken to do so again.
   [[nodiscard]] double compile_s() const {
-    if (spec_.kind().compiles == Compiles::kNever) return 0;
-    if (was_timed()) return earlier(kCompileTime).value_or(0);
-    return (work_.task.trains ? 2 : 1) * (kCompileS + (kCompileLayerS * compiled_layers()));
+    if (spec_.kind().compiles == Compiles::kNever || known_.is_compiled) return 0;
+    const double guess_s = kCompileS + (kCompileLayerS * compiled_layers());
+    return earlier(kCompileTime).value_or((work_.task.trains ? 2 : 1) * guess_s);
   }
 
   /// A pass in the dtype, and two in float64.

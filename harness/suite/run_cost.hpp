@@ -12,6 +12,7 @@ namespace torchgauge {
 struct CaseKnowledge {
   Json config = Json::object();    ///< The model's, if it is at hand.
   std::optional<Metrics> earlier;  ///< Of the series' last result that passed.
+  bool is_compiled = false;        ///< Its code is likely to be in the cache.
 };
 using Knowledge = std::function<CaseKnowledge(const Case&)>;
 

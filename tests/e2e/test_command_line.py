@@ -207,6 +207,17 @@ def test_a_log_and_a_dry_run_say_how_long_from_the_store_once_it_has_times(gauge
     assert "the store has times for 1 of 1 case" in gauge("run", dry_run=True, **case)[1]
 
 
+def test_an_estimate_has_no_compile_of_what_this_torch_has_run(gauge, llama3):
+    case = QUICK | {"model": llama3, "backend": "aot_inductor", "mode": "forward"}
+
+    def compiles(**more):
+        return gauge.json("run", dry_run=True, **case, **more)["estimate"]["compile_hours"] > 0
+
+    assert compiles()
+    gauge("run", **case)
+    assert (compiles(), compiles(cold=True)) == (False, True)
+
+
 def test_a_name_that_is_not_utf_8_is_refused_before_any_work(gauge):
     _, error = gauge("run", b"--commit=\xff", model="./m", device="cpu", code=2)
     assert "--commit: it is not UTF-8" in error

@@ -42,7 +42,7 @@ TEST_F(RunCostTest, AnEarlierResultTakesThePlaceOfTheGuess) {
   EXPECT_EQ(guessed.timed_cases, 0);
 
   const RunCost known = expected_cost(planned, [](const Case&) {
-    CaseKnowledge knowledge;
+    CaseKnowledge knowledge{.is_compiled = true};
     knowledge.earlier.emplace().set(kLatency, 100'000.0);
     return knowledge;
   });
