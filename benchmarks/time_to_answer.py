@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -107,10 +107,10 @@ def first_sample() -> bool:
     return holds("the first compiled sample over torch.compile's", ratio, 0.1)
 
 
-def warm_runs(*words: object, before: tuple[object, ...] = ()) -> tuple[float, float]:
-    """The median seconds, and reach of the last speedup. `before` joins BEFORE's flags."""
+def warm_runs(*words: object, own: Sequence[str], before: Sequence[str]) -> tuple[float, float]:
+    """The median seconds, and reach of the last speedup. Each build adds flags of its own."""
     found: dict[str, list[tuple[float, float]]] = {}
-    programs = {PROGRAM: (), **({BEFORE: before} if BEFORE else {})}
+    programs = {PROGRAM: own, **({BEFORE: before} if BEFORE else {})}
     for program in programs:
         timed(*words, "--max-time=0", "--min-launches=2", program=program)
     for _ in range(REPEATS):
@@ -126,23 +126,24 @@ def warm_runs(*words: object, before: tuple[object, ...] = ()) -> tuple[float, f
 
 def inductor() -> bool:
     case = ["--model=distilbert/distilgpt2", "--mode=forward", "--prompt-tokens=512"]
-    seconds, reach = warm_runs(
-        "run", *case, "--backend=inductor", "--max-time=90", before=("--min-launches=4",)
-    )
+    budget = ["--max-time=90"]
+    seconds, reach = warm_runs("run", *case, "--backend=inductor", own=budget, before=budget)
     return holds("inductor's seconds", seconds, 105) & holds("its interval, in %", reach, 4)
 
 
 def quickstart() -> bool:
-    seconds, reach = warm_runs("run", ROOT / "configs/quickstart.yaml", before=("--max-time=45",))
+    seconds, reach = warm_runs(
+        "run", ROOT / "configs/quickstart.yaml", own=[], before=["--max-time=45"]
+    )
     return holds("the quickstart's seconds", seconds, 142 / 3) & holds("its interval", reach, 8)
 
 
-def equal_sides() -> bool:
+def on_equal_sides(*model: str) -> bool:
     """B has a Python of its own, and so a fork server of its own."""
     with tempfile.TemporaryDirectory() as folder:
         (other := Path(folder, "python")).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
         other.chmod(0o755)
-        words = ["ab", *SIX_LAYERS, "--backend=transformers", "--mode=generate", f"--b={other}"]
+        words = ["ab", *model, "--backend=transformers", "--mode=generate", f"--b={other}"]
         words += ["--prompt-tokens=4", "--new-tokens=8"]
         timed(*words, "--max-time=0", "--min-launches=2")
         programs = {PROGRAM: ["--max-time=32"], **({BEFORE: []} if BEFORE else {})}
@@ -165,6 +166,14 @@ def equal_sides() -> bool:
     return met
 
 
+def equal_sides() -> bool:
+    return on_equal_sides(*SIX_LAYERS)
+
+
+def real_equal_sides() -> bool:
+    return on_equal_sides(f"--model={MODEL}")
+
+
 PARTS: list[Callable[[], bool]] = [
     compiling,
     regional_steps,
@@ -172,6 +181,7 @@ PARTS: list[Callable[[], bool]] = [
     inductor,
     quickstart,
     equal_sides,
+    real_equal_sides,
     first_sample,
 ]
 
