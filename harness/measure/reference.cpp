@@ -98,7 +98,7 @@ std::optional<RouterMargins> Reference::stream(const LaunchPlan& plan,
 
 Scores Reference::score(const LaunchPlan& plan, const Capture& capture, TimeLimit& limit) {
   std::erase(expected_, &plan);
-  if (auto scored = ahead_.extract(capture.path)) return std::move(scored.mapped());
+  if (const auto scored = ahead_.extract(capture.path)) return std::move(scored.mapped());
   std::vector<std::pair<Capture, Scores>> alike{{capture, {.logits = blank_summary(plan)}}};
   for (const LaunchPlan* other : expected_) {
     // A bad capture fails in its own turn.

@@ -170,7 +170,8 @@ class Alternation {
     const Stopwatch clock;
     // A turn's first step is a little slower, so turns begin at other positions in each sample.
     request_.steps_per_turn = steps_per_turn_;
-    if (steps_per_turn_ > 1) *request_.steps_per_turn += (number + round) % 3;
+    if (const std::int64_t fewest = steps_per_turn_.value_or(0); fewest > 1)
+      request_.steps_per_turn = fewest + ((number + round) % 3);
     take_round(order, {.launch = number, .round = round, .iterations = request_.iterations},
                request_,
                [&] { return card_.look(std::ranges::count_if(order, &BackendSampler::is_alive)); });

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 #include "harness/stats/stopping.hpp"
 #include "harness/stats/student.hpp"

@@ -205,22 +205,23 @@ std::optional<Estimate> Store::find_estimate(const RunSummary& run, const Track&
   return row.next() ? std::optional(estimate_at(row, 0)) : std::nullopt;
 }
 
-const std::string kLatestPass =
+constexpr const char* kLatestPass =
     "(SELECT max(results.key) FROM series JOIN results ON results.series = series.key WHERE model "
     "= ? AND identity = ? AND status = 'pass' AND NOT disturbed)";
 
 std::map<std::string, std::string> Store::latest_versions(const Series& series) {
   Statement row = database_.query(
-      "SELECT info FROM runs JOIN results ON run = runs.key WHERE results.key = " + kLatestPass,
+      fmt::format("SELECT info FROM runs JOIN results ON run = runs.key WHERE results.key = {}",
+                  kLatestPass),
       series.model, identity_of(series));
   if (!row.next()) return {};
   return parse_json(row.text(0), path_.string()).get<RunInfo>().versions;
 }
 
 std::optional<Metrics> Store::latest_metrics(const Series& series) {
-  Statement rows =
-      database_.query("SELECT value, low, high, name FROM metrics WHERE result = " + kLatestPass,
-                      series.model, identity_of(series));
+  Statement rows = database_.query(
+      fmt::format("SELECT value, low, high, name FROM metrics WHERE result = {}", kLatestPass),
+      series.model, identity_of(series));
   std::optional<Metrics> metrics;
   while (rows.next()) {
     if (!metrics) metrics.emplace();

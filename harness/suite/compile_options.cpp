@@ -34,14 +34,15 @@ CompileOptions CompileOptions::for_backends(const std::set<std::string>& backend
   const bool through_inductor = ahead || (traced && compiler == Compiler::kInductor);
   CompileOptions kept{.quantize = quantize, .attention = attention};
   if (traced) kept.compiler = compiler;
-  if (traced && compiler != Compiler::kExport) {
+  const bool through_dynamo = traced && compiler != Compiler::kExport;
+  if (through_dynamo) {
     // PyTorch's harness is given both, for the batch alone.
     kept.dynamic_shapes = dynamic_shapes && !dynamic_batch_only;
     kept.dynamic_batch_only = dynamic_batch_only;
     kept.fullgraph = fullgraph;
     kept.compiled_autograd = compiled_autograd;
   }
-  if (ahead || (traced && compiler != Compiler::kExport)) kept.regional = regional;
+  if (ahead || through_dynamo) kept.regional = regional;
   if (through_inductor || any_has(backends, &BackendKind::host, Host::kCpp))
     kept.cudagraphs = cudagraphs;
   if (through_inductor) {
