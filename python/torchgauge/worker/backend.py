@@ -98,10 +98,10 @@ class Transformers(ModuleBackend):
         self.capacity = capacity
         self.cache = self._static_cache(capacity)
         self.cache_argument = {cache_argument(self.model): self.cache}
-        # It makes its tensors on first use, which would cost the compiled model a graph.
         noting = regional.noting_cache_numbers(self.model, self.cache, self.cache_numbers)
         is_regional = self.request["compiler"] and self.request["dynamo"]["regional"]
         casting = modeling.autocast(self.request["model"], self.device)
+        # The cache makes its tensors on first use, which would cost the compiled model a graph.
         with casting, noting if is_regional else nullcontext():
             self.generate(self.prompt[:, :1], 1, Run(self.device), lambda: None)
 

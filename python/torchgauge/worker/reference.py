@@ -43,9 +43,8 @@ class Pass:
         self, inputs: Tensors, steps: int, size: int, following: routing.Following | None
     ) -> Iterator[torch.Tensor]:
         """The logits [positions, vocabulary] of one text's last steps."""
-        length = inputs["decoder_input_ids" if "decoder_input_ids" in inputs else "input_ids"].size(
-            1
-        )
+        text = inputs["decoder_input_ids" if "decoder_input_ids" in inputs else "input_ids"]
+        length = text.size(1)
         can_choose = "logits_to_keep" in inspect.signature(self.model.forward).parameters
         if (steps <= size and length == steps) or not can_choose:
             logits = heads.logits(heads.of(self.model), self.call(following, **inputs))
